@@ -1,0 +1,1 @@
+"""Benchmarks and the made-up clusters they run on."""

@@ -1,0 +1,1 @@
+"""Tests that put their questions to real Kubernetes binaries."""

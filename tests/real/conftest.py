@@ -1,0 +1,64 @@
+"""The marker, the skip rule and the fixtures of the tests that need real binaries."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Generator, Iterator
+from pathlib import Path
+
+import pytest
+
+from tests.real.harness import ControlPlane, MissingBinary
+from tests.real.harness.binaries import BUILDS
+
+
+def releases() -> list[str]:
+    """The releases named in LEGACY_SCHED_RELEASES, where "all" is every one with a known build."""
+    wanted = os.environ.get("LEGACY_SCHED_RELEASES", "").split() or ["1.22", "1.24", "1.34"]
+    return list(BUILDS) if wanted == ["all"] else wanted
+
+
+@pytest.fixture(scope="module", params=releases())
+def release(request: pytest.FixtureRequest) -> str:
+    """Each release in turn. Pin it with `parametrize("release", [...], indirect=True)`."""
+    return str(request.param)
+
+
+@pytest.fixture(scope="module")
+def shared_plane(release: str) -> Iterator[ControlPlane]:
+    """One control plane per release and module, holding whatever earlier tests left in it."""
+    with ControlPlane(release) as started:
+        yield started
+
+
+@pytest.fixture
+def plane(shared_plane: ControlPlane) -> ControlPlane:
+    """The module's control plane, emptied."""
+    shared_plane.clear()
+    return shared_plane
+
+
+@pytest.hookimpl(tryfirst=True)  # ahead of the hook that applies `-m`
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    for item in items:
+        if item.path.is_relative_to(Path(__file__).parent):
+            item.add_marker(pytest.mark.real)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_setup() -> Generator[None, None, None]:
+    yield from _skipping_missing_binaries()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call() -> Generator[None, None, None]:
+    yield from _skipping_missing_binaries()
+
+
+def _skipping_missing_binaries() -> Generator[None, None, None]:
+    try:
+        yield
+    except MissingBinary as error:
+        if os.environ.get("CI") == "true":  # a skip would turn the job green with nothing checked
+            raise
+        pytest.skip(str(error))
