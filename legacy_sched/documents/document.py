@@ -1,0 +1,175 @@
+"""A parsed document that knows where each of its values stood."""
+
+import datetime
+import math
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from attrs import evolve, field, frozen
+
+from legacy_sched.documents import json_reader, limits
+from legacy_sched.documents.errors import InputError
+from legacy_sched.documents.findings import KeyPath, Place, fault
+from legacy_sched.documents.sources import FilePath, Source, read_source
+from legacy_sched.documents.yaml_reader import YamlReader, tidy
+
+_SEPARATOR = re.compile(r"^(?:---|\.\.\.)(?!\S)", re.MULTILINE)
+_LITERAL_BLOCK = re.compile(r":\s+\|[-+0-9]*\s*(#.*)?$")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+@frozen(eq=False)
+class Document:
+    """Plain values (dict, list, str, int, float, bool, None), or a part of such a document."""
+
+    value: Any = field(repr=False)
+    source: Source = Source(None, "")
+    path: KeyPath = ()
+    lines: Mapping[KeyPath, int] = field(factory=dict, repr=False)
+    # Keys that stand more than once in one mapping. The last value is the one kept.
+    repeated: tuple[Place, ...] = ()
+
+    def place(self, *steps: str | int) -> Place:
+        """The place of a value, or of the nearest thing above it that the text has."""
+        path = (*self.path, *steps)
+        return self.source.place(self._line(path), path) if self.source.file else Place(path=path)
+
+    def at(self, *steps: str | int) -> "Document":
+        """The part under these keys and indexes. Its value is None if there is no such part."""
+        value = self.value
+        for step in steps:
+            if isinstance(value, list) and isinstance(step, int) and step < len(value):
+                value = value[step]
+            else:
+                value = value.get(step) if isinstance(value, dict) else None
+        return evolve(self, value=value, path=(*self.path, *steps))
+
+    def entries(self, *steps: str | int) -> Iterator["Document"]:
+        """The items of the list, or the values of the mapping, under these keys."""
+        part = self.at(*steps)
+        keys = range(len(part.value)) if isinstance(part.value, list) else part.value
+        return map(part.at, keys if isinstance(keys, range | dict) else ())
+
+    def embedded(self) -> Source:
+        """This string as a source of its own, such as a file in a ConfigMap."""
+        line = self._line(self.path)
+        key_line = "".join(self.source.text.split("\n", line)[line - 1 : line])
+        in_block = not self.source.one_line and _LITERAL_BLOCK.search(key_line) is not None
+        return Source(
+            self.source.file,
+            self.value.replace("\r\n", "\n").removeprefix("\ufeff"),
+            self.value.encode(),
+            first_line=(self.source.place(line).line or 1) + in_block,
+            one_line=not in_block,
+        )
+
+    def _line(self, path: KeyPath) -> int:
+        above = (path[:length] for length in range(len(path), -1, -1))
+        return next((self.lines[known] for known in above if known in self.lines), 1)
+
+
+def parse(source: Source) -> list[Document]:
+    """Every document that is not empty. Each may be JSON or YAML."""
+    text, documents = source.text, []
+    start, line, counted_to = 0, 1, 0
+    while (first := _skip_gap(text, start)) < len(text):
+        is_json = json_reader.starts_json(text, first)
+        # YAML is indented from the start of its line, unless a `---` stands there.
+        margin = text.rfind("\n", 0, first) + 1
+        start = first if is_json or text[margin:first].strip() else margin
+        line, counted_to = line + text.count("\n", counted_to, start), start
+        separator = _SEPARATOR.search(text, first)
+        end = separator.start() if separator else len(text)
+        if is_json:
+            end = min(end, json_reader.find_end(text, start, source.place(line)) or end)
+        documents += (_from_json if is_json else _from_yaml)(source, text[start:end], line)
+        start = end
+    return [document for document in documents if document.value is not None]
+
+
+def as_document(given: FilePath | Mapping[str, Any] | Document, what: str) -> Document:
+    """The one document in a file, or a parsed mapping. `what` names it in errors."""
+    if isinstance(given, Document):
+        return given
+    if not isinstance(given, str) and not hasattr(given, "__fspath__"):
+        return Document(plain(given, Place()))
+    source = read_source(given)  # type: ignore[arg-type]
+    documents = parse(source)
+    if len(documents) != 1:
+        cause = f"expected {what}, and the file holds {len(documents) or 'no'} documents"
+        raise InputError(fault("not-one-document", Place(source.file), cause, f"Give {what}."))
+    return documents[0]
+
+
+def plain(value: Any, place: Place, depth: int = 0) -> Any:
+    """A copy in the types of JSON, within the limits, of values that came from elsewhere."""
+    if depth > limits.MAX_DEPTH:
+        raise limits.past_limit(place, limits.TOO_DEEP)
+    if isinstance(value, str):
+        # As in Go, half a surrogate pair is replaced: it could not be written out again.
+        return str(value) if value.isascii() else _SURROGATE.sub("\ufffd", value)
+    if isinstance(value, Mapping):
+        return {plain(str(k), place): plain(v, place, depth + 1) for k, v in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item, place, depth + 1) for item in value]
+    if isinstance(value, int) and abs(value) >= 10**limits.MAX_NUMBER_LENGTH:
+        raise limits.past_limit(place, limits.TOO_LONG)
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else str(value)
+    if value is None or isinstance(value, int):
+        return value
+    if isinstance(value, datetime.date):  # what other YAML loaders make of a timestamp
+        return value.isoformat()
+    cause = f"a value of the Python type {type(value).__name__} has no place in a manifest"
+    next_step = "Give a path, or a mapping that holds only what JSON can."
+    raise InputError(fault("wrong-type", place, cause, next_step))
+
+
+def _skip_gap(text: str, start: int) -> int:
+    gap = json_reader.GAP.match(text, start)
+    return gap.end() if gap else start
+
+
+def _from_json(source: Source, text: str, first_line: int) -> list[Document]:
+    strict = json_reader.strip_extras(text)
+    try:
+        value = json_reader.decode(strict, lambda line: source.place(first_line + line - 1))
+    except InputError as error:
+        # Unquoted words make it YAML's flow style, but only if it has no other fault.
+        if not _has_bare_words(strict):
+            raise
+        try:
+            return _from_yaml(source, strict.replace("\t", " "), first_line)
+        except InputError:
+            raise error from None
+    value = plain(value, source.place(first_line))
+    return [_located(value, source, first_line, *json_reader.locate(strict))]
+
+
+def _has_bare_words(text: str) -> bool:
+    unquoted = re.sub(r'"(?:[^"\\]++|\\.)*+"|\b(?:true|false|null)\b', "", text)
+    return re.search(r"(?<![0-9.])[A-Za-z']", unquoted) is not None
+
+
+def _from_yaml(source: Source, text: str, first_line: int) -> list[Document]:
+    lines: dict[KeyPath, int] = {}
+    reader = YamlReader(tidy(text), lambda line: source.place(first_line + line - 1), lines)
+    values = [value for value, _, _ in reader.read()]
+    return [_located(value, source, first_line, lines, reader.repeated) for value in values]
+
+
+def _located(
+    value: Any,
+    source: Source,
+    first_line: int,
+    lines: Mapping[KeyPath, int],
+    repeated: list[tuple[int, KeyPath]],
+) -> Document:
+    offset = first_line - 1
+    return Document(
+        value,
+        source,
+        lines={(): first_line} | {path: line + offset for path, line in lines.items()},
+        repeated=tuple(source.place(line + offset, path) for line, path in repeated),
+    )

@@ -1,0 +1,40 @@
+"""Everything that the library raises on purpose."""
+
+from legacy_sched.documents.findings import Finding
+
+
+class LegacySchedError(Exception):
+    """The base of all errors. `findings` holds every fault where input was to blame."""
+
+    findings: tuple[Finding, ...] = ()
+
+
+class InputError(LegacySchedError):
+    """A file, an object or an option cannot be used."""
+
+    def __init__(self, *findings: Finding) -> None:
+        super().__init__(*findings)
+        self.findings = findings
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.findings))
+
+
+class PolicyError(InputError):
+    """A Policy, a provider or a registry key is at fault."""
+
+
+class ConfigError(InputError):
+    """A KubeSchedulerConfiguration is at fault."""
+
+
+class SchedulingError(LegacySchedError):
+    """The scheduler could not choose a node for a pod."""
+
+
+class FitError(SchedulingError):
+    """No node fits. The text is the scheduler's own, as seen in a FailedScheduling event."""
+
+    def __init__(self, message: str, reasons: dict[str, list[str]] | None = None) -> None:
+        super().__init__(message)
+        self.reasons = reasons or {}

@@ -1,0 +1,96 @@
+"""A finding: one thing that the user should know, with its place and what to do about it."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import Any
+
+from attrs import field, frozen
+
+from legacy_sched.documents.text import redact
+
+KeyPath = tuple[str | int, ...]
+
+
+def dotted(path: KeyPath) -> str:
+    """`priorities[2].weight`."""
+    steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)
+    return "".join(steps).removeprefix(".")
+
+
+@frozen
+class Place:
+    """Where something stands in the input. A parsed mapping has only a path."""
+
+    file: str | None = None
+    line: int | None = None
+    path: KeyPath = ()
+
+    @property
+    def location(self) -> str | None:
+        return f"{self.file}:{self.line or 1}" if self.file else None
+
+    def __str__(self) -> str:
+        where = self.location if self.line else self.file
+        return redact(": ".join(filter(None, [where, dotted(self.path)])))
+
+
+class Level(StrEnum):
+    """How a finding bears on the result, gravest first."""
+
+    ERROR = "error"
+    LOST = "lost"
+    APPROXIMATED = "approximated"
+    WARNING = "warning"
+    ACTION = "action"
+    KEPT = "kept"
+
+
+def _redact_all(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {_redact_all(key): _redact_all(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_redact_all(item) for item in value]
+    return redact(value) if isinstance(value, str) else value
+
+
+@frozen
+class Finding:
+    """`message` gives the cause, `advice` the next step, and `data` what a script would act on."""
+
+    code: str
+    level: Level
+    subject: str = field(converter=redact)
+    message: str = field(converter=redact)
+    advice: str = field(default="", converter=redact)
+    place: Place = Place()
+    data: dict[str, Any] = field(factory=dict, converter=_redact_all, hash=False)
+
+    @property
+    def location(self) -> str | None:
+        return self.place.location
+
+    @property
+    def is_verdict(self) -> bool:
+        """Whether this says how a rule fared in a translation."""
+        return self.level in (Level.KEPT, Level.APPROXIMATED, Level.LOST)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "code": self.code,
+            "level": self.level.value,
+            "subject": self.subject,
+            "message": self.message,
+            "advice": self.advice,
+            "location": self.location,
+            "data": _redact_all(self.data),
+        }
+
+    def __str__(self) -> str:
+        cause = ": ".join(filter(None, [str(self.place), self.message]))
+        return f"{cause}\n  {self.advice}" if self.advice else cause
+
+
+def fault(code: str, place: Place, cause: str, next_step: str, subject: str = "") -> Finding:
+    """A finding that stops the work. Its subject is its place unless a better one is given."""
+    subject = subject or dotted(place.path) or place.file or "input"
+    return Finding(code, Level.ERROR, subject, cause, next_step, place)

@@ -1,0 +1,96 @@
+"""JSON as people write it, with comments and trailing commas."""
+
+import json
+import re
+from collections.abc import Callable
+from typing import Any
+
+from legacy_sched.documents import limits
+from legacy_sched.documents.errors import InputError
+from legacy_sched.documents.findings import KeyPath, Place, fault
+from legacy_sched.documents.scalars import NumberTooLongError, integer, real
+
+_STRING = r'"(?:[^"\\]++|\\.)*+"?'
+_COMMENT = r"(?:#|//)[^\n]*+|/\*.*?(?:\*/|\Z)"
+_BLANK = rf"(?:[\s\ufeff]++|{_COMMENT})*+"
+
+BLANK = re.compile(_BLANK, re.DOTALL)
+# What may stand between documents: blanks, comments and YAML's markers.
+GAP = re.compile(rf"(?:[\s\ufeff]++|{_COMMENT}|---|\.\.\.)*+", re.DOTALL)
+_START = re.compile(rf'(?:\[{_BLANK})?(?:\{{{_BLANK}["}}]|\])', re.DOTALL)
+_BRACKET = re.compile(rf"{_STRING}|{_COMMENT}|([\[{{])|([\]}}])", re.DOTALL)
+_EXTRA = re.compile(rf"({_STRING})|{_COMMENT}|,(?={_BLANK}[\]}}])|\xa0", re.DOTALL)
+_TOKEN = re.compile(rf'{_STRING}|[\[\]{{}},]|[^\s\[\]{{}},:"]+', re.DOTALL)
+
+DECODER = json.JSONDecoder(parse_int=integer, parse_float=real, parse_constant=str, strict=False)
+
+
+def starts_json(text: str, start: int) -> bool:
+    """Whether a JSON document starts here. YAML's flow style leaves its keys unquoted."""
+    return _START.match(text, start) is not None
+
+
+def find_end(text: str, start: int, place: Place) -> int | None:
+    """Where the object or array at `start` closes; None if the text ends first."""
+    depth = 0
+    for token in _BRACKET.finditer(text, start):
+        if token[1]:
+            depth += 1
+            if depth > limits.MAX_DEPTH:
+                raise limits.past_limit(place, limits.TOO_DEEP)
+        elif token[2] and (depth := depth - 1) <= 0:
+            return token.end()
+    return None
+
+
+def strip_extras(text: str) -> str:
+    """Strict JSON with the same line numbers."""
+    return _EXTRA.sub(lambda token: token[1] or " " + "\n" * token[0].count("\n"), text)
+
+
+def decode(text: str, place: Callable[[int], Place]) -> Any:
+    try:
+        return DECODER.decode(text)
+    except NumberTooLongError:
+        raise limits.past_limit(place(1), limits.TOO_LONG) from None
+    except json.JSONDecodeError as error:
+        if error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated"):
+            raise truncated(place(error.lineno)) from None
+        cause = f"not valid JSON: {error.msg.removesuffix(' at').lower()} at column {error.colno}"
+        next_step = "Look for a missing comma, quote or bracket at or just before this line."
+        raise InputError(fault("syntax", place(error.lineno), cause, next_step)) from None
+
+
+def truncated(place: Place) -> InputError:
+    cause = "the document stops before it is complete"
+    next_step = "If the file was cut short, copy or make it again; else close the bracket or quote."
+    return InputError(fault("truncated", place, cause, next_step))
+
+
+def locate(text: str) -> tuple[dict[KeyPath, int], list[tuple[int, KeyPath]]]:
+    """The line of each key and item of valid, strict JSON, and the keys that repeat."""
+    lines: dict[KeyPath, int] = {}
+    repeated: list[tuple[int, KeyPath]] = []
+    path: list[str | int] = []
+    keys: list[set[str] | None] = []  # for each open bracket; None for an array
+    line, counted_to, at_entry = 1, 0, False
+    for match in _TOKEN.finditer(text):
+        token = match[0]
+        if token in "]}":
+            del path[-1], keys[-1]
+        elif at_entry:
+            line += text.count("\n", counted_to, match.start())
+            counted_to = match.start()
+            if (seen := keys[-1]) is None:
+                path[-1] = int(path[-1]) + 1
+            else:
+                path[-1] = key = DECODER.decode(token)
+                if key in seen:
+                    repeated.append((line, tuple(path)))
+                seen.add(key)
+            lines[tuple(path)] = line
+        if token in "[{":
+            path.append(-1)
+            keys.append(set() if token == "{" else None)
+        at_entry = token in "[{,"
+    return lines, repeated

@@ -1,0 +1,23 @@
+"""How much input is too much. Each limit is well above real use."""
+
+from legacy_sched.documents.errors import InputError
+from legacy_sched.documents.findings import Place, fault
+
+MIB = 1 << 20
+
+# An API server stores no object above 1.5 MiB, so this serves for one object of a dump too.
+MAX_CONFIG_BYTES = 16 * MIB
+MAX_DUMP_BYTES = 8192 * MIB
+MAX_DEPTH = 100
+MAX_NUMBER_LENGTH = 64
+# YAML aliases may stand for this many characters, plus a multiple of the text read so far.
+ALIAS_ALLOWANCE = MIB
+ALIAS_RATIO = 10
+
+TOO_DEEP = f"values are nested more than {MAX_DEPTH} deep"
+TOO_LONG = f"a number has more than {MAX_NUMBER_LENGTH} characters"
+
+
+def past_limit(place: Place, cause: str) -> InputError:
+    next_step = "Check that this is the right file, and take out what the scheduler does not need."
+    return InputError(fault("input-limit", place, f"{cause}, which is the limit", next_step))

@@ -1,0 +1,114 @@
+"""Files to text: standard input, gzip, byte order marks, UTF-16 and stray Latin-1."""
+
+import codecs
+import gzip
+import io
+import os
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import IO, cast
+
+from attrs import field, frozen
+
+from legacy_sched.documents.errors import InputError
+from legacy_sched.documents.findings import KeyPath, Place, fault
+from legacy_sched.documents.limits import MAX_CONFIG_BYTES, MAX_DUMP_BYTES, MIB, past_limit
+
+FilePath = str | os.PathLike[str]
+
+_GZIP_MAGIC = b"\x1f\x8b"
+_LATIN_1_FALLBACK = "legacy_sched.latin-1"
+# UTF-32 comes first because its little-endian mark starts with that of UTF-16.
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+
+
+def _as_latin_1(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    # Windows-1252 is Latin-1 with punctuation in place of the controls that YAML forbids.
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error(_LATIN_1_FALLBACK, _as_latin_1)
+
+
+@frozen
+class Source:
+    """Text and where it came from. It may hold key material, so it is never shown."""
+
+    file: str | None
+    text: str = field(repr=False)
+    # The bytes as stored, which a release's own decoder would have met. None if never a file.
+    data: bytes | None = field(default=None, repr=False)
+    first_line: int = 1
+    # Text that was a quoted string inside another document has no lines of its own.
+    one_line: bool = False
+
+    def place(self, line: int = 1, path: KeyPath = ()) -> Place:
+        return Place(self.file, self.first_line + (0 if self.one_line else line - 1), path)
+
+
+def file_name(path: FilePath) -> str:
+    return "<stdin>" if path == "-" else os.fspath(path)
+
+
+def read_source(path: FilePath) -> Source:
+    """The whole of a configuration file, or of standard input for `-`."""
+    name = file_name(path)
+    with _opened(path) as stream:
+        data = stream.read(MAX_CONFIG_BYTES + 1)
+    if len(data) > MAX_CONFIG_BYTES:
+        raise past_limit(Place(name), f"the file is larger than {MAX_CONFIG_BYTES // MIB} MiB")
+    return Source(name, _decoder(data).decode(data, final=True), data)
+
+
+def read_chunks(path: FilePath) -> Iterator[str]:
+    """The text of a dump, a piece at a time."""
+    with _opened(path) as stream:
+        data = stream.read(MIB)
+        decoder, size = _decoder(data), 0
+        while data:
+            size += len(data)
+            if size > MAX_DUMP_BYTES:
+                cause = f"the dump is larger than {MAX_DUMP_BYTES // MIB // 1024} GiB"
+                raise past_limit(Place(file_name(path)), cause)
+            yield decoder.decode(data)
+            data = stream.read(MIB)
+        yield decoder.decode(b"", final=True)
+
+
+def _decoder(head: bytes) -> io.IncrementalNewlineDecoder:
+    encoding = next((name for mark, name in _MARKS.items() if head.startswith(mark)), None)
+    if encoding is None and len(head) > 1 and head[:2].count(0) == 1:
+        encoding = "utf-16-be" if head[0] == 0 else "utf-16-le"
+    errors = "replace" if encoding else _LATIN_1_FALLBACK
+    decoder = codecs.getincrementaldecoder(encoding or "utf-8-sig")(errors)
+    return io.IncrementalNewlineDecoder(decoder, translate=True)
+
+
+@contextmanager
+def _opened(path: FilePath) -> Iterator[IO[bytes]]:
+    place = Place(file_name(path))
+    try:
+        with ExitStack() as stack:
+            stream: IO[bytes] = sys.stdin.buffer if path == "-" else open(path, "rb")  # noqa: SIM115
+            if path != "-":
+                stack.enter_context(stream)
+            if not isinstance(stream, io.BufferedReader):
+                stream = io.BufferedReader(cast(io.RawIOBase, stream))
+                stack.callback(stream.detach)
+            if stream.peek(2).startswith(_GZIP_MAGIC):
+                stream = cast(IO[bytes], stack.enter_context(gzip.GzipFile(fileobj=stream)))
+            yield stream
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        cause = "the gzip data is damaged or cut short"
+        raise InputError(fault("truncated", place, cause, "Copy or make the file again.")) from None
+    except (OSError, ValueError) as error:
+        cause = f"cannot read it: {getattr(error, 'strerror', None) or error}"
+        raise InputError(fault("unreadable", place, cause, "Check the path.")) from None

@@ -1,0 +1,207 @@
+"""The objects of a dump, one at a time, so that a gigabyte of text needs no gigabyte of memory."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from re import Pattern
+from typing import Any
+
+from legacy_sched.documents import json_reader, limits
+from legacy_sched.documents.errors import InputError
+from legacy_sched.documents.findings import Place, fault
+from legacy_sched.documents.sources import FilePath, file_name, read_chunks
+from legacy_sched.documents.yaml_reader import YamlReader, tidy
+
+# A value, its line, and whether it is an item of the document that follows it.
+Entry = tuple[Any, int, bool]
+
+_LOOKAHEAD = 1 << 16
+_TOO_LARGE = f"one object is larger than {limits.MAX_CONFIG_BYTES // limits.MIB} MiB"
+
+
+def stream_objects(path: FilePath) -> Iterator[tuple[dict[str, Any], int]]:
+    """Each object in a file, with its line. Lists are opened."""
+    return open_lists(_Dump(path).entries(), file_name(path))
+
+
+def open_lists(entries: Iterable[Entry], file: str | None) -> Iterator[tuple[dict[str, Any], int]]:
+    unnamed: list[tuple[dict[str, Any], int]] = []  # a PodList's items leave their kind to it
+    for value, line, is_item in entries:
+        if value is None:
+            continue
+        if isinstance(value, list):
+            yield from open_lists(((item, line, False) for item in value), file)
+            continue
+        kind = value.get("kind") if isinstance(value, dict) else None
+        if not isinstance(kind, str):
+            if not (is_item and isinstance(value, dict)):
+                raise _not_an_object(value, Place(file, line))
+            unnamed.append((value, line))
+        elif kind.endswith("List") and isinstance(value.get("items", ""), list | None):
+            items = [*unnamed, *((item, line) for item in value["items"] or ())]
+            unnamed = []
+            named = {"kind": kind.removesuffix("List") or None}
+            yield from open_lists(
+                (
+                    (named | item if isinstance(item, dict) else item, at, False)
+                    for item, at in items
+                ),
+                file,
+            )
+        elif not is_item and "items" in value and "List".startswith(kind):
+            raise json_reader.truncated(Place(file, line))
+        else:
+            yield value, line
+    if unnamed:
+        raise _not_an_object(unnamed[0][0], Place(file, unnamed[0][1]))
+
+
+def _not_an_object(value: Any, place: Place) -> InputError:
+    if isinstance(value, dict) and "items" in value:  # kubectl prints the kind after the items
+        return json_reader.truncated(place)
+    cause = "this is not a Kubernetes object: it has no kind"
+    next_step = "Give what `kubectl get -o json` or `-o yaml` prints, or plain manifests."
+    return InputError(fault("not-an-object", place, cause, next_step))
+
+
+class _Dump:
+    """A window that slides over the text."""
+
+    def __init__(self, path: FilePath) -> None:
+        self._file = file_name(path)
+        self._chunks = read_chunks(path)
+        self._text = ""
+        self._at = 0
+        self._line_number, self._counted_to = 1, 0
+        self._unspent = 0  # characters read since the last whole object
+
+    def entries(self) -> Iterator[Entry]:
+        while True:
+            self._fill(_LOOKAHEAD)
+            start = self._at
+            margin = self._text
+            if not self._skip(json_reader.GAP):
+                return
+            self._fill(_LOOKAHEAD)
+            if not json_reader.starts_json(self._text, self._at):
+                if margin is self._text:  # YAML needs the indentation of its first line
+                    self._at = max(start, self._text.rfind("\n", 0, self._at) + 1)
+                yield from self._yaml()
+                return
+            if self._text[self._at] == "[":
+                yield from ((item, line, False) for item, line, _ in self._items())
+            else:
+                yield from self._json_document()
+
+    def _json_document(self) -> Iterator[Entry]:
+        document: dict[str, Any] = {}
+        line = self._line()
+        for _ in self._members("}"):
+            key = self._value()
+            if not isinstance(key, str) or self._skip() != ":":
+                raise self._malformed("a key and a colon")
+            self._at += 1
+            if self._skip() == "[" and key == "items":
+                document[key] = []
+                yield from self._items()
+            else:
+                document[key] = self._value()
+        yield document, line, False
+
+    def _items(self) -> Iterator[Entry]:
+        for _ in self._members("]"):
+            line = self._line()
+            yield self._value(), line, True
+
+    def _members(self, closer: str) -> Iterator[None]:
+        """Stop at the start of each member of the object or array that opens here."""
+        self._at += 1
+        while self._skip() != closer:
+            yield
+            if (after := self._skip()) == ",":
+                self._at += 1
+            elif after != closer:
+                raise self._malformed("a comma")
+        self._at += 1
+
+    def _value(self) -> Any:
+        self._fill(_LOOKAHEAD)
+        try:
+            value, self._at = json_reader.DECODER.raw_decode(self._text, self._at)
+        except (ValueError, RecursionError):
+            value = self._untidy_value()
+        self._unspent = 0
+        return value
+
+    def _untidy_value(self) -> Any:
+        """One that has comments or trailing commas, is longer than the window, or is at fault."""
+        line = self._line()
+        if not self._text.startswith(("{", "["), self._at):
+            raise self._malformed("a value")
+        while not (end := json_reader.find_end(self._text, self._at, Place(self._file, line))):
+            if not self._fill(2 * (len(self._text) - self._at)):
+                end = len(self._text)
+                break
+        text, self._at = json_reader.strip_extras(self._text[self._at : end]), end
+        return json_reader.decode(text, lambda inner: Place(self._file, line + inner - 1))
+
+    def _skip(self, blank: Pattern[str] = json_reader.BLANK) -> str:
+        """Move to the next character that counts, and give it; empty at the end."""
+        while True:
+            end = match.end() if (match := blank.match(self._text, self._at)) else self._at
+            # Two more characters are needed to tell whether a comment or a marker starts here.
+            if end + 2 < len(self._text) or not self._fill(2 * (len(self._text) - self._at) + 3):
+                self._at = match.end() if (match := blank.match(self._text, self._at)) else end
+                return self._text[self._at : self._at + 1]
+
+    def _fill(self, wanted: int) -> bool:
+        """Read on until the window holds this much. True if anything was added."""
+        grew = False
+        while len(self._text) - self._at < wanted and (chunk := self._chunk()) is not None:
+            self._line()
+            self._text, self._at, self._counted_to = self._text[self._at :] + chunk, 0, 0
+            grew = True
+        return grew
+
+    def _chunk(self) -> str | None:
+        if self._unspent > limits.MAX_CONFIG_BYTES:
+            raise limits.past_limit(Place(self._file, self._line_number), _TOO_LARGE)
+        chunk = next(self._chunks, None)
+        self._unspent += len(chunk or "")
+        return chunk
+
+    def _line(self) -> int:
+        self._line_number += self._text.count("\n", self._counted_to, self._at)
+        self._counted_to = self._at
+        return self._line_number
+
+    def _malformed(self, expected: str) -> InputError:
+        place = Place(self._file, self._line())
+        if "\n" not in self._text[self._at :].rstrip() and not self._text.rstrip().endswith("}"):
+            return json_reader.truncated(place)
+        cause = f"not valid JSON: expected {expected}"
+        return InputError(fault("syntax", place, cause, "Mend the file, or make the dump again."))
+
+    def _yaml(self) -> Iterator[Entry]:
+        offset = self._line() - 1
+        lines = _WholeLines(chain([self._text[self._at :]], iter(self._chunk, None)))
+        reader = YamlReader(lines, lambda line: Place(self._file, line + offset))
+        for value, line, is_item in reader.read(spill="items"):
+            if value is not None:
+                self._line_number, self._unspent = line + offset, 0
+            yield value, line + offset, is_item
+
+
+class _WholeLines:
+    """Chunks as a file for the YAML parser, cut at line ends so that they can be tidied."""
+
+    def __init__(self, chunks: Iterator[str]) -> None:
+        self._chunks = chunks
+        self._rest = ""
+
+    def read(self, size: int = -1, /) -> str:
+        for chunk in self._chunks:
+            lines, newline, self._rest = (self._rest + chunk).rpartition("\n")
+            if newline:
+                return tidy(lines + newline)
+        last, self._rest = self._rest, ""
+        return tidy(last)

@@ -1,0 +1,197 @@
+"""Documents to attrs classes and back, with none of the coercions that a scheduler refuses.
+
+As in Go, `null` means the zero value, which here is the field's default.
+"""
+
+import copy
+import json
+from collections.abc import Callable, Iterator
+from typing import Any, NewType, TypeVar, get_origin
+
+import attrs
+from cattrs import Converter, override
+from cattrs.cols import homogenous_tuple_structure_factory, mapping_structure_factory
+from cattrs.errors import ClassValidationError, IterableValidationError
+from cattrs.gen import make_dict_structure_fn
+
+from legacy_sched.documents.document import Document
+from legacy_sched.documents.errors import InputError
+from legacy_sched.documents.findings import Finding, KeyPath, fault
+from legacy_sched.documents.frozen_dict import FrozenDict
+from legacy_sched.documents.schema import keys_of
+
+T = TypeVar("T")
+Hook = Callable[[Any, Any], Any]
+Int32 = NewType("Int32", int)
+
+_SECRET_KEYS = {"tlsconfig", "urlprefix", "env", "data"}
+_converter = Converter()
+_writers: dict[type, Callable[[Any], Any]] = {}
+
+
+class BadValueError(ValueError):
+    """What a hook raises: what the value should have been, and how to write that."""
+
+    def __init__(self, expected: str, next_step: str, steps: KeyPath = ()) -> None:
+        super().__init__(expected)
+        self.expected, self.next_step, self.steps = expected, next_step, steps
+
+
+def register_scalar(cls: type[T], read: Callable[[Any], T], write: Callable[[T], Any]) -> None:
+    """Teach a type that is one JSON value, such as a quantity. `read` raises BadValueError."""
+    _converter.register_structure_hook(cls, lambda value, _: read(value))
+    _writers[cls] = write
+
+
+def structure(document: Document, cls: type[T], error: type[InputError] = InputError) -> T:
+    """The document as `cls`, or `error` with all its faults. Unknown keys are passed over."""
+    value, faults = salvage(document, cls)
+    if faults:
+        raise error(*faults)
+    return value
+
+
+def salvage(document: Document, cls: type[T]) -> tuple[T, list[Finding]]:
+    """The document as `cls` with each faulty value left at its default, and the faults."""
+    try:
+        return _converter.structure(document.value, cls), []
+    except (ClassValidationError, IterableValidationError, BadValueError) as error:
+        found = list(_leaves(error, ()))
+    faults = [_describe(document.at(*path), leaf) for path, leaf in found]
+    root = [copy.deepcopy(document.value)]
+    for path, _ in reversed(found):
+        *above, last = 0, *path
+        holder = Document(root).at(*above).value
+        if isinstance(holder, dict):
+            holder.pop(last, None)
+        elif holder is not None:
+            holder[last] = None
+    try:
+        return _converter.structure(root[0], cls), faults
+    except (ClassValidationError, IterableValidationError, BadValueError):
+        return cls(), faults
+
+
+def unstructure(value: Any) -> Any:
+    """Plain values again, without the fields that are at their default."""
+    cls: type = type(value)
+    if writer := _writers.get(cls):
+        return writer(value)
+    if isinstance(value, dict):
+        return {name: unstructure(item) for name, item in value.items()}
+    if isinstance(value, tuple | list):
+        return [unstructure(item) for item in value]
+    if not attrs.has(cls):
+        return value
+    written: dict[str, Any] = {}
+    for name, ((*above, last), field) in keys_of(cls).items():
+        if (item := getattr(value, name)) != field.default:
+            holder = written
+            for step in above:
+                holder = holder.setdefault(step, {})
+            holder[last] = unstructure(item)
+    return written
+
+
+def _leaves(error: BaseException, path: KeyPath) -> Iterator[tuple[KeyPath, BadValueError]]:
+    if isinstance(error, ClassValidationError):
+        for inner, note in error.group_exceptions()[0]:
+            yield from _leaves(inner, (*path, *keys_of(error.cl)[note.name][0]))
+        for inner in error.group_exceptions()[1]:
+            yield from _leaves(inner, path)
+    elif isinstance(error, IterableValidationError):
+        for inner, item in error.group_exceptions()[0]:
+            yield from _leaves(inner, (*path, item.index))
+    elif isinstance(error, BadValueError):
+        yield (*path, *error.steps), error
+    else:
+        raise error
+
+
+def _describe(part: Document, error: BadValueError) -> Finding:
+    value = part.value
+    if isinstance(value, dict | list):
+        found = "a mapping" if isinstance(value, dict) else "a list"
+    elif len(shown := json.dumps(value)) > 40 or _SECRET_KEYS & {str(s).lower() for s in part.path}:
+        found = "another kind of value"
+    else:
+        found = f"the string {shown}" if isinstance(value, str) else shown
+    cause = f"found {found} where the scheduler takes only {error.expected}"
+    return fault("wrong-type", part.place(), cause, error.next_step)
+
+
+def _exactly(kinds: tuple[type, ...], zero: Any, expected: str, next_step: str) -> Hook:
+    def read(value: Any, _: Any) -> Any:
+        if type(value) in kinds:
+            return value
+        if value is None:
+            return zero
+        raise BadValueError(expected, next_step)
+
+    return read
+
+
+_text = _exactly((str,), "", "a string", "Put the value in quotes.")
+_whole = _exactly((int,), 0, "an integer", "Write a whole number without quotes.")
+_list = _exactly((list,), (), "a list", "Write the items in [ ], or each after a dash.")
+_mapping = _exactly((dict,), {}, "a mapping", 'Write keys with values, as in {"name": "x"}.')
+
+
+def _integer(bits: int) -> Hook:
+    limit = 1 << (bits - 1)
+
+    def read(value: Any, cls: Any) -> Any:
+        if -limit <= (number := _whole(value, cls)) < limit:
+            return number
+        raise BadValueError(f"an integer of {bits} bits", f"Write a number below {limit}.")
+
+    return read
+
+
+def _is_generic(origin: type) -> Callable[[type], bool]:
+    return lambda cls: get_origin(cls) is origin
+
+
+def _tuple_hook(cls: Any) -> Hook:
+    read = homogenous_tuple_structure_factory(cls, _converter)
+    return lambda value, _: read(_list(value, cls), cls)
+
+
+def _frozen_dict_hook(cls: Any) -> Hook:
+    read = mapping_structure_factory(dict[str, cls.__args__[0]], _converter)
+    return lambda value, _: FrozenDict(read(_mapping(value, cls), cls))
+
+
+def _class_hook(cls: Any) -> Hook:
+    paths = [(name, steps[:-1], steps[-1]) for name, (steps, _) in keys_of(cls).items()]
+    unread = {f.name: override(omit=True) for f in attrs.fields(cls) if f.name not in keys_of(cls)}
+    read = make_dict_structure_fn(cls, _converter, **unread)  # type: ignore[arg-type]
+
+    def flatten_and_read(value: Any, _: Any) -> Any:
+        value, flat = _mapping(value, cls), {}
+        for name, above, last in paths:
+            holder = value
+            for depth, step in enumerate(above, 1):
+                try:
+                    holder = _mapping(holder.get(step), cls)
+                except BadValueError as error:
+                    error.steps = above[:depth]
+                    raise
+            if (item := holder.get(last)) is not None:
+                flat[name] = item
+        return read(flat, cls)
+
+    return flatten_and_read
+
+
+for _type, _hook in {
+    str: _text,
+    int: _integer(64),
+    Int32: _integer(32),
+    float: _exactly((int, float), 0.0, "a number", "Write a number without quotes."),
+    bool: _exactly((bool,), False, "true or false", "Write true or false without quotes."),
+}.items():
+    _converter.register_structure_hook(_type, _hook)
+_converter.register_structure_hook_factory(_is_generic(tuple), _tuple_hook)
+_converter.register_structure_hook_factory(_is_generic(FrozenDict), _frozen_dict_hook)
+_converter.register_structure_hook_factory(attrs.has, _class_hook)

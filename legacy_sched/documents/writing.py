@@ -1,0 +1,62 @@
+"""Values to YAML that Kubernetes reads back unchanged, and files that are never half written."""
+
+import os
+import stat
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from legacy_sched.documents.errors import InputError
+from legacy_sched.documents.findings import Place, fault
+from legacy_sched.documents.scalars import NumberTooLongError, resolve
+from legacy_sched.documents.sources import FilePath
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+def _represent_text(dumper: yaml.SafeDumper, text: str) -> yaml.Node:
+    try:
+        stays_text = resolve(text) == text and " // " not in text and not text.startswith("//")
+    except NumberTooLongError:
+        stays_text = False
+    style = "|" if "\n" in text else None if stays_text else '"'
+    return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
+
+
+_Dumper.add_representer(str, _represent_text)
+
+
+def to_yaml(value: Any) -> str:
+    """Block style, with keys in their given order and no folded lines."""
+    return yaml.dump(value, Dumper=_Dumper, sort_keys=False, width=1 << 30)
+
+
+def write_file(path: FilePath, text: str) -> None:
+    """Replace the file in one step, keeping its permissions."""
+    target = Path(path)
+    data = text.encode(errors="backslashreplace")
+    try:
+        if target.exists() and not target.is_file():  # a pipe or a device cannot be replaced
+            target.write_bytes(data)
+        else:
+            _replace(target.resolve(), data)
+    except OSError as error:
+        cause = f"cannot write it: {error.strerror}"
+        next_step = "Name a file in a directory that exists and that you may write to."
+        raise InputError(fault("unwritable", Place(str(path)), cause, next_step)) from None
+
+
+def _replace(target: Path, data: bytes) -> None:
+    draft = target.with_name(f".{target.name}.{os.getpid()}.part")
+    try:
+        with draft.open("xb") as stream:
+            if target.exists():
+                draft.chmod(stat.S_IMODE(target.stat().st_mode))
+            stream.write(data)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)

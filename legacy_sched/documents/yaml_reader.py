@@ -1,0 +1,180 @@
+"""YAML to plain values, built straight from the parser's events."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any, Protocol
+
+import yaml
+from yaml import (
+    AliasEvent,
+    MappingEndEvent,
+    MappingStartEvent,
+    ScalarEvent,
+    SequenceEndEvent,
+    SequenceStartEvent,
+)
+
+from legacy_sched.documents import limits
+from legacy_sched.documents.errors import InputError
+from legacy_sched.documents.findings import KeyPath, Place, fault
+from legacy_sched.documents.scalars import NumberTooLongError, resolve
+
+_Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_SLASH_COMMENT = re.compile(r"^[ \t]*//(?![A-Za-z0-9+/=]{20,}$).*", re.MULTILINE)  # not base64
+_TABBED_INDENT = re.compile(r"^-?\t[ \t-]*", re.MULTILINE)
+_SPACED_INDENT = re.compile(r"^\t*( +)\S", re.MULTILINE)
+_TEXT_TAGS = (None, "!", "tag:yaml.org,2002:str", "tag:yaml.org,2002:binary")
+
+
+class Readable(Protocol):
+    def read(self, size: int = ..., /) -> str: ...
+
+
+def tidy(lines: str) -> str:
+    """Whole lines without the `//` comments and indenting tabs that YAML has no place for."""
+    if "//" in lines:
+        lines = _SLASH_COMMENT.sub("", lines)
+    if "\t" in lines and _TABBED_INDENT.search(lines):
+        # A tab stands for more spaces than any run that was left as spaces. Where no usual
+        # width does, the indentation is ambiguous, and the parser will say where.
+        widest = max(map(len, _SPACED_INDENT.findall(lines)), default=0)
+        if width := next((width for width in (2, 4, 8) if width > widest), None):
+            lines = _TABBED_INDENT.sub(lambda indent: indent[0].expandtabs(width), lines)
+    return lines
+
+
+class YamlReader:
+    """Reads one stream. With `lines`, it notes the line of every key and the keys that repeat."""
+
+    def __init__(
+        self,
+        stream: str | Readable,
+        place: Callable[[int], Place],
+        lines: dict[KeyPath, int] | None = None,
+    ) -> None:
+        self.repeated: list[tuple[int, KeyPath]] = []
+        self._stream = stream
+        self._place = place
+        self._lines = lines
+        self._anchors: dict[str, tuple[Any, int, int]] = {}
+        self._aliased = 0
+
+    def read(self, spill: str | None = None) -> Iterator[tuple[Any, int, bool]]:
+        """Each document with its line. Items of a top-level list under the key `spill` come
+        one at a time, ahead of their document and marked True, and are not kept."""
+        try:
+            self._next: Callable[[], Any] = _Parser(self._stream).get_event
+            while event := self._next():
+                if type(event) is MappingStartEvent and spill:
+                    yield from self._spilling(event, spill)
+                elif isinstance(event, yaml.NodeEvent):
+                    yield self._value(event, ()), _line(event), False
+        except yaml.YAMLError as error:
+            raise self._malformed(error) from None
+
+    def _spilling(self, start: Any, spill: str) -> Iterator[tuple[Any, int, bool]]:
+        document: dict[str, Any] = {}
+        while type(event := self._next()) is not MappingEndEvent:
+            key, event = self._key(event), self._next()
+            if key == spill and type(event) is SequenceStartEvent:
+                document[key] = []
+                while type(event := self._next()) is not SequenceEndEvent:
+                    yield self._value(event, ()), _line(event), True
+            else:
+                document[key] = self._value(event, (key,))
+        yield _merged(document), _line(start), False
+
+    def _value(self, event: Any, path: KeyPath) -> Any:
+        kind, aliased = type(event), self._aliased
+        value: Any
+        if kind is ScalarEvent:
+            value, end = self._scalar(event), event
+        elif kind is AliasEvent:
+            return self._alias(event, len(path))
+        elif len(path) >= limits.MAX_DEPTH:
+            raise limits.past_limit(self._place(_line(event)), limits.TOO_DEEP)
+        elif kind is MappingStartEvent:
+            value = {}
+            while type(end := self._next()) is not MappingEndEvent:
+                key = self._key(end)
+                value[key] = self._value(self._next(), self._step(path, key, end, key in value))
+            value = _merged(value)
+        else:
+            value = []
+            while type(end := self._next()) is not SequenceEndEvent:
+                value.append(self._value(end, self._step(path, len(value), end, False)))
+        if event.anchor:
+            size = end.end_mark.index - event.start_mark.index + self._aliased - aliased
+            self._anchors[event.anchor] = value, size, _height(value)
+        return value
+
+    def _step(self, path: KeyPath, key: str | int, event: Any, repeated: bool) -> KeyPath:
+        path = (*path, key)
+        if self._lines is not None:
+            self._lines[path] = _line(event)
+            if repeated:
+                self.repeated.append((_line(event), path))
+        return path
+
+    def _key(self, event: Any) -> str:
+        if type(event) is not ScalarEvent:
+            raise self._fault(event, "a key is not plain text")
+        key: str = event.value
+        return key
+
+    def _scalar(self, event: Any) -> Any:
+        text = event.value
+        if not event.implicit[0] and event.tag in _TEXT_TAGS:
+            return text
+        try:
+            return resolve(text.partition(" // ")[0].rstrip() if " // " in text else text)
+        except NumberTooLongError:
+            raise limits.past_limit(self._place(_line(event)), limits.TOO_LONG) from None
+
+    def _alias(self, event: Any, depth: int) -> Any:
+        if event.anchor not in self._anchors:
+            raise self._fault(event, "an alias names no finished anchor; a lone * needs quotes")
+        value, size, height = self._anchors[event.anchor]
+        self._aliased += size
+        if self._aliased > limits.ALIAS_ALLOWANCE + limits.ALIAS_RATIO * event.start_mark.index:
+            cause = f"aliases expand to more than {limits.ALIAS_RATIO} times the text, plus 1 MiB"
+            raise limits.past_limit(self._place(_line(event)), cause)
+        if depth + height > limits.MAX_DEPTH:
+            raise limits.past_limit(self._place(_line(event)), limits.TOO_DEEP)
+        return value
+
+    def _fault(self, event: Any, problem: str) -> InputError:
+        return _syntax_error(self._place(_line(event)), problem)
+
+    def _malformed(self, error: yaml.YAMLError) -> InputError:
+        # The error's own text quotes the source, which may be key material.
+        if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
+            problem = " ".join(filter(None, [error.problem, error.context]))
+            return _syntax_error(self._place(error.problem_mark.line + 1), problem)
+        return _syntax_error(self._place(1), "it holds bytes that are not text")
+
+
+def _syntax_error(place: Place, problem: str) -> InputError:
+    next_step = "Mend the syntax at or just before this line; indent with spaces only."
+    return InputError(fault("syntax", place, f"not valid YAML: {problem}", next_step))
+
+
+def _line(event: Any) -> int:
+    line: int = event.start_mark.line
+    return line + 1
+
+
+def _merged(mapping: dict[str, Any]) -> dict[str, Any]:
+    if "<<" not in mapping:
+        return mapping
+    bases = mapping["<<"] if isinstance(mapping["<<"], list) else [mapping["<<"]]
+    if not all(isinstance(base, dict) for base in bases):
+        return mapping
+    del mapping["<<"]
+    return {key: value for base in [*reversed(bases), mapping] for key, value in base.items()}
+
+
+def _height(value: Any) -> int:
+    if isinstance(value, dict):
+        value = list(value.values())
+    return 1 + max(map(_height, value), default=0) if isinstance(value, list) else 0
