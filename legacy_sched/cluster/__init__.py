@@ -1,0 +1,1 @@
+"""The scheduler cache: node columns, the pod index, and answers kept right as things change."""

@@ -1,0 +1,94 @@
+"""Dumps and manifests to a Cluster."""
+
+import gc
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from legacy_sched.cluster.cluster import Cluster
+from legacy_sched.documents.document import Document, plain
+from legacy_sched.documents.errors import InputError
+from legacy_sched.documents.findings import Place, fault
+from legacy_sched.documents.sources import FilePath, Source, file_name
+from legacy_sched.documents.streaming import open_lists, stream_objects
+from legacy_sched.objects.manifests import AnyObject, ObjectReader
+
+Part = FilePath | Mapping[str, Any] | AnyObject | Cluster
+Dump = Part | Iterable[Part]
+
+_SUFFIXES = (".json", ".yaml", ".yml", ".gz")
+
+
+def load_cluster(dump: Dump, *, whole_pods: bool = False) -> Cluster:
+    """A cluster from files, directories, manifests or objects, taken exactly as they are.
+
+    Running pods keep only the fields that schedulers read. `whole_pods` keeps their manifests
+    too, for extenders, at a cost in memory.
+    """
+    with collector_paused():
+        return Cluster(_objects(dump, ObjectReader(whole_pods)))
+
+
+def as_cluster(dump: Dump, *, whole_pods: bool = False) -> Cluster:
+    return dump if isinstance(dump, Cluster) else load_cluster(dump, whole_pods=whole_pods)
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Loading makes millions of objects and no cycles, so looking for cycles only costs time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def manifests_in(part: FilePath | Mapping[str, Any]) -> Iterator[Document]:
+    """Each object of a file, a directory or a mapping, with Lists opened."""
+    for manifest, file, line in _manifests(part):
+        yield _located(file, line, manifest)
+
+
+def _objects(dump: Dump, reader: ObjectReader) -> Iterator[AnyObject]:
+    if isinstance(dump, Cluster):
+        yield from dump.objects()
+    elif isinstance(dump, AnyObject):
+        yield dump
+    elif isinstance(dump, str | os.PathLike | Mapping):
+        for manifest, file, line in _manifests(dump):
+            if found := reader.read(manifest, partial(_located, file, line)):
+                yield found
+    elif isinstance(dump, Iterable) and not isinstance(dump, bytes):
+        for part in dump:
+            yield from _objects(part, reader)
+    else:
+        cause = f"a {type(dump).__name__} is not a dump"
+        next_step = "Give a path, a manifest, or a list of them."
+        raise InputError(fault("not-an-object", Place(), cause, next_step))
+
+
+def _manifests(part: Any) -> Iterator[tuple[dict[str, Any], str | None, int]]:
+    if isinstance(part, Mapping):
+        for manifest, line in open_lists([(plain(part, Place()), 1, False)], None):
+            yield manifest, None, line
+    elif part != "-" and os.path.isdir(part):
+        for path in sorted(Path(part).rglob("*")):
+            if path.suffix in _SUFFIXES and path.is_file():
+                yield from _manifests(path)
+    else:
+        file, empty = file_name(part), True
+        for manifest, line in stream_objects(part):
+            empty = False
+            yield manifest, file, line
+        if empty and part != "-" and not os.path.getsize(part) and os.path.isfile(part):
+            next_step = "See whether the command that wrote it failed, and make it again."
+            raise InputError(fault("truncated", Place(file), "the file is empty", next_step))
+
+
+def _located(file: str | None, line: int, value: Any) -> Document:
+    return Document(value, Source(file, "", first_line=line, one_line=True))

@@ -1,0 +1,94 @@
+"""A measure gives each pod a number. Its sum on each node is all that most rules ask about pods."""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from enum import Enum, auto
+from functools import lru_cache
+
+from attrs import frozen
+
+from legacy_sched.objects.pods import AffinityTerm, PodTemplate
+from legacy_sched.objects.selectors import LabelSelector
+
+Tag = Hashable
+HAS_HOST_PORTS: Tag = "host ports"
+HAS_VOLUMES: Tag = "volumes"
+
+
+@frozen(eq=False)
+class Measure:
+    """Sums are cached by identity, so make measures in a function that is itself cached."""
+
+    of: Callable[[PodTemplate], int]
+    # Only templates with one of these tags measure above 0. None means that any may.
+    tags: Sequence[Tag] | None = None
+
+
+POD_COUNT = Measure(lambda _: 1)
+
+
+class Stance(Enum):
+    REQUIRES = auto()
+    FORBIDS = auto()
+    PREFERS = auto()
+
+
+@frozen(cache_hash=True)
+class HeldTerm:
+    """An affinity term, with what its owner wants by it. Avoiding is preferring below 0."""
+
+    stance: Stance
+    term: AffinityTerm
+    owner_namespace: str
+    weight: int = 1
+
+
+@lru_cache(maxsize=16384)
+def held_terms(pod: PodTemplate) -> tuple[HeldTerm, ...]:
+    near, apart, namespace = pod.spec.pod_affinity, pod.spec.pod_anti_affinity, pod.namespace
+    return (
+        *(HeldTerm(Stance.REQUIRES, term, namespace) for term in near.required),
+        *(HeldTerm(Stance.FORBIDS, term, namespace) for term in apart.required),
+        *(HeldTerm(Stance.PREFERS, p.term, namespace, p.weight) for p in near.preferred),
+        *(HeldTerm(Stance.PREFERS, p.term, namespace, -p.weight) for p in apart.preferred),
+    )
+
+
+def claim_tag(name: str) -> Tag:
+    return "claim", name, None
+
+
+def tags_of(pod: PodTemplate) -> Iterator[Tag]:
+    spec = pod.spec
+    yield pod.namespace, None
+    yield from pod.labels.items()
+    yield from held_terms(pod)
+    if any(port.host_port for c in (*spec.containers, *spec.init_containers) for port in c.ports):
+        yield HAS_HOST_PORTS
+    if spec.volumes:
+        yield HAS_VOLUMES
+        yield from (claim_tag(volume.claim_name) for volume in spec.volumes if volume.claim_name)
+
+
+def tags_for(selector: LabelSelector, namespace: str | None = None) -> Sequence[Tag] | None:
+    """Tags of which every pod that the selector matches has one."""
+    anchors = selector.anchors()
+    return [(namespace, None)] if anchors is None and namespace else anchors
+
+
+@lru_cache(maxsize=16384)
+def holding(held: HeldTerm) -> Measure:
+    """How many times a pod has this term."""
+    return Measure(lambda pod: held_terms(pod).count(held), [held])
+
+
+@lru_cache(maxsize=16384)
+def selected(namespace: str, selectors: tuple[LabelSelector, ...], live_only: bool) -> Measure:
+    """1 for a pod of the namespace that any of the selectors matches."""
+
+    def count(pod: PodTemplate) -> int:
+        if pod.namespace != namespace or (live_only and pod.terminating):
+            return 0
+        return any(selector.matches(pod.labels) for selector in selectors)
+
+    tags = [tag for selector in selectors for tag in tags_for(selector, namespace) or ()]
+    return Measure(count, tags)

@@ -1,0 +1,1 @@
+"""Kubernetes objects as frozen classes that hold only what a scheduler reads."""

@@ -1,0 +1,45 @@
+"""What every object has."""
+
+from attrs import frozen
+
+from legacy_sched.documents.schema import key
+
+
+@frozen(cache_hash=True)
+class Owner:
+    api_version: str = ""
+    kind: str = ""
+    name: str = ""
+    uid: str = ""
+    controller: bool = False
+
+
+def controller_of(owners: tuple[Owner, ...]) -> Owner | None:
+    return next((owner for owner in owners if owner.controller), None)
+
+
+@frozen
+class Object:
+    """An object of the whole cluster. The name of each subclass is its kind."""
+
+    name: str = key("metadata.name", "")
+
+    @property
+    def key(self) -> str:
+        return self.name
+
+
+@frozen
+class Namespaced(Object):
+    namespace: str = key("metadata.namespace", "default", converter=lambda name: name or "default")
+
+    @property
+    def key(self) -> str:
+        return f"{self.namespace}/{self.name}"
+
+
+@frozen(cache_hash=True)
+class Condition:
+    type: str = ""
+    status: str = ""
+    reason: str = ""

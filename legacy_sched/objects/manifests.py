@@ -1,0 +1,132 @@
+"""Manifests to objects and back."""
+
+import marshal
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from attrs import evolve
+
+from legacy_sched.documents.document import Document, as_document
+from legacy_sched.documents.errors import InputError
+from legacy_sched.documents.findings import fault
+from legacy_sched.documents.limits import TOO_DEEP, past_limit
+from legacy_sched.documents.sources import FilePath
+from legacy_sched.documents.structure import structure, unstructure
+from legacy_sched.objects import storage, workloads
+from legacy_sched.objects.base import Object
+from legacy_sched.objects.nodes import Node
+from legacy_sched.objects.pod_reader import Manifest, PodReader, pack
+from legacy_sched.objects.pods import Pod
+from legacy_sched.objects.quantities import check_amounts
+
+AnyObject = Pod | Object
+
+API_VERSIONS: dict[type[AnyObject], str] = {
+    Node: "v1",
+    Pod: "v1",
+    workloads.Namespace: "v1",
+    workloads.Service: "v1",
+    workloads.ReplicationController: "v1",
+    workloads.ReplicaSet: "apps/v1",
+    workloads.StatefulSet: "apps/v1",
+    workloads.PodDisruptionBudget: "policy/v1",
+    workloads.PriorityClass: "scheduling.k8s.io/v1",
+    workloads.RuntimeClass: "node.k8s.io/v1",
+    storage.PersistentVolume: "v1",
+    storage.PersistentVolumeClaim: "v1",
+    storage.StorageClass: "storage.k8s.io/v1",
+    storage.CSINode: "storage.k8s.io/v1",
+    storage.CSIDriver: "storage.k8s.io/v1",
+    storage.CSIStorageCapacity: "storage.k8s.io/v1",
+    storage.VolumeAttachment: "storage.k8s.io/v1",
+}
+KINDS = {cls.__name__: cls for cls in API_VERSIONS}
+_GROUPS = {version.rpartition("/")[0] for version in API_VERSIONS.values()} | {"extensions"}
+
+
+class ObjectReader:
+    """Nodes and pending pods keep their manifests, which extenders are sent. Running pods are
+    the bulk of a dump, so they keep theirs only with `whole_pods`."""
+
+    def __init__(self, whole_pods: bool = True) -> None:
+        self._pods = PodReader()
+        self._whole_pods = whole_pods
+
+    def read(self, manifest: Manifest, locate: Callable[[Any], Document]) -> AnyObject | None:
+        """None for a kind that no scheduler reads."""
+        cls = KINDS.get(manifest["kind"])
+        # Custom resources reuse the names of kinds: Knative has a Service, Longhorn a Node.
+        if cls is None or str(manifest.get("apiVersion")).rpartition("/")[0] not in _GROUPS:
+            return None
+        try:
+            found = self._structure(cls, manifest, locate)
+        except (ValueError, RecursionError):
+            raise past_limit(locate(manifest).place(), TOO_DEEP) from None
+        if not found.name:
+            place = locate(manifest).place("metadata", "name")
+            cause = f"this {cls.__name__} has no name"
+            raise InputError(fault("no-name", place, cause, "Give it a metadata.name."))
+        return found
+
+    def _structure(
+        self, cls: type[AnyObject], manifest: Manifest, locate: Callable[[Any], Document]
+    ) -> AnyObject:
+        if cls is Pod:
+            spec = manifest.get("spec")
+            bound = isinstance(spec, dict) and spec.get("nodeName")
+            return self._pods.read(manifest, locate, raw=self._whole_pods or not bound)
+        document = locate(manifest)
+        found = structure(document, cls)
+        if isinstance(found, Node):
+            check_amounts(document.at("status", "allocatable"), found.allocatable)
+            return evolve(found, raw=pack(manifest))
+        return found
+
+
+def read_object(document: Document) -> AnyObject | None:
+    if not isinstance(document.value, dict) or not isinstance(document.value.get("kind"), str):
+        cause = "this is not a Kubernetes object: it has no kind"
+        raise InputError(fault("not-an-object", document.place(), cause, "Give a whole manifest."))
+    return ObjectReader().read(document.value, lambda value: evolve(document, value=value))
+
+
+def load_pod(manifest: Pod | FilePath | Mapping[str, Any]) -> Pod:
+    """A Pod from its manifest or from a file that holds it, taken exactly as it is."""
+    if isinstance(manifest, Pod):
+        return manifest
+    document = as_document(manifest, "one Pod")
+    if not isinstance(document.value, dict) or document.value.get("kind", "Pod") != "Pod":
+        cause, next_step = "this is not a Pod", "Give a manifest with `kind: Pod`."
+        raise InputError(fault("not-a-pod", document.place(), cause, next_step))
+    return PodReader().read(document.value, lambda value: evolve(document, value=value), raw=True)
+
+
+def to_manifest(found: AnyObject) -> Manifest:
+    """A short manifest that reads back as the same object."""
+    cls = type(found)
+    manifest: Manifest = {"apiVersion": API_VERSIONS[cls], "kind": cls.__name__}
+    parts = [found, found.template] if isinstance(found, Pod) else [found]
+    for part in map(unstructure, parts):
+        for name, value in part.items():
+            manifest[name] = manifest[name] | value if name in manifest else value
+    return manifest
+
+
+def whole_manifest(found: Pod | Node) -> Manifest:
+    """The object as an informer holds it: with all its fields, but without its kind."""
+    manifest: Manifest = marshal.loads(found.raw) if found.raw else to_manifest(found)
+    metadata = manifest["metadata"] = manifest.get("metadata") or {}
+    metadata.pop("managedFields", None)
+    if isinstance(found, Pod):
+        metadata |= {"namespace": found.namespace, "uid": pod_uid(found)}
+        spec = manifest["spec"] = (manifest.get("spec") or {}) | {"nodeName": found.node_name}
+        if not found.node_name:
+            del spec["nodeName"]
+    else:
+        metadata["labels"] = dict(found.labels)
+    return {name: value for name, value in manifest.items() if name not in ("kind", "apiVersion")}
+
+
+def pod_uid(pod: Pod) -> str:
+    """A plain manifest has no uid, and then its name must serve."""
+    return pod.uid or pod.key

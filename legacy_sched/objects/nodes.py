@@ -1,0 +1,31 @@
+"""Nodes."""
+
+from attrs import frozen
+
+from legacy_sched.documents.frozen_dict import EMPTY
+from legacy_sched.documents.schema import key, unread
+from legacy_sched.objects.base import Condition, Object
+from legacy_sched.objects.quantities import Resources
+from legacy_sched.objects.selectors import Labels
+from legacy_sched.objects.taints import Taint
+
+
+@frozen
+class Image:
+    names: tuple[str, ...] = ()
+    size_bytes: int = 0
+
+
+@frozen
+class Node(Object):
+    labels: Labels = key("metadata.labels", EMPTY)
+    prefer_avoid_pods: str = key(
+        "metadata.annotations/scheduler.alpha.kubernetes.io/preferAvoidPods", ""
+    )
+    taints: tuple[Taint, ...] = key("spec.taints", ())
+    unschedulable: bool = key("spec.unschedulable", False)
+    allocatable: Resources = key("status.allocatable", EMPTY)
+    conditions: tuple[Condition, ...] = key("status.conditions", ())
+    images: tuple[Image, ...] = key("status.images", ())
+    # The whole manifest, packed, for extenders.
+    raw: bytes | None = unread(None, eq=False, repr=False)

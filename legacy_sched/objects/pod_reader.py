@@ -1,0 +1,117 @@
+"""Pod manifests to Pods, structuring each distinct template only once."""
+
+import marshal
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from attrs import evolve
+
+from legacy_sched.documents.document import Document
+from legacy_sched.documents.schema import keys_of
+from legacy_sched.documents.structure import structure
+from legacy_sched.objects.pods import (
+    Container,
+    ContainerStatus,
+    Pod,
+    PodSpec,
+    PodTemplate,
+)
+from legacy_sched.objects.quantities import check_amounts
+from legacy_sched.objects.storage import Volume
+
+T = TypeVar("T")
+Manifest = dict[str, Any]
+
+
+def _top_keys(cls: type) -> frozenset[str]:
+    return frozenset(steps[0] for steps, _ in keys_of(cls).values())
+
+
+_SPEC_KEYS, _CONTAINER_KEYS, _STATUS_KEYS = map(_top_keys, (PodSpec, Container, ContainerStatus))
+_VOLUME_SOURCES = _top_keys(Volume) - {"name"}
+_MIRROR = "kubernetes.io/config.mirror"
+_CONDITIONS = ("PodResizePending", "DisruptionTarget")
+
+
+def pack(value: Any) -> bytes:
+    # Later versions of the format note which objects are shared, so equal values would differ.
+    return marshal.dumps(value, 2)
+
+
+class PodReader:
+    """A template is built from the very projection that is its key, so the key misses nothing."""
+
+    def __init__(self) -> None:
+        self._templates: dict[bytes, PodTemplate] = {}
+        self._shared: dict[Any, Any] = {}
+
+    def read(self, manifest: Manifest, locate: Callable[[Any], Document], raw: bool) -> Pod:
+        """`locate` puts a value at the manifest's place. With `raw`, the manifest is kept."""
+        try:
+            metadata, spec, status = (manifest.get(k) or {} for k in ("metadata", "spec", "status"))
+            projection = _project(metadata, spec, status)
+            name, uid = metadata.get("name") or "", metadata.get("uid") or ""
+            node, start = spec.get("nodeName") or "", status.get("startTime") or ""
+            nominated, phase = status.get("nominatedNodeName") or "", status.get("phase") or ""
+            "".join((name, uid, node, start, nominated, phase))  # raises unless all are text
+        except (AttributeError, TypeError):
+            # Something has the wrong shape, and structuring the manifest says what and where.
+            document = locate(manifest)
+            return evolve(structure(document, Pod), template=self._structure(document))
+        key = pack(projection)
+        if (template := self._templates.get(key)) is None:
+            template = self._templates[key] = self._structure(locate(projection))
+        node, phase = self._share(node), self._share(phase)
+        return Pod(
+            name, uid, node, nominated, start, phase, template, pack(manifest) if raw else None
+        )
+
+    def _structure(self, document: Document) -> PodTemplate:
+        template = structure(document, PodTemplate)
+        spec, status = template.spec, template.status
+        statuses = (*status.container_statuses, *status.init_container_statuses)
+        check_amounts(
+            document.at("spec"),
+            *(container.requests for container in (*spec.containers, *spec.init_containers)),
+            *(one.resources.requests for one in statuses if one.resources),
+            *(one.allocated_resources for one in statuses),
+            spec.requests,
+            spec.overhead,
+        )
+        return evolve(template, spec=self._share(spec), status=self._share(status))
+
+    def _share(self, value: T) -> T:
+        shared: T = self._shared.setdefault(value, value)
+        return shared
+
+
+def _project(metadata: Manifest, spec: Manifest, status: Manifest) -> Manifest:
+    """The fields of a PodTemplate, less what differs between replicas and affects no rule."""
+    kept = {name: value for name, value in spec.items() if name in _SPEC_KEYS}
+    for name in ("containers", "initContainers"):
+        if kept.get(name):
+            kept[name] = _pick(kept[name], _CONTAINER_KEYS)
+    if kept.get("volumes"):
+        kept["volumes"] = [v for v in kept["volumes"] if not _VOLUME_SOURCES.isdisjoint(v.keys())]
+    state = {}
+    if status.get("conditions"):
+        state["conditions"] = [c for c in status["conditions"] if c.get("type") in _CONDITIONS]
+    for name in ("containerStatuses", "initContainerStatuses"):
+        if status.get(name):
+            state[name] = _pick(status[name], _STATUS_KEYS)
+    annotations = metadata.get("annotations")
+    return {
+        "metadata": {
+            "namespace": metadata.get("namespace") or None,
+            "labels": metadata.get("labels"),
+            "ownerReferences": metadata.get("ownerReferences"),
+            "deletionTimestamp": metadata.get("deletionTimestamp"),
+            "annotations": {_MIRROR: annotations.get(_MIRROR)} if annotations else None,
+        },
+        "spec": kept,
+        "status": state,
+    }
+
+
+def _pick(items: list[Manifest], names: frozenset[str]) -> list[Manifest]:
+    return [{name: value for name, value in item.items() if name in names} for item in items]

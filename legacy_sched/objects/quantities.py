@@ -1,0 +1,111 @@
+"""Resource quantities, exact, and the kinds of resource names."""
+
+import math
+import re
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any
+
+from attrs import field, frozen
+
+from legacy_sched.documents.document import Document
+from legacy_sched.documents.errors import InputError
+from legacy_sched.documents.findings import fault
+from legacy_sched.documents.frozen_dict import FrozenDict
+from legacy_sched.documents.limits import MAX_NUMBER_LENGTH
+from legacy_sched.documents.structure import BadValueError, register_scalar
+
+CPU, MEMORY, EPHEMERAL_STORAGE, PODS = "cpu", "memory", "ephemeral-storage", "pods"
+NANOS = 10**9
+# Scores multiply an amount by 100 and nodes sum hundreds of them, all in 64 bits.
+MAX_AMOUNT = 2**53
+
+_SUFFIXES: dict[str, Fraction] = {
+    **{suffix: Fraction(1000) ** n for n, suffix in enumerate([*"num", "", *"kMGTPE"], -3)},
+    **{f"{letter}i": Fraction(1024) ** n for n, letter in enumerate("KMGTPE", 1)},
+}
+_QUANTITY = re.compile(
+    r"([-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+))(?:[eE]([-+]?[0-9]{1,2})|([KMGTPE]i|[numkMGTPE]?))"
+)
+
+
+@frozen(cache_hash=True, repr=False)
+class Quantity:
+    """An amount in billionths, as Kubernetes keeps it, with the text that it was written as."""
+
+    nanos: int
+    text: str = field(eq=False)
+
+    @property
+    def value(self) -> int:
+        """Whole units, rounded up."""
+        return -(-self.nanos // NANOS)
+
+    def __repr__(self) -> str:
+        return f"Quantity({self.text})"
+
+
+Resources = FrozenDict[Quantity]
+ZERO = Quantity(0, "0")
+
+
+def quantity(value: Any) -> Quantity:
+    parsed = _parse(str(value).strip()) if type(value) in (str, int, float) else None
+    if parsed is None and value is not None:
+        expected = "a quantity that is not negative"
+        raise BadValueError(expected, "Write a number with a suffix, such as 500m, 2 or 1Gi.")
+    return parsed or ZERO
+
+
+@lru_cache(maxsize=4096)
+def _parse(text: str) -> Quantity | None:
+    match = _QUANTITY.fullmatch(text) if len(text) <= MAX_NUMBER_LENGTH else None
+    if match is None:
+        return None
+    number, exponent, suffix = match.groups()
+    scale = Fraction(10) ** int(exponent) if exponent else _SUFFIXES[suffix]
+    nanos = math.ceil(Fraction(number) * scale * NANOS)
+    return Quantity(nanos, text) if nanos >= 0 else None
+
+
+def amount(resource: str, nanos: int) -> int:
+    """The scheduler's unit, rounded up: millicores of cpu, and whole units of the rest."""
+    return -(-nanos // (NANOS // 1000 if resource == CPU else NANOS))
+
+
+def check_amounts(document: Document, *lists: Resources) -> None:
+    """Refuse resources that, added up, are too large for the schedulers' 64-bit arithmetic."""
+    for resource in {name for resources in lists for name in resources}:
+        total = sum(resources.get(resource, ZERO).nanos for resources in lists)
+        if amount(resource, total) > MAX_AMOUNT:
+            cause = f"the amount of {resource} is above 2^53, where scores would overflow"
+            raise InputError(
+                fault("quantity-too-large", document.place(), cause, "Check its unit.")
+            )
+
+
+def is_extended(resource: str) -> bool:
+    return (
+        "/" in resource
+        and "kubernetes.io/" not in resource
+        and not resource.startswith("requests.")
+    )
+
+
+def is_scalar(resource: str) -> bool:
+    return (
+        is_extended(resource)
+        or "kubernetes.io/" in resource
+        or resource.startswith(("hugepages-", "attachable-volumes-"))
+    )
+
+
+def is_counted(resource: str) -> bool:
+    """Whether schedulers add up the requests for it."""
+    return resource in (CPU, MEMORY, EPHEMERAL_STORAGE) or is_scalar(resource)
+
+
+register_scalar(Quantity, quantity, lambda value: value.text)
+
+# What scoring assumes of a container that asks for no cpu or no memory.
+DEFAULT_REQUESTS = {CPU: quantity("100m"), MEMORY: quantity("200Mi")}

@@ -1,0 +1,157 @@
+"""Label selectors and node selectors."""
+
+import re
+from collections.abc import Mapping
+
+from attrs import frozen
+
+from legacy_sched.documents.frozen_dict import EMPTY, FrozenDict
+from legacy_sched.documents.schema import key
+from legacy_sched.documents.structure import Int32
+
+Labels = FrozenDict[str]
+
+HOSTNAME = "kubernetes.io/hostname"
+ZONE = "topology.kubernetes.io/zone"
+REGION = "topology.kubernetes.io/region"
+BETA_ZONE = "failure-domain.beta.kubernetes.io/zone"
+BETA_REGION = "failure-domain.beta.kubernetes.io/region"
+GA_LABEL = {BETA_ZONE: ZONE, BETA_REGION: REGION}
+
+NODE_NAME_FIELD = "metadata.name"
+OPERATORS = ("In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt")
+NOT_AN_INTEGER = "for 'Gt', 'Lt' operators, the value must be an integer"
+
+_LABEL_VALUE = re.compile(r"([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?")
+_INTEGER = re.compile(r"[-+]?[0-9]{1,40}")
+
+
+def label_integer(text: str | None) -> int | None:
+    """The value as Go's ParseInt reads it: `007` is 7, and `1_0` is no number."""
+    if text is None or not _INTEGER.fullmatch(text):
+        return None
+    return number if -(2**63) <= (number := int(text)) < 2**63 else None
+
+
+@frozen(cache_hash=True)
+class Requirement:
+    key: str = ""
+    operator: str = ""
+    values: tuple[str, ...] = ()
+
+    @property
+    def fault(self) -> str | None:
+        """Why the scheduler cannot make a selector of this, if it cannot."""
+        if not all(_LABEL_VALUE.fullmatch(value) for value in self.values):
+            return "a value is not a valid label value"
+        match self.operator:
+            case "In" | "NotIn":
+                return (
+                    None
+                    if self.values
+                    else "for 'in', 'notin' operators, values set can't be empty"
+                )
+            case "Exists" | "DoesNotExist":
+                return (
+                    "values set must be empty for exists and does not exist"
+                    if self.values
+                    else None
+                )
+            case "Gt" | "Lt" if len(self.values) != 1:
+                return "for 'Gt', 'Lt' operators, exactly one value is required"
+            case "Gt" | "Lt":
+                return NOT_AN_INTEGER if label_integer(self.values[0]) is None else None
+        return f'"{self.operator}" is not a valid selector operator'
+
+    def admits(self, value: str | None) -> bool:
+        """Whether a label with this value passes. None stands for a missing label."""
+        match self.operator:
+            case "In":
+                return value in self.values
+            case "NotIn":
+                return value not in self.values
+            case "Exists":
+                return value is not None
+            case "DoesNotExist":
+                return value is None
+        if self.fault:
+            return False
+        have, bound = label_integer(value), int(self.values[0])
+        return have is not None and (have > bound if self.operator == "Gt" else have < bound)
+
+
+def field_fault(field: Requirement) -> str | None:
+    if field.operator not in ("In", "NotIn"):
+        return f'"{field.operator}" is not a valid operator for a field'
+    return None if len(field.values) == 1 else "a field takes exactly one value"
+
+
+@frozen(cache_hash=True)
+class LabelSelector:
+    """An empty selector matches everything. An absent one, which is None, matches nothing."""
+
+    match_labels: Labels = EMPTY
+    match_expressions: tuple[Requirement, ...] = ()
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.match_labels or self.match_expressions)
+
+    def matches(self, labels: Mapping[str, str]) -> bool:
+        if not self.match_labels.items() <= labels.items():
+            return False
+        return not self.match_expressions or all(
+            part.admits(labels.get(part.key)) for part in self.match_expressions
+        )
+
+    def anchors(self) -> list[tuple[str, str]] | None:
+        """Labels of which every match has at least one; None if there are no such."""
+        for label in self.match_labels.items():
+            return [label]
+        for part in self.match_expressions:
+            if part.operator == "In":
+                return [(part.key, value) for value in dict.fromkeys(part.values)]
+        return None
+
+    def __and__(self, other: "LabelSelector") -> "LabelSelector":
+        extra = other.match_labels.items() - self.match_labels.items()
+        more = [Requirement(name, "In", (value,)) for name, value in sorted(extra)]
+        parts = (*self.match_expressions, *more, *other.match_expressions)
+        return LabelSelector(self.match_labels, parts)
+
+
+@frozen(cache_hash=True)
+class NodeSelectorTerm:
+    match_expressions: tuple[Requirement, ...] = ()
+    match_fields: tuple[Requirement, ...] = ()
+
+
+@frozen(cache_hash=True)
+class NodeSelector:
+    terms: tuple[NodeSelectorTerm, ...] = key("nodeSelectorTerms", ())
+
+
+@frozen(cache_hash=True)
+class PreferredNodeTerm:
+    weight: Int32 = Int32(0)
+    preference: NodeSelectorTerm = NodeSelectorTerm()
+
+
+@frozen(cache_hash=True)
+class NodeAffinity:
+    required: NodeSelector | None = key("requiredDuringSchedulingIgnoredDuringExecution", None)
+    preferred: tuple[PreferredNodeTerm, ...] = key(
+        "preferredDuringSchedulingIgnoredDuringExecution", ()
+    )
+
+
+@frozen(cache_hash=True)
+class SpreadConstraint:
+    max_skew: Int32 = Int32(0)
+    topology_key: str = ""
+    when_unsatisfiable: str = ""
+    label_selector: LabelSelector | None = None
+    min_domains: Int32 | None = None
+    node_affinity_policy: str | None = None
+    node_taints_policy: str | None = None
+    match_label_keys: tuple[str, ...] = ()
