@@ -1,0 +1,1 @@
+"""Policies and scheduler configurations as classes, and what each release accepts."""

@@ -1,0 +1,67 @@
+"""An extender, in the spelling of a modern configuration. A Policy's is converted to this."""
+
+import re
+
+from attrs import field, frozen
+
+from legacy_sched.config.durations import Duration
+from legacy_sched.documents.schema import key
+
+DEFAULT_TIMEOUT = Duration.parse("5s")
+
+_USER_INFO = re.compile(r"^((?:[^:/@]*://)?[^:/@]*:(?!//)).*@", re.DOTALL)
+
+
+def without_password(url: str) -> str:
+    return _USER_INFO.sub(r"\1***@", url)
+
+
+@frozen
+class TlsConfig:
+    """The three `_data` fields hold base64, as written."""
+
+    insecure: bool = False
+    server_name: str = ""
+    cert_file: str = ""
+    key_file: str = ""
+    ca_file: str = ""
+    cert_data: str = field(default="", repr=False)
+    key_data: str = field(default="", repr=False)
+    ca_data: str = field(default="", repr=False)
+
+
+@frozen
+class ManagedResource:
+    name: str = ""
+    ignored_by_scheduler: bool = False
+
+
+@frozen
+class Extender:
+    url_prefix: str = field(default="", repr=lambda url: repr(without_password(url)))
+    filter_verb: str = ""
+    prioritize_verb: str = ""
+    preempt_verb: str = ""
+    bind_verb: str = ""
+    weight: int = 0
+    enable_https: bool = key("enableHTTPS", False)
+    tls_config: TlsConfig | None = None
+    http_timeout: Duration = Duration()
+    node_cache_capable: bool = False
+    managed_resources: tuple[ManagedResource, ...] = ()
+    ignorable: bool = False
+
+    @property
+    def name(self) -> str:
+        """The address, fit to be shown."""
+        return without_password(self.url_prefix)
+
+    @property
+    def timeout(self) -> Duration:
+        return self.http_timeout if self.http_timeout.nanoseconds else DEFAULT_TIMEOUT
+
+
+def ignored_resources(extenders: tuple[Extender, ...]) -> frozenset[str]:
+    """The resources whose fit the scheduler leaves to its extenders."""
+    managed = (resource for extender in extenders for resource in extender.managed_resources)
+    return frozenset(resource.name for resource in managed if resource.ignored_by_scheduler)

@@ -1,0 +1,109 @@
+"""Checks that a Policy and a modern configuration share: extenders and the shape of a ratio.
+
+Where v1.13 refused the same thing, `data["scheduler_says"]` holds its words.
+"""
+
+import base64
+import binascii
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from attrs import evolve
+
+from legacy_sched.config.extenders import Extender
+from legacy_sched.config.names import qualified_name_complaints
+from legacy_sched.config.policy import ShapePoint
+from legacy_sched.documents.document import Document
+from legacy_sched.documents.findings import Finding, fault
+from legacy_sched.objects.quantities import is_extended
+
+SCHEDULER_SAYS = "scheduler_says"
+
+
+def saying(finding: Finding, *upstream: str) -> Finding:
+    return evolve(finding, data={SCHEDULER_SAYS: list(upstream)})
+
+
+def extender_faults(extenders: Sequence[Extender], listed: Document) -> Iterator[Finding]:
+    managed: set[str] = set()
+    for number, extender in enumerate(extenders):
+        entry = listed.at(number)
+        if extender.prioritize_verb and extender.weight <= 0:
+            cause = "an extender with a prioritizeVerb needs a weight above 0"
+            next_step = "Give it a weight, such as 1, or remove the verb if it should not score."
+            yield saying(
+                fault("bad-weight", entry.place("weight"), cause, next_step, extender.name),
+                f"Priority for extender {extender.name} should have a positive weight "
+                "applied to it",
+            )
+        for position, resource in enumerate(extender.managed_resources):
+            place, name = entry.place("managedResources", position, "name"), resource.name
+            complaints = qualified_name_complaints(name)
+            if complaints or not is_extended(name):
+                cause = f'"{name}" is not the name of an extended resource'
+                next_step = "Write DOMAIN/NAME, such as example.com/gpu, outside kubernetes.io."
+                upstream = complaints or [f"{name} is an invalid extended resource name"]
+                yield saying(fault("bad-resource", place, cause, next_step), *upstream)
+            if name in managed:
+                yield saying(
+                    fault(
+                        "bad-resource", place, f'"{name}" is managed twice', "List it only once."
+                    ),
+                    f"Duplicate extender managed resource name {name}",
+                )
+            managed.add(name)
+        yield from _key_material_faults(extender, entry)
+    binders = [number for number, extender in enumerate(extenders) if extender.bind_verb]
+    if len(binders) > 1:
+        cause = f"{len(binders)} extenders have a bindVerb, and only one can bind"
+        yield saying(
+            fault("two-binders", listed.place(binders[1], "bindVerb"), cause, "Keep it on one."),
+            f"Only one extender can implement bind, found {len(binders)}",
+        )
+
+
+def _key_material_faults(extender: Extender, entry: Document) -> Iterator[Finding]:
+    if tls := extender.tls_config:
+        for key, data in {
+            "certData": tls.cert_data,
+            "keyData": tls.key_data,
+            "caData": tls.ca_data,
+        }.items():
+            try:
+                base64.b64decode(data.replace("\n", "").replace("\r", ""), validate=True)
+            except (binascii.Error, ValueError):
+                place, next_step = (
+                    entry.place("tlsConfig", key),
+                    "Encode the whole PEM text in base64.",
+                )
+                yield fault("wrong-type", place, "this is not base64", next_step)
+        if tls.insecure and (tls.ca_data or tls.ca_file):
+            cause = "a CA is given together with insecure, which the scheduler refuses"
+            yield fault("bad-tls", entry.place("tlsConfig"), cause, "Keep one of the two.")
+
+
+def shape_faults(shape: Sequence[ShapePoint], listed: Document) -> Iterator[Finding]:
+    def at(steps: tuple[int, str] | tuple[()], cause: str, upstream: str) -> Finding:
+        next_step = "List points of rising utilization from 0 to 100, with scores from 0 to 10."
+        return saying(
+            fault("bad-shape", listed.place(*steps), cause, next_step),
+            f"invalid RequestedToCapacityRatioPriority arguments: {upstream}",
+        )
+
+    if not shape:
+        yield at((), "the shape has no points", "at least one point must be specified")
+    for n, (left, right) in enumerate(pairwise(point.utilization for point in shape), 1):
+        if left >= right:
+            order = f"Utilization[{n - 1}]=={left} >= Utilization[{n}]=={right}"
+            cause = f"utilization {right} does not rise above the {left} before it"
+            yield at((n, "utilization"), cause, f"utilization values must be sorted. {order}")
+    for n, point in enumerate(shape):
+        for key, value, most in ("utilization", point.utilization, 100), ("score", point.score, 10):
+            if not 0 <= value <= most:
+                rule = (
+                    "must not be less than 0" if value < 0 else f"must not be greater than {most}"
+                )
+                upstream = f"{key} values {rule}. {key.title()}[{n}]=={value}"
+                # The slip of the pen is upstream's, and is what users find in their logs.
+                upstream = upstream.replace("score values must not be g", "score valuses not be g")
+                yield at((n, key), f"{key} {value} is outside 0 to {most}", upstream)
