@@ -1,0 +1,53 @@
+"""What a v1.13 rule is given, and the two shapes that it can have."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from attrs import define, frozen
+
+from legacy_sched.cluster.cluster import Cluster
+from legacy_sched.cluster.columns import Scores
+from legacy_sched.cluster.node_table import NodeTable
+from legacy_sched.cluster.views import NodeView
+from legacy_sched.objects.pods import Pod
+from legacy_sched.scheduling.filtering import Steps
+
+MAX_PRIORITY = 10
+
+
+@frozen
+class PluginFactoryArgs:
+    """What stays the same for the life of one scheduler."""
+
+    cluster: Cluster
+    feature_gates: Mapping[str, bool]
+    hard_pod_affinity_symmetric_weight: int = 1
+    ignored_resources: frozenset[str] = frozenset()
+    # The keys in force that run their built-in rule.
+    predicates: tuple[str, ...] = ()
+
+
+@define
+class Cycle:
+    """One pod's turn. `meta` is whatever the registry's metadata producer made of the pod."""
+
+    args: PluginFactoryArgs
+    cluster: Cluster
+    nodes: NodeTable
+    meta: Any
+
+
+@frozen
+class Predicate:
+    """A rule over all nodes at once. A user's function of one node is adapted to this."""
+
+    prepare: Callable[[Pod, Cycle], Steps]
+    is_built_in: bool = True
+
+
+@frozen
+class Priority:
+    """Scores from 0 to 10 for the nodes in view, which are the feasible ones."""
+
+    score: Callable[[Pod, NodeView, Cycle], Scores]
+    is_built_in: bool = True

@@ -1,0 +1,73 @@
+"""The ConfigFactory, which resolves keys into a GenericScheduler."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from attrs import evolve
+
+from legacy_sched.cluster.loading import Dump, as_cluster
+from legacy_sched.config.gates import GateSetting, parse_gates
+from legacy_sched.config.old_releases import DEFAULT_PROVIDER
+from legacy_sched.config.policy import Policy
+from legacy_sched.config.policy_reader import as_policy_document
+from legacy_sched.config.release import LEGACY_MODEL
+from legacy_sched.config.v1alpha1 import OldConfiguration
+from legacy_sched.documents.sources import FilePath
+from legacy_sched.documents.structure import Int32
+from legacy_sched.legacy.algorithm import Algorithm, Reading
+from legacy_sched.legacy.feature_gates import gated_copy
+from legacy_sched.legacy.generic_scheduler import GenericScheduler
+from legacy_sched.legacy.registry import Registry
+from legacy_sched.legacy.resolution import resolve_keys, resolve_policy, resolve_provider
+from legacy_sched.objects.pods import DEFAULT_SCHEDULER
+from legacy_sched.scheduling.scheduler import RunOptions
+
+
+class ConfigFactory:
+    """Reads everything as v1.13 did, on its own copy of the registry with its gates applied."""
+
+    def __init__(
+        self,
+        cluster: Dump,
+        *,
+        feature_gates: GateSetting = None,
+        registry: Registry | None = None,
+        scheduler_name: str = DEFAULT_SCHEDULER,
+        hard_pod_affinity_symmetric_weight: int = 1,
+        disable_preemption: bool = False,
+        percentage_of_nodes_to_score: int = 50,
+        skip_unknown: bool = False,
+        seed: int = 0,
+        sample: bool = False,
+        call_extenders: bool = False,
+    ) -> None:
+        self.cluster = as_cluster(cluster, whole_pods=call_extenders)
+        self.registry = gated_copy(registry, parse_gates(feature_gates))
+        self._reading = Reading(
+            self.registry,
+            LEGACY_MODEL,
+            skip_unknown=skip_unknown,
+            hard_pod_affinity_weight=hard_pod_affinity_symmetric_weight,
+        )
+        self._settings = OldConfiguration(
+            scheduler_name=scheduler_name,
+            disable_preemption=disable_preemption,
+            percentage_of_nodes_to_score=Int32(percentage_of_nodes_to_score or 100),
+        )
+        self._options = RunOptions(seed, sample, call_extenders)
+
+    def create_from_provider(self, name: str = DEFAULT_PROVIDER) -> GenericScheduler:
+        return self._create(resolve_provider(name, self._reading))
+
+    def create_from_config(self, policy: Policy | FilePath | Mapping[str, Any]) -> GenericScheduler:
+        return self._create(resolve_policy(as_policy_document(policy), self._reading))
+
+    def create_from_keys(
+        self, predicate_keys: Iterable[str], priority_keys: Iterable[str]
+    ) -> GenericScheduler:
+        """The mandatory predicates are always added."""
+        return self._create(resolve_keys(predicate_keys, priority_keys, self._reading))
+
+    def _create(self, algorithm: Algorithm) -> GenericScheduler:
+        own = evolve(algorithm, registry=self.registry.copy())
+        return GenericScheduler(self.cluster, own, self._settings, self._options)

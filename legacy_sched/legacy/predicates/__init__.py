@@ -1,0 +1,51 @@
+"""The predicates of v1.13."""
+
+from legacy_sched.legacy.cycle import Predicate
+from legacy_sched.legacy.predicates import conditions, general, pod_affinity, volume_counts, volumes
+
+# v1.13 walks this list and no other, so a key that is not in it is never evaluated.
+ORDER = (
+    "CheckNodeCondition",
+    "CheckNodeUnschedulable",
+    "GeneralPredicates",
+    "HostName",
+    "PodFitsHostPorts",
+    "MatchNodeSelector",
+    "PodFitsResources",
+    "NoDiskConflict",
+    "PodToleratesNodeTaints",
+    "PodToleratesNodeNoExecuteTaints",
+    "CheckNodeLabelPresence",
+    "CheckServiceAffinity",
+    "MaxEBSVolumeCount",
+    "MaxGCEPDVolumeCount",
+    "MaxCSIVolumeCountPred",
+    "MaxAzureDiskVolumeCount",
+    "CheckVolumeBinding",
+    "NoVolumeZoneConflict",
+    "CheckNodeMemoryPressure",
+    "CheckNodePIDPressure",
+    "CheckNodeDiskPressure",
+    "MatchInterPodAffinity",
+)
+
+BUILT_IN = {
+    "CheckNodeCondition": Predicate(conditions.check_node_condition),
+    "CheckNodeUnschedulable": Predicate(conditions.check_node_unschedulable),
+    "GeneralPredicates": Predicate(general.general_predicates),
+    "HostName": Predicate(general.host_name),
+    "PodFitsHostPorts": Predicate(general.pod_fits_host_ports),
+    "PodFitsPorts": Predicate(general.pod_fits_host_ports),
+    "MatchNodeSelector": Predicate(general.match_node_selector),
+    "PodFitsResources": Predicate(general.pod_fits_resources),
+    "NoDiskConflict": Predicate(volumes.no_disk_conflict),
+    "PodToleratesNodeTaints": Predicate(conditions.pod_tolerates_node_taints),
+    **{key: Predicate(disks.check) for key, disks in volume_counts.CLOUD_DISKS.items()},
+    "MaxCSIVolumeCountPred": Predicate(volume_counts.max_csi_volume_count),
+    "CheckVolumeBinding": Predicate(volumes.check_volume_binding),
+    "NoVolumeZoneConflict": Predicate(volumes.no_volume_zone_conflict),
+    "CheckNodeMemoryPressure": Predicate(conditions.check_node_memory_pressure),
+    "CheckNodePIDPressure": Predicate(conditions.check_node_pid_pressure),
+    "CheckNodeDiskPressure": Predicate(conditions.check_node_disk_pressure),
+    "MatchInterPodAffinity": Predicate(pod_affinity.match_inter_pod_affinity),
+}

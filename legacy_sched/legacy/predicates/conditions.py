@@ -1,0 +1,55 @@
+"""Predicates on the state of a node: its conditions, its cordon and its taints."""
+
+from legacy_sched.cluster.columns import Mask
+from legacy_sched.cluster.memo import question
+from legacy_sched.cluster.node_table import NodeTable
+from legacy_sched.legacy.cycle import Cycle
+from legacy_sched.legacy.metadata import predicate_metadata
+from legacy_sched.objects.pods import Pod
+from legacy_sched.scheduling.filtering import Rejection, Steps
+from legacy_sched.scheduling.node_matching import barred_by_taints, cordoned
+
+_UNSCHEDULABLE = "node(s) were unschedulable"
+
+
+def check_node_condition(pod: Pod, cycle: Cycle) -> Steps:
+    nodes = cycle.nodes
+    yield Rejection("node(s) were not ready", _other_than(nodes, "Ready", "True"))
+    yield Rejection("node(s) were out of disk space", _other_than(nodes, "OutOfDisk", "False"))
+    yield Rejection(
+        "node(s) had unavailable network", _other_than(nodes, "NetworkUnavailable", "False")
+    )
+    yield Rejection(_UNSCHEDULABLE, cordoned(nodes, ()))  # no toleration helps here
+
+
+def check_node_unschedulable(pod: Pod, cycle: Cycle) -> Steps:
+    yield Rejection(_UNSCHEDULABLE, cordoned(cycle.nodes, pod.spec.tolerations))
+
+
+def pod_tolerates_node_taints(pod: Pod, cycle: Cycle) -> Steps:
+    barred = barred_by_taints(cycle.nodes, pod.spec.tolerations)
+    yield Rejection("node(s) had taints that the pod didn't tolerate", barred)
+
+
+def check_node_memory_pressure(pod: Pod, cycle: Cycle) -> Steps:
+    if predicate_metadata(pod, cycle).pod_best_effort:
+        yield Rejection("node(s) had memory pressure", _under(cycle.nodes, "MemoryPressure"))
+
+
+def check_node_pid_pressure(pod: Pod, cycle: Cycle) -> Steps:
+    yield Rejection("node(s) had pid pressure", _under(cycle.nodes, "PIDPressure"))
+
+
+def check_node_disk_pressure(pod: Pod, cycle: Cycle) -> Steps:
+    yield Rejection("node(s) had disk pressure", _under(cycle.nodes, "DiskPressure"))
+
+
+@question
+def _other_than(nodes: NodeTable, kind: str, healthy: str) -> Mask:
+    """A node that does not report the condition at all passes."""
+    return nodes.mask(lambda n: any(c.type == kind and c.status != healthy for c in n.conditions))
+
+
+@question
+def _under(nodes: NodeTable, kind: str) -> Mask:
+    return nodes.mask(lambda n: any(c.type == kind and c.status == "True" for c in n.conditions))

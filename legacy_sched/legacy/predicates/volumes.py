@@ -1,0 +1,106 @@
+"""Predicates on where a pod's volumes are, or could be."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from attrs import evolve
+
+from legacy_sched.cluster.columns import Mask
+from legacy_sched.cluster.node_table import NodeTable
+from legacy_sched.legacy.cycle import Cycle, PluginFactoryArgs
+from legacy_sched.objects.pods import Pod
+from legacy_sched.objects.selectors import BETA_REGION, BETA_ZONE, Requirement
+from legacy_sched.objects.storage import PersistentVolume
+from legacy_sched.scheduling import volume_matching as volumes
+from legacy_sched.scheduling.conflicts import disks_taken, exclusive_disks
+from legacy_sched.scheduling.filtering import Rejection, Steps
+from legacy_sched.scheduling.node_matching import meeting
+from legacy_sched.scheduling.volume_matching import Claim, Match
+
+
+def no_disk_conflict(pod: Pod, cycle: Cycle) -> Steps:
+    if pod.spec.volumes and (disks := exclusive_disks(pod.spec)):
+        yield disks_taken(disks)
+
+
+def no_volume_zone_conflict(pod: Pod, cycle: Cycle) -> Steps:
+    cluster, nodes = cycle.cluster, cycle.nodes
+    for name, claim in claims_of(pod, cycle.args):
+        zoned = nodes.label(BETA_ZONE).present | nodes.label(BETA_REGION).present
+        if claim and (volume := volumes.volume_of(cluster, claim)):
+            for key in (BETA_ZONE, BETA_REGION):
+                if zones := volumes.zones_in(volume.labels.get(key, "")):
+                    outside = zoned & meeting(nodes, Requirement(key, "NotIn", zones))
+                    yield Rejection(volumes.WRONG_ZONE, outside, final=True)
+        elif not (
+            claim
+            and cycle.args.feature_gates["VolumeScheduling"]
+            and volumes.waits_for_consumer(cluster, claim)
+        ):
+            yield Rejection(_no_volume_behind(name, claim), zoned, error=True)
+
+
+def check_volume_binding(pod: Pod, cycle: Cycle) -> Steps:
+    if not (pod.spec.volumes and cycle.args.feature_gates["VolumeScheduling"]):
+        return
+    cluster, nodes = cycle.cluster, cycle.nodes
+    claims = list(claims_of(pod, cycle.args))
+    for name, claim in claims:
+        if claim is None or not (claim.is_bound or _is_waiting(claim, cycle.args)):
+            # An error and not "no node fits", so it never leads to preemption.
+            reason = (
+                f'pod has unbound immediate PersistentVolumeClaims: "{name}" must be bound first'
+            )
+            yield Rejection(reason, nodes.everywhere(), error=True)
+            return
+    conflict = np.zeros(len(nodes), np.bool_)
+    for name, claim in claims:
+        if claim and claim.is_bound:
+            if (volume := volumes.volume_of(cluster, claim)) is None:
+                yield Rejection(_no_volume_behind(name, claim), ~conflict, error=True)
+                break
+            conflict |= ~_reach(nodes, volume)
+    yield Rejection("node(s) had volume node affinity conflict", conflict)
+    for match in match_waiting_claims(pod, cycle.args):
+        provisionable = volumes.provisionable(nodes, volumes.class_of(cluster, match.claim))
+        yield Rejection(volumes.NO_VOLUME, (match.chosen < 0) & ~provisionable, final=True)
+
+
+def claims_of(pod: Pod, args: PluginFactoryArgs) -> Iterator[tuple[str, Claim | None]]:
+    for volume in pod.spec.volumes:
+        if (name := volume.claim_name) is not None:
+            yield name, volumes.claim_named(args.cluster, pod.namespace, name)
+
+
+def match_waiting_claims(pod: Pod, args: PluginFactoryArgs) -> list[Match]:
+    gates = args.feature_gates
+
+    def suits(volume: PersistentVolume, claim: Claim) -> bool:
+        # Volumes are looked up by the field alone, so the beta class annotation finds none.
+        return (
+            volume.storage_class_name == (claim.spec.storage_class_name or "")
+            and (volume.volume_mode == claim.spec.volume_mode or not gates["BlockVolume"])
+            and (volume.deletion_timestamp is None or not gates["StorageObjectInUseProtection"])
+        )
+
+    waiting = [claim for _, claim in claims_of(pod, args) if claim and _is_waiting(claim, args)]
+    nodes = args.cluster.nodes
+    return volumes.match_claims(args.cluster, waiting, suits, lambda volume: _reach(nodes, volume))
+
+
+def _is_waiting(claim: Claim, args: PluginFactoryArgs) -> bool:
+    return claim.selected_node is None and volumes.waits_for_consumer(args.cluster, claim)
+
+
+def _reach(nodes: NodeTable, volume: PersistentVolume) -> Mask:
+    # The node's name reads as "", so matchFields In never matches and NotIn always does.
+    return volumes.reach_of(nodes, volume.node_affinity, lambda field: evolve(field, key=""))
+
+
+def _no_volume_behind(name: str, claim: Claim | None) -> str:
+    if claim and claim.spec.volume_name:
+        return (
+            f'the claim "{name}" names the persistentvolume "{claim.spec.volume_name}", which is '
+            "not found"
+        )
+    return f'PersistentVolumeClaim is not bound: "{name}", so its zone cannot be checked'

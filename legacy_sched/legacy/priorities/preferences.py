@@ -1,0 +1,87 @@
+"""Priorities on what a pod, a node or the Policy says that it prefers."""
+
+import json
+from typing import Any
+
+import numpy as np
+from attrs import evolve
+
+from legacy_sched.cluster.columns import Scores
+from legacy_sched.cluster.memo import question
+from legacy_sched.cluster.node_table import NodeTable
+from legacy_sched.cluster.views import NodeView
+from legacy_sched.config.policy import LabelPreference
+from legacy_sched.legacy.cycle import MAX_PRIORITY, Cycle
+from legacy_sched.legacy.predicates.pod_affinity import SCOPE
+from legacy_sched.objects.pods import Pod
+from legacy_sched.objects.selectors import NodeSelectorTerm, PreferredNodeTerm
+from legacy_sched.scheduling import node_matching
+from legacy_sched.scheduling.affinity import attraction
+from legacy_sched.scheduling.arithmetic import share_of_largest, stretch
+
+
+def node_affinity(pod: Pod, nodes: NodeView, cycle: Cycle) -> Scores:
+    weights = _preference(nodes.table, pod.spec.node_affinity.preferred)
+    return share_of_largest(nodes.take(weights), MAX_PRIORITY)
+
+
+def taint_toleration(pod: Pod, nodes: NodeView, cycle: Cycle) -> Scores:
+    untolerated = node_matching.soft_taint_counts(nodes.table, pod.spec.tolerations)
+    return MAX_PRIORITY - share_of_largest(nodes.take(untolerated), MAX_PRIORITY)
+
+
+def image_locality(pod: Pod, nodes: NodeView, cycle: Cycle) -> Scores:
+    images = tuple(container.image for container in pod.spec.containers)
+    return nodes.take(node_matching.image_locality(nodes.table, images, 1, MAX_PRIORITY))
+
+
+def inter_pod_affinity(pod: Pod, nodes: NodeView, cycle: Cycle) -> Scores:
+    """The range always includes 0, so equal sums above 0 all score 10."""
+    sums = attraction(pod, cycle.cluster, SCOPE, cycle.args.hard_pod_affinity_symmetric_weight)
+    if sums is None:
+        return 0
+    sums = nodes.take(sums)
+    return stretch(sums, min(int(sums.min()), 0), max(int(sums.max()), 0), MAX_PRIORITY)
+
+
+def label_preference(argument: LabelPreference, pod: Pod, nodes: NodeView, cycle: Cycle) -> Scores:
+    liked = nodes.take(nodes.table.label(argument.label).present) == bool(argument.presence)
+    return np.where(liked, MAX_PRIORITY, 0)
+
+
+def node_prefer_avoid_pods(pod: Pod, nodes: NodeView, cycle: Cycle) -> Scores:
+    avoiding = avoided_controllers(nodes.table)
+    owner = pod.controller if avoiding else None
+    if owner is None or owner.kind not in ("ReplicationController", "ReplicaSet"):
+        return MAX_PRIORITY
+    avoids = nodes.table.named(avoiding.get((owner.kind, owner.uid), ()))
+    return np.where(nodes.take(avoids), 0, MAX_PRIORITY)
+
+
+@question
+def _preference(nodes: NodeTable, terms: tuple[PreferredNodeTerm, ...]) -> Scores:
+    """matchFields is ignored, so a term that has nothing else never matches."""
+    by_labels = [
+        evolve(t, preference=NodeSelectorTerm(t.preference.match_expressions)) for t in terms
+    ]
+    return node_matching.preference(nodes, tuple(by_labels))
+
+
+@question
+def avoided_controllers(nodes: NodeTable) -> dict[tuple[str, str], list[str]]:
+    """The names of the nodes that ask to be spared each controller's pods, by its kind and uid."""
+    avoiding: dict[tuple[str, str], list[str]] = {}
+    for node in nodes:
+        for owner in _annotated_owners(node.prefer_avoid_pods) if node.prefer_avoid_pods else ():
+            avoiding.setdefault((str(owner.get("kind")), str(owner.get("uid", ""))), []).append(
+                node.name
+            )
+    return avoiding
+
+
+def _annotated_owners(annotation: str) -> list[dict[str, Any]]:
+    try:
+        entries = json.loads(annotation)["preferAvoidPods"]
+        return [dict(entry["podSignature"]["podController"]) for entry in entries]
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return []  # upstream takes an annotation that it cannot read for none

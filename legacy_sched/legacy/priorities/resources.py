@@ -1,0 +1,88 @@
+"""Priorities on how full a node would be with the pod on it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from legacy_sched.cluster.columns import Counts, Scores
+from legacy_sched.cluster.views import NodeView
+from legacy_sched.legacy.cycle import MAX_PRIORITY, Cycle
+from legacy_sched.legacy.metadata import non_zero_requested, peak, priority_metadata
+from legacy_sched.legacy.predicates.volume_counts import CLOUD_DISKS
+from legacy_sched.objects.pods import Pod
+from legacy_sched.objects.quantities import CPU, MEMORY
+from legacy_sched.scheduling.arithmetic import Shape, curve, truncate
+
+
+def least_requested(pod: Pod, nodes: NodeView, cycle: Cycle) -> Scores:
+    cpu, memory = (
+        np.maximum(capacity - used, 0) * MAX_PRIORITY // capacity
+        for used, capacity in _usage(pod, nodes, cycle)
+    )
+    return _mean(cpu, memory)
+
+
+def most_requested(pod: Pod, nodes: NodeView, cycle: Cycle) -> Scores:
+    """A node that the pod would overfill scores 0, not 10."""
+    cpu, memory = (
+        used * (used <= capacity) * MAX_PRIORITY // capacity
+        for used, capacity in _usage(pod, nodes, cycle)
+    )
+    return _mean(cpu, memory)
+
+
+def requested_to_capacity_ratio(shape: Shape, pod: Pod, nodes: NodeView, cycle: Cycle) -> Scores:
+    """Utilization is 100 less the free share, so it rounds up."""
+    cpu, memory = (
+        curve(shape).take(100 - np.maximum(capacity - used, 0) * 100 // capacity)
+        for used, capacity in _usage(pod, nodes, cycle)
+    )
+    return _mean(cpu, memory)
+
+
+def balanced_resource_allocation(pod: Pod, nodes: NodeView, cycle: Cycle) -> Scores:
+    cpu, memory = (used / capacity for used, capacity in _usage(pod, nodes, cycle))
+    has_room, imbalance = np.maximum(cpu, memory) < 1, np.abs(cpu - memory)
+    if cycle.args.feature_gates["BalanceAttachedNodeVolumes"] and (
+        disks := _disks(pod, nodes, cycle)
+    ):
+        new, room = disks
+        volumes = new / np.maximum(room, 1)
+        mean = (cpu + memory + volumes) / 3
+        variance = ((cpu - mean) ** 2 + (memory - mean) ** 2 + (volumes - mean) ** 2) / 3
+        has_room &= (room <= 0) | (volumes < 1)
+        imbalance = np.where(room > 0, variance, imbalance)
+    return truncate((1 - imbalance) * has_room * MAX_PRIORITY)
+
+
+def resource_limits(pod: Pod, nodes: NodeView, cycle: Cycle) -> Scores:
+    """1 if the node could hold the pod's limit of cpu or of memory."""
+    limits = peak(pod.spec, lambda container: container.limits)
+    holds = np.zeros(nodes.size, np.bool_)
+    for resource in (CPU, MEMORY):
+        if limits.get(resource):
+            holds |= nodes.allocatable(resource) >= limits[resource]
+    return holds.astype(np.int64)
+
+
+def _usage(pod: Pod, nodes: NodeView, cycle: Cycle) -> Iterator[tuple[Counts, Counts]]:
+    """Requests and capacity, of cpu and then of memory. No capacity reads as overfull."""
+    request = priority_metadata(pod, cycle).non_zero_request
+    for resource in (CPU, MEMORY):
+        capacity, offered = nodes.capacity(resource)
+        yield (
+            nodes.tally(non_zero_requested(resource)) + (request[resource] + 2 * (1 - offered)),
+            capacity,
+        )
+
+
+def _mean(cpu: Counts, memory: Counts) -> Counts:
+    return (cpu + memory) // 2
+
+
+def _disks(pod: Pod, nodes: NodeView, cycle: Cycle) -> tuple[Counts, Counts] | None:
+    """Each volume count leaves its figures in the same place, so the last one to run is read."""
+    for key in reversed(cycle.args.predicates):
+        if key in CLOUD_DISKS and (own := CLOUD_DISKS[key].of(pod, cycle.cluster)):
+            return CLOUD_DISKS[key].new_and_room(own, nodes, cycle)
+    return None

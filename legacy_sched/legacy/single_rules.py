@@ -1,0 +1,87 @@
+"""Running one rule by itself, for tests of its semantics."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from attrs import evolve
+
+from legacy_sched.cluster.loading import Dump, as_cluster
+from legacy_sched.config.gates import GateSetting, parse_gates
+from legacy_sched.config.policy import PredicatePolicy, PriorityPolicy
+from legacy_sched.config.v1alpha1 import OldConfiguration
+from legacy_sched.documents.document import Document, plain
+from legacy_sched.documents.errors import PolicyError
+from legacy_sched.documents.findings import Place, fault
+from legacy_sched.documents.structure import unstructure
+from legacy_sched.legacy.algorithm import Algorithm, Reading
+from legacy_sched.legacy.feature_gates import gated_copy
+from legacy_sched.legacy.generic_scheduler import GenericScheduler
+from legacy_sched.legacy.registry import Registry
+from legacy_sched.legacy.resolution import resolve_policy
+from legacy_sched.objects.manifests import load_pod
+from legacy_sched.objects.pods import Pod
+from legacy_sched.scheduling.decision import Attempt
+from legacy_sched.scheduling.scheduler import RunOptions
+
+PodLike = Pod | Mapping[str, Any]
+
+
+def run_predicate(
+    rule: str | PredicatePolicy | Mapping[str, Any],
+    pod: PodLike,
+    cluster: Dump,
+    *,
+    feature_gates: GateSetting = None,
+    registry: Registry | None = None,
+) -> dict[str, list[str]]:
+    """The sorted reasons on each node, empty where the pod fits.
+
+    `rule` is a name, or an entry of a Policy with its argument. It runs even where a gate or its
+    name would keep v1.13 from evaluating it. Raises SchedulingError where the rule itself would.
+    """
+    algorithm = _only("predicates", rule, {}, feature_gates, registry)
+    scheduler, pod = _scheduler(algorithm, cluster), load_pod(pod)
+    filtering = scheduler.filter(pod)
+    filtering.raise_error()
+    failures = Attempt(pod, scheduler.cluster.nodes, filtering).failures()
+    return {
+        node: sorted(r for why in failed.values() for r in why) for node, failed in failures.items()
+    }
+
+
+def run_priority(
+    rule: str | PriorityPolicy | Mapping[str, Any],
+    pod: PodLike,
+    cluster: Dump,
+    *,
+    feature_gates: GateSetting = None,
+    registry: Registry | None = None,
+) -> dict[str, int]:
+    """The score of each node before weighting, as if all nodes were feasible."""
+    algorithm = _only("priorities", rule, {"weight": 1}, feature_gates, registry)
+    scheduler = _scheduler(algorithm, cluster)
+    if not (names := scheduler.cluster.nodes.names):
+        return {}
+    scores = scheduler.score(load_pod(pod), np.arange(len(names)))
+    column = np.broadcast_to(scores.get(algorithm.priorities[0].name, 0), len(names))
+    return dict(zip(names, column.tolist(), strict=True))
+
+
+def _only(
+    key: str, rule: object, defaults: dict[str, Any], gates: GateSetting, registry: Registry | None
+) -> Algorithm:
+    entry = {"name": rule} if isinstance(rule, str) else plain(unstructure(rule), Place())
+    policy = {"apiVersion": "v1", "predicates": [], "priorities": [], key: [defaults | entry]}
+    algorithm = resolve_policy(Document(policy), Reading(gated_copy(registry, parse_gates(gates))))
+    for one in (*algorithm.predicates, *algorithm.priorities):
+        if one.entry is None:
+            cause = f"{one.name} cannot be run, as v1.13 has no such rule"
+            raise PolicyError(
+                fault("not-simulated", Place(), cause, "Use a FrameworkScheduler.", one.name)
+            )
+    return evolve(algorithm, predicates=tuple(one for one in algorithm.predicates if one.listed))
+
+
+def _scheduler(algorithm: Algorithm, cluster: Dump) -> GenericScheduler:
+    return GenericScheduler(as_cluster(cluster), algorithm, OldConfiguration(), RunOptions())

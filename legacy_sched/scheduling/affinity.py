@@ -1,0 +1,134 @@
+"""Inter-pod affinity terms, and the topology domains that they mark.
+
+The releases differ in which namespaces a term covers, so each passes its own `Scope`.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+
+import numpy as np
+from attrs import frozen
+
+from legacy_sched.cluster.cluster import Cluster
+from legacy_sched.cluster.columns import Counts, Mask
+from legacy_sched.cluster.measures import HeldTerm, Measure, Stance, held_terms, holding, tags_for
+from legacy_sched.cluster.views import NodeView
+from legacy_sched.objects.pods import Pod, PodTemplate
+from legacy_sched.objects.selectors import LabelSelector
+
+AFFINITY_UNMET = "node(s) didn't match pod affinity rules"
+ANTI_AFFINITY_UNMET = "node(s) didn't match pod anti-affinity rules"
+REPELLED = "node(s) didn't satisfy existing pods anti-affinity rules"
+
+
+@frozen(cache_hash=True)
+class Target:
+    """The pods that a term is about. No namespaces, as None, means all of them."""
+
+    selector: LabelSelector | None
+    namespaces: frozenset[str] | None
+
+    def matches(self, pod: PodTemplate) -> bool:
+        if self.namespaces is not None and pod.namespace not in self.namespaces:
+            return False
+        return self.selector is not None and self.selector.matches(pod.labels)
+
+
+@frozen
+class Scope:
+    """How a release reads the incoming pod's terms, and those of the pods already placed."""
+
+    of_incoming: Callable[[HeldTerm, Cluster], Target]
+    covers: Callable[[HeldTerm, str, Cluster], bool]
+
+
+def listed_namespaces(held: HeldTerm) -> tuple[str, ...]:
+    return held.term.namespaces or (held.owner_namespace,)
+
+
+def own_terms(pod: Pod, stance: Stance) -> list[HeldTerm]:
+    return [held for held in held_terms(pod.template) if held.stance is stance]
+
+
+def terms_about(pod: Pod, cluster: Cluster, scope: Scope) -> list[HeldTerm]:
+    """The terms of other pods that match this one. Some may have no holder on any node."""
+    found = cluster.index.terms.matching(pod.labels)
+    return [held for held in found if scope.covers(held, pod.namespace, cluster)]
+
+
+@lru_cache(maxsize=8192)
+def matching_all(*targets: Target) -> Measure:
+    selector = targets[0].selector
+    tags = [] if selector is None else tags_for(selector)
+    return Measure(lambda pod: all(target.matches(pod) for target in targets), tags)
+
+
+class Marks:
+    """How many pods of some kind are in each node's domain of one topology key."""
+
+    def __init__(self, cluster: Cluster, key: str, measure: Measure) -> None:
+        self.measure = measure
+        self.domains = cluster.nodes.label(key)
+        self.counts = self.domains.spread(cluster.index.tally(measure))
+
+    def on(self, nodes: NodeView, change: Counts | int) -> Mask:
+        """Whether each node's domain is marked, given a change to that node's own pods."""
+        if isinstance(change, int):
+            return nodes.take(self.counts) > 0
+        return (nodes.take(self.counts) + change > 0) & nodes.take(self.domains.present)
+
+
+def any_marked(marks: Sequence[Marks], nodes: NodeView) -> Mask:
+    mask = np.zeros(nodes.size, np.bool_)
+    for one in marks:
+        mask |= one.on(nodes, nodes.change(one.measure))
+    return mask
+
+
+def repelling(pod: Pod, cluster: Cluster, scope: Scope) -> list[Marks]:
+    """The domains that other pods' required anti-affinity closes to this one."""
+    held = (held for held in terms_about(pod, cluster, scope) if held.stance is Stance.FORBIDS)
+    return [Marks(cluster, one.term.topology_key, holding(one)) for one in held]
+
+
+class RequiredAffinity:
+    """A pod's required affinity. Only a pod that matches all the terms counts for any of them."""
+
+    def __init__(self, pod: Pod, terms: Sequence[HeldTerm], cluster: Cluster, scope: Scope) -> None:
+        targets = [scope.of_incoming(held, cluster) for held in terms]
+        self.measure = matching_all(*targets)
+        self.marks = [Marks(cluster, held.term.topology_key, self.measure) for held in terms]
+        self._matches_itself = bool(self.measure.of(pod.template))
+        self._can_mark = np.logical_or.reduce([one.domains.present for one in self.marks])
+        self._marking_pods = int(cluster.index.tally(self.measure)[self._can_mark].sum())
+
+    def met(self, nodes: NodeView, change: Counts | int) -> Mask:
+        met: Mask = np.logical_and.reduce([one.on(nodes, change) for one in self.marks])
+        return met
+
+    def first_of_group(self, nodes: NodeView, change: Counts | int) -> Mask:
+        """Where the pod matches its own terms and nothing else does, so that it need not wait."""
+        alone: Mask = self._marking_pods + change * nodes.take(self._can_mark) == 0
+        return alone & self._matches_itself
+
+
+def attraction(pod: Pod, cluster: Cluster, scope: Scope, hard_weight: int) -> Counts | None:
+    """On each node, the summed weights of the terms that draw the pod there or push it away.
+
+    None if no term counts any pod, which is not the same as weights that cancel out.
+    """
+    found = [
+        (held.weight, held, matching_all(scope.of_incoming(held, cluster)))
+        for held in own_terms(pod, Stance.PREFERS)
+    ]
+    for held in terms_about(pod, cluster, scope):
+        if held.stance is Stance.PREFERS:
+            found.append((held.weight, held, holding(held)))
+        elif held.stance is Stance.REQUIRES and hard_weight > 0:
+            found.append((hard_weight, held, holding(held)))
+    sums = None
+    for weight, held, measure in found:
+        counts = Marks(cluster, held.term.topology_key, measure).counts
+        if counts.any():
+            sums = weight * counts if sums is None else sums + weight * counts
+    return sums

@@ -1,0 +1,216 @@
+"""The extender protocol. The wire format is the same in both releases."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from attrs import frozen
+
+from legacy_sched.cluster.cluster import Cluster
+from legacy_sched.cluster.columns import Counts, Rows
+from legacy_sched.config.extenders import Extender
+from legacy_sched.documents.errors import SchedulingError
+from legacy_sched.documents.findings import Finding, Level
+from legacy_sched.objects.manifests import pod_uid, whole_manifest
+from legacy_sched.objects.pods import Pod
+from legacy_sched.scheduling.decision import Attempt
+from legacy_sched.scheduling.filtering import Rejection
+from legacy_sched.scheduling.victims import Candidates, violations
+
+
+@frozen
+class Protocol:
+    """Where the releases differ."""
+
+    score_scale: int
+    knows_unresolvable: bool
+    # v1.13 sends a count of violated budgets only with whole pods, and never reads one.
+    keeps_violations: bool
+
+
+def skipped(extenders: Sequence[Extender]) -> Iterator[Finding]:
+    for name in dict.fromkeys(extender.name for extender in extenders):
+        message = f"the extender {name} was skipped, so this result lacks its filtering and scores"
+        advice = "Add --call-extenders to call it, if this machine should reach it."
+        yield Finding("extender-skipped", Level.WARNING, name, message, advice)
+
+
+class ExtenderCalls:
+    """The extenders of one scheduler. Bind calls are never sent."""
+
+    def __init__(self, extenders: Sequence[Extender], protocol: Protocol, cluster: Cluster) -> None:
+        self._protocol, self._cluster = protocol, cluster
+        self._clients = [(extender, _transport(extender)) for extender in extenders]
+        # The failures that the scheduler passes over, with how often each came.
+        self.ignored_failures: dict[str, int] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._clients)
+
+    def filter(self, attempt: Attempt) -> bool:
+        """Narrow the feasible nodes. True if they last came back as whole objects."""
+        came_whole = False
+        for extender, post in self._interested(attempt.pod):
+            if extender.filter_verb and len(attempt.feasible):
+                try:
+                    reply = post(extender.filter_verb, self._arguments(extender, attempt))
+                    came_whole = self._apply_filter(extender, _Reply(extender, reply), attempt)
+                except SchedulingError as error:
+                    self._pass_over(error, extender.ignorable)
+        return came_whole
+
+    def prioritize(self, attempt: Attempt) -> None:
+        """Add each extender's scores to the attempt's. Failures are always ignored."""
+        for extender, post in self._interested(attempt.pod):
+            if extender.prioritize_verb and len(attempt.feasible) > 1:
+                try:
+                    reply = post(extender.prioritize_verb, self._arguments(extender, attempt))
+                    scores = self._read_scores(_Reply(extender, reply), attempt.feasible)
+                except SchedulingError as error:
+                    self._pass_over(error, True)
+                    continue
+                name = f"{extender.name.rstrip('/')}/{extender.prioritize_verb}"
+                while name in attempt.scores:
+                    name += "'"
+                attempt.scores[name] = scores * self._protocol.score_scale
+                attempt.weights = {**attempt.weights, name: extender.weight}
+
+    def preempt(self, pod: Pod, found: Candidates) -> Candidates | None:
+        for extender, post in self._interested(pod):
+            if extender.preempt_verb and len(found.rows):
+                try:
+                    reply = post(extender.preempt_verb, self._victims(extender, pod, found))
+                    found = self._read_victims(_Reply(extender, reply))
+                except SchedulingError as error:
+                    self._pass_over(error, True)
+                    if not extender.ignorable:
+                        return None
+        return found if len(found.rows) else None
+
+    def _interested(self, pod: Pod) -> Iterator[tuple[Extender, Any]]:
+        containers = (*pod.spec.containers, *pod.spec.init_containers)
+        named = {name for c in containers for name in (*c.requests, *c.limits)}
+        for extender, post in self._clients:
+            managed = extender.managed_resources
+            if not managed or any(resource.name in named for resource in managed):
+                yield extender, post
+
+    def _pass_over(self, error: SchedulingError, allowed: bool) -> None:
+        if not allowed:
+            raise error
+        self.ignored_failures[str(error)] = self.ignored_failures.get(str(error), 0) + 1
+
+    def _arguments(self, extender: Extender, attempt: Attempt) -> dict[str, Any]:
+        nodes = [attempt.nodes[row] for row in attempt.feasible.tolist()]
+        request = {"Pod": whole_manifest(attempt.pod), "Nodes": None, "NodeNames": None}
+        if extender.node_cache_capable:
+            return request | {"NodeNames": [node.name for node in nodes]}
+        return request | {"Nodes": {"metadata": {}, "items": list(map(whole_manifest, nodes))}}
+
+    def _apply_filter(self, extender: Extender, reply: "_Reply", attempt: Attempt) -> bool:
+        if error := reply["Error"].as_a(str):
+            raise SchedulingError(f"the extender {extender.name} answered: {error}")
+        by_name = extender.node_cache_capable and reply["NodeNames"].value is not None
+        listed = reply["NodeNames"] if by_name else reply["Nodes"]["items"]
+        rows = [self._row(one if by_name else one["metadata"]["name"]) for one in listed.items()]
+        reasons = {node: (why.as_a(str), True) for node, why in reply["FailedNodes"].entries()}
+        if self._protocol.knows_unresolvable:
+            unresolvable = reply["FailedAndUnresolvableNodes"].entries()
+            reasons |= {node: (why.as_a(str), False) for node, why in unresolvable}
+        nodes_by_reason: dict[tuple[str, bool], list[str]] = {}
+        for node, reason in reasons.items():
+            nodes_by_reason.setdefault(reason, []).append(node)
+        assert attempt.filtering is not None
+        attempt.filtering.add(
+            extender.name,
+            [
+                Rejection(reason, attempt.nodes.named(nodes), curable=curable)
+                for (reason, curable), nodes in nodes_by_reason.items()
+            ],
+        )
+        # As upstream, the list is not checked: it may bring back a node that the filters refused.
+        attempt.feasible = np.array(sorted(set(rows)), np.intp)
+        return not by_name
+
+    def _read_scores(self, reply: "_Reply", feasible: Rows) -> Counts:
+        scores = np.zeros(len(self._cluster.nodes), np.int64)
+        for entry in reply.items():
+            score, row = (
+                entry["Score"].as_a(int),
+                self._cluster.nodes.rows.get(entry["Host"].as_a(str)),
+            )
+            if row is not None:
+                scores[row] += score
+        return scores[feasible]
+
+    def _victims(self, extender: Extender, pod: Pod, found: Candidates) -> dict[str, Any]:
+        meta = extender.node_cache_capable
+        counts = violations(found) * (self._protocol.keeps_violations or not meta)
+        victims = {
+            self._cluster.nodes.names[row]: {
+                "Pods": [
+                    {"UID": pod_uid(victim)} if meta else whole_manifest(victim)
+                    for victim in found.victims_at(column)
+                ],
+                "NumPDBViolations": int(counts[column]),
+            }
+            for column, row in enumerate(found.rows.tolist())
+        }
+        return {
+            "Pod": whole_manifest(pod),
+            "NodeNameToVictims": None if meta else victims,
+            "NodeNameToMetaVictims": victims if meta else None,
+        }
+
+    def _read_victims(self, reply: "_Reply") -> Candidates:
+        victims, counts = {}, {}
+        for node, entry in reply["NodeNameToMetaVictims"].entries():
+            row = self._row(_Reply(reply.extender, node))
+            by_uid = {pod_uid(pod): pod for pod in self._cluster.index.on_node[row].values()}
+            uids = [one["UID"].as_a(str) for one in entry["Pods"].items()]
+            if not by_uid.keys() >= set(uids):
+                raise reply.fault(f"names a victim that is not on {node}")
+            victims[row] = [by_uid[uid] for uid in dict.fromkeys(uids)]
+            counts[row] = entry["NumPDBViolations"].as_a(int) * self._protocol.keeps_violations
+        return Candidates.of(victims, counts)
+
+    def _row(self, name: "_Reply") -> int:
+        if (row := self._cluster.nodes.rows.get(name.as_a(str))) is None:
+            raise name.fault("names a node that the cluster does not have")
+        return row
+
+
+@frozen
+class _Reply:
+    """JSON as Go decodes it: keys in any case, and null for anything."""
+
+    extender: Extender
+    value: Any
+
+    def __getitem__(self, name: str) -> "_Reply":
+        found = [value for key, value in self.as_a(dict).items() if key.lower() == name.lower()]
+        return _Reply(self.extender, found[-1] if found else None)
+
+    def items(self) -> list["_Reply"]:
+        return [_Reply(self.extender, item) for item in self.as_a(list)]
+
+    def entries(self) -> list[tuple[str, "_Reply"]]:
+        return [(key, _Reply(self.extender, value)) for key, value in self.as_a(dict).items()]
+
+    def as_a(self, kind: type) -> Any:
+        if self.value is None:
+            return kind()
+        too_large = isinstance(self.value, int) and abs(self.value) >= 2**62
+        if type(self.value) is not kind or too_large:
+            raise self.fault("has a value of the wrong type")
+        return self.value
+
+    def fault(self, problem: str) -> SchedulingError:
+        return SchedulingError(f"the reply of the extender {self.extender.name} {problem}")
+
+
+def _transport(extender: Extender) -> Any:
+    # Imported here because `ssl` and `http` would add to the start-up time of every command.
+    from legacy_sched.scheduling.extender_http import Transport
+
+    return Transport(extender).post

@@ -1,0 +1,141 @@
+"""The engine that runs filters, and the two things that a filter is made of.
+
+A filter prepares once for each pod and yields steps. What cannot depend on other pods is a
+Rejection over all nodes. The rest is a Check, which is put to a view of the nodes, perhaps many
+times with different pods on them. A filter that yields nothing is skipped.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+from attrs import define, evolve
+
+from legacy_sched.cluster.cluster import Cluster
+from legacy_sched.cluster.columns import Mask
+from legacy_sched.cluster.views import NodeView, WithNominated
+from legacy_sched.documents.errors import SchedulingError
+from legacy_sched.objects.pods import Pod
+
+
+@define(eq=False)
+class Rejection:
+    """Never changed once made. It is not frozen only because rules make many on the hot path."""
+
+    reason: str
+    where: Mask
+    # Whether evicting pods might help.
+    curable: bool | Mask = False
+    # The filter returns here, so its later reasons are not reported on these nodes.
+    final: bool = False
+    # The filter cannot answer, which ends the attempt if the run gets this far.
+    error: bool = False
+
+
+Check = Callable[[NodeView], Iterable[Rejection]]
+Step = Rejection | Check
+Steps = Iterator[Step]
+Prepared = list[tuple[str, Sequence[Step]]]
+Nominated = Mapping[int, Sequence[Pod]]
+
+
+def nominated_for(pod: Pod, cluster: Cluster, counts: Callable[[Pod], bool]) -> Nominated:
+    """By row, the pods that wait for room there and that this pod may not jump ahead of."""
+    by_row: dict[int, list[Pod]] = {}
+    for key, other in cluster.nominated.items():
+        row = cluster.nodes.rows.get(other.nominated_node_name)
+        if row is not None and other.priority >= pod.priority and key != pod.key and counts(other):
+            by_row.setdefault(row, []).append(other)
+    return by_row
+
+
+def passes_over(nodes: NodeView, nominated: Nominated) -> list[NodeView]:
+    """A node must fit with its nominated pods, and also without, as they may never come."""
+    return [WithNominated(nodes, nominated), nodes] if nominated else [nodes]
+
+
+class Filtering:
+    """The result of all filters on all nodes. Reasons are sorted out only when asked for."""
+
+    def __init__(
+        self,
+        filters: Prepared,
+        cluster: Cluster,
+        nominated: Nominated,
+        short_circuit: bool = True,
+        excluded: Sequence[tuple[str, Rejection]] = (),
+    ) -> None:
+        """`excluded` are the nodes that were ruled out before any filter ran."""
+        self.filters, self.nominated, self._excluded = filters, nominated, excluded
+        self._size, self._short_circuit = len(cluster.nodes), short_circuit
+        self._passes: list[list[tuple[str, list[Rejection]]]] = []
+        self._has_errors = False
+        rejected = np.zeros(self._size, np.bool_)
+        for _, rejection in excluded:
+            rejected |= rejection.where
+        self._considered = ~rejected if excluded else cluster.nodes.everywhere()
+        for view in passes_over(NodeView(cluster), nominated):
+            self._passes.append([])
+            for name, steps in filters:
+                found: list[Rejection] = []
+                self._passes[-1].append((name, found))
+                for step in steps:
+                    found += (step,) if isinstance(step, Rejection) else step(view)
+                for rejection in found:
+                    rejected |= rejection.where
+                    self._has_errors |= rejection.error
+        self.fits: Mask = ~rejected
+
+    def add(self, name: str, rejections: list[Rejection]) -> None:
+        """Note why something that runs after the filters, an extender, turned nodes away."""
+        self._passes.append([(name, rejections)])
+        self.__dict__.pop("reached", None)
+
+    @cached_property
+    def reached(self) -> list[tuple[str, Rejection]]:
+        """What the real run meets, as it stops on each node at the first filter that says no."""
+        return [*self._excluded, *_in_order(self._passes, self._considered, self._short_circuit)]
+
+    def raise_error(self) -> None:
+        """Raise the first error that the real run would meet, if any."""
+        for name, rejection in self.reached if self._has_errors else ():
+            if rejection.error:
+                raise SchedulingError(f"{name} failed: {rejection.reason}")
+
+    def alone(self) -> Iterator[tuple[str, Rejection]]:
+        """What each filter says when it is run by itself."""
+        yield from self._excluded
+        for name in dict.fromkeys(name for results in self._passes for name, _ in results):
+            own = [[result for result in results if result[0] == name] for results in self._passes]
+            yield from _in_order(own, self._considered, True)
+
+    def curable(self) -> Mask:
+        """The nodes on which evicting pods might help."""
+        mask = np.ones(self._size, np.bool_)
+        for _, rejection in self.reached:
+            if rejection.curable is not True:
+                mask &= ~rejection.where | rejection.curable
+        return mask
+
+    def summary(self) -> str:
+        """`2 Insufficient cpu, 1 node(s) were unschedulable`, sorted as text, as upstream does."""
+        counts: Counter[str] = Counter()
+        for _, rejection in self.reached:
+            counts[rejection.reason] += int(np.count_nonzero(rejection.where))
+        return ", ".join(sorted(f"{count} {reason}" for reason, count in counts.items()))
+
+
+def _in_order(
+    passes: list[list[tuple[str, list[Rejection]]]], unrejected: Mask, short_circuit: bool
+) -> Iterator[tuple[str, Rejection]]:
+    for results in passes:
+        at_start = unrejected
+        for name, rejections in results:
+            looked_at = unrejected if short_circuit else at_start
+            for rejection in rejections:
+                if (where := rejection.where & looked_at).any():
+                    yield name, evolve(rejection, where=where)
+                    unrejected = unrejected & ~where
+                    if rejection.final or rejection.error:
+                        looked_at = looked_at & ~where

@@ -1,0 +1,166 @@
+"""Which nodes a selector, a set of tolerations or an image picks out. Both releases agree here."""
+
+from functools import reduce
+from operator import and_, or_
+
+import numpy as np
+
+from legacy_sched.cluster.columns import Counts, Mask, Scores, uniform
+from legacy_sched.cluster.memo import question
+from legacy_sched.cluster.node_table import NodeTable
+from legacy_sched.documents.errors import SchedulingError
+from legacy_sched.objects.selectors import (
+    NODE_NAME_FIELD,
+    Labels,
+    LabelSelector,
+    NodeSelector,
+    NodeSelectorTerm,
+    PreferredNodeTerm,
+    Requirement,
+    field_fault,
+)
+from legacy_sched.objects.taints import (
+    CORDON,
+    NO_EXECUTE,
+    NO_SCHEDULE,
+    PREFER_NO_SCHEDULE,
+    Taint,
+    Tolerations,
+    is_tolerated,
+)
+
+MIB = 1 << 20
+_SMALLEST_IMAGE, _LARGEST_IMAGE = 23 * MIB, 1000 * MIB
+
+
+@question
+def meeting(nodes: NodeTable, requirement: Requirement) -> Mask:
+    label = nodes.label(requirement.key)
+    verdicts = np.full(label.size, requirement.operator in ("NotIn", "Exists"))
+    verdicts[0] = requirement.admits(None)
+    # Only a comparison must look at every value, and there may be one for each node.
+    for value in label.values if requirement.operator in ("Gt", "Lt") else requirement.values:
+        if value in label.values:
+            verdicts[label.values[value]] = requirement.admits(value)
+    return verdicts.take(label.codes)
+
+
+def matching_labels(nodes: NodeTable, selector: LabelSelector) -> Mask:
+    equal = [Requirement(key, "In", (value,)) for key, value in selector.match_labels.items()]
+    parts = (meeting(nodes, part) for part in (*equal, *selector.match_expressions))
+    return reduce(and_, parts, nodes.everywhere())
+
+
+def matching_term(nodes: NodeTable, term: NodeSelectorTerm) -> Mask:
+    """An empty or malformed term matches nothing."""
+    parts, fields = term.match_expressions, term.match_fields
+    if not (parts or fields) or any(part.fault for part in parts) or any(map(field_fault, fields)):
+        return ~nodes.everywhere()
+    mask = matching_labels(nodes, LabelSelector(match_expressions=parts))
+    for field in fields:
+        # Any other field reads as "".
+        named = nodes.named(field.values) if field.key == NODE_NAME_FIELD else field.values == ("",)
+        mask = mask & (named == (field.operator == "In"))
+    return mask
+
+
+@question
+def matching(nodes: NodeTable, selector: NodeSelector | None) -> Mask:
+    if selector is None:
+        return nodes.everywhere()
+    return reduce(or_, (matching_term(nodes, term) for term in selector.terms), ~nodes.everywhere())
+
+
+@question
+def not_selected(nodes: NodeTable, node_selector: Labels, required: NodeSelector | None) -> Mask:
+    """The nodes that a pod's `nodeSelector` or its required node affinity rules out."""
+    return ~(matching_labels(nodes, LabelSelector(node_selector)) & matching(nodes, required))
+
+
+@question
+def preference(nodes: NodeTable, terms: tuple[PreferredNodeTerm, ...]) -> Scores:
+    """The summed weights of the terms that each node matches. A malformed one is an error."""
+    for term in (term.preference for term in terms if term.weight):
+        faults = (
+            *(part.fault for part in term.match_expressions),
+            *map(field_fault, term.match_fields),
+        )
+        for fault in filter(None, faults):
+            raise SchedulingError(f"the pod's preferred node affinity is malformed: {fault}")
+    weights = (term.weight * matching_term(nodes, term.preference) for term in terms)
+    return uniform(sum(weights, np.zeros(len(nodes), np.int64)))
+
+
+@question
+def cordoned(nodes: NodeTable, tolerations: Tolerations) -> Mask:
+    return _unschedulable(nodes) & (not is_tolerated(CORDON, tolerations))
+
+
+@question
+def _unschedulable(nodes: NodeTable) -> Mask:
+    return nodes.mask(lambda node: node.unschedulable)
+
+
+@question
+def _taint_lists(nodes: NodeTable) -> tuple[list[tuple[Taint, ...]], Counts]:
+    """The distinct lists of taints, and which of them each node has."""
+    lists: dict[tuple[Taint, ...], int] = {}
+    which = nodes.column(lambda node: lists.setdefault(node.taints, len(lists)))
+    return list(lists), which
+
+
+@question
+def barring_taints(nodes: NodeTable, tolerations: Tolerations) -> dict[Taint, Mask]:
+    """The nodes that a taint keeps the pod off, under the first such taint of each."""
+    lists, which = _taint_lists(nodes)
+    numbers: dict[Taint, list[int]] = {}
+    for number, taints in enumerate(lists):
+        for taint in taints:
+            if taint.effect in (NO_SCHEDULE, NO_EXECUTE) and not is_tolerated(taint, tolerations):
+                numbers.setdefault(taint, []).append(number)
+                break
+    return {taint: np.isin(which, found) for taint, found in numbers.items()}
+
+
+@question
+def barred_by_taints(nodes: NodeTable, tolerations: Tolerations) -> Mask:
+    return reduce(or_, barring_taints(nodes, tolerations).values(), ~nodes.everywhere())
+
+
+@question
+def soft_taint_counts(nodes: NodeTable, tolerations: Tolerations) -> Scores:
+    """How many PreferNoSchedule taints of each node are not tolerated."""
+    lists, which = _taint_lists(nodes)
+    counts = [
+        sum(t.effect == PREFER_NO_SCHEDULE and not is_tolerated(t, tolerations) for t in taints)
+        for taints in lists
+    ]
+    return uniform(np.array(counts, np.int64).take(which))
+
+
+@question
+def _image_holders(nodes: NodeTable) -> dict[str, tuple[int, list[int]]]:
+    """For each name, its size on the first node that lists it, and the rows that list it."""
+    holders: dict[str, tuple[int, list[int]]] = {}
+    for row, node in enumerate(nodes):
+        for image in node.images:
+            for name in image.names:
+                rows = holders.setdefault(name, (image.size_bytes, []))[1]
+                if not rows or rows[-1] != row:
+                    rows.append(row)
+    return holders
+
+
+@question
+def image_locality(nodes: NodeTable, images: tuple[str, ...], caps: int, scale: int) -> Scores:
+    """Sizes count for less the rarer the image, so that its few nodes do not draw every pod.
+
+    Full marks are reached at `caps` times 1000 MiB.
+    """
+    sums, highest = np.zeros(len(nodes), np.int64), _LARGEST_IMAGE * max(caps, 1)
+    for image in images:
+        name = image if ":" in image.rpartition("/")[2] else f"{image}:latest"
+        size, rows = _image_holders(nodes).get(name, (0, []))
+        sums[rows] += min(int(size * (len(rows) / len(nodes))), highest)
+    above_lowest = sums.clip(_SMALLEST_IMAGE, highest) - _SMALLEST_IMAGE
+    return uniform(scale * above_lowest // (highest - _SMALLEST_IMAGE))

@@ -1,0 +1,170 @@
+"""What the two schedulers have in common, and all that simulation and comparison see of them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from random import Random
+from typing import Any, ClassVar, Protocol
+
+import numpy as np
+from attrs import evolve, frozen
+
+from legacy_sched.cluster.cluster import Cluster
+from legacy_sched.cluster.columns import Mask, Rows
+from legacy_sched.documents.errors import FitError, SchedulingError
+from legacy_sched.documents.findings import Finding
+from legacy_sched.objects.base import Object
+from legacy_sched.objects.manifests import AnyObject, load_pod
+from legacy_sched.objects.pods import Pod
+from legacy_sched.scheduling.decision import Attempt, Decision, decide
+from legacy_sched.scheduling.extenders import ExtenderCalls
+from legacy_sched.scheduling.victims import Candidates
+
+NO_NODES = "no nodes available to schedule pods"
+FEWEST_TO_SAMPLE = 100
+
+
+@frozen
+class RunOptions:
+    seed: int = 0
+    # Honour percentageOfNodesToScore instead of scoring every node.
+    sample: bool = False
+    call_extenders: bool = False
+    # Take every pod, whatever its schedulerName.
+    all_pods: bool = False
+
+
+@frozen
+class Change:
+    """An object before and after. One of the two is None if it was added or deleted."""
+
+    old: AnyObject | None
+    new: AnyObject | None
+
+
+class Queue(Protocol):
+    """Pending pods, by key. Time is in seconds on the simulation's clock."""
+
+    def add(self, pod: Pod, now: float) -> None:
+        """A pod has arrived, or has been changed."""
+
+    def remove(self, key: str) -> None: ...
+
+    def pop(self, now: float) -> str | None: ...
+
+    def failed(self, pod: Pod, rejected_by: Iterable[str], now: float) -> None:
+        """Take back a popped pod. If no rule rejected it, it failed with an error."""
+
+    def notify(self, change: Change, now: float) -> None: ...
+
+    def next_due(self, now: float) -> float | None:
+        """When a timer next releases a pod, if one ever does."""
+
+    def activate(self, keys: Iterable[str], now: float) -> None:
+        """Have these pods tried now."""
+
+
+class Binding:
+    """The steps from a chosen node to a bound pod. Each raises SchedulingError to refuse."""
+
+    def __init__(self, volumes: Sequence[Object] = ()) -> None:
+        # The volumes and claims as they will be, which later pods must see at once.
+        self.volumes = volumes
+        # The plugin that refused, if it did so as a verdict on the pod and not as an error.
+        self.rejected_by: str | None = None
+
+    def reserve(self) -> None:
+        """Hold whatever the pod needs on the node."""
+
+    def permit(self) -> float | None:
+        """None to go ahead, or the longest time to wait. Asked again after each change."""
+        return None
+
+    def timed_out(self) -> str:
+        return "timed out waiting for permission"
+
+    def bind(self) -> None:
+        """Do what is left to do before the pod counts as bound."""
+
+    def unreserve(self) -> None:
+        """Undo `reserve`, after any later step has failed."""
+
+
+class Scheduler(ABC):
+    """The public part is `schedule`, `explain`, `cluster` and `findings`."""
+
+    modern: ClassVar[bool]
+
+    # The values of schedulerName that it answers to.
+    names: tuple[str, ...]
+
+    def __init__(
+        self,
+        cluster: Cluster,
+        options: RunOptions,
+        findings: Iterable[Finding],
+        extenders: ExtenderCalls,
+    ) -> None:
+        self.cluster = cluster
+        self.options = options
+        self.findings = tuple(findings)
+        self.extenders = extenders
+        self.random = Random(options.seed)
+        self._next_start = 0
+
+    def schedule(self, pod: Pod | Mapping[str, Any]) -> str:
+        """The node for the pod. Raises FitError if none fits. The cluster is not changed."""
+        attempt = self.attempt(load_pod(pod))
+        if len(attempt.best):
+            return attempt.nodes.names[self.choose(attempt)]
+        if message := attempt.message:
+            failures = attempt.failures().items()
+            raise FitError(
+                message, {n: [r for why in f.values() for r in why] for n, f in failures}
+            )
+        raise SchedulingError(attempt.error or f"the pod is not tried: {attempt.held}")
+
+    def explain(self, pod: Pod | Mapping[str, Any]) -> Decision:
+        """Every rule's answer on every node. Neither the cluster nor the scheduler is changed."""
+        start = self._next_start
+        attempt = self.attempt(load_pod(pod))
+        self._next_start = start
+        preemption = self.preempt(attempt) if attempt.message else None
+        return evolve(decide(attempt, preemption, self.modern), findings=self.findings)
+
+    def takes(self, pod: Pod) -> bool:
+        """Whether the pod is this scheduler's to place."""
+        return self.options.all_pods or pod.scheduler_name in self.names
+
+    def holds(self, pod: Pod) -> str | None:
+        """Why the pod may not be tried yet, if it may not."""
+        return None
+
+    @abstractmethod
+    def on(self, cluster: Cluster, options: RunOptions) -> "Scheduler":
+        """A new scheduler with the same configuration."""
+
+    @abstractmethod
+    def attempt(self, pod: Pod) -> Attempt: ...
+
+    @abstractmethod
+    def choose(self, attempt: Attempt) -> int:
+        """Break the tie among the best rows."""
+
+    @abstractmethod
+    def preempt(self, attempt: Attempt) -> Candidates | None:
+        """After no node fitted: the nodes that tie as the best to evict pods from."""
+
+    @abstractmethod
+    def binding(self, pod: Pod, row: int) -> Binding: ...
+
+    @abstractmethod
+    def queue(self) -> Queue: ...
+
+    def _sample(self, fits: Mask, order: Callable[[], Rows], wanted: int) -> Rows:
+        """The first rows that fit, going on from where the search for the last pod stopped."""
+        if not self.options.sample or wanted >= len(fits):
+            return fits.nonzero()[0]
+        rows = np.roll(order(), -(self._next_start % len(fits)))
+        found = np.flatnonzero(fits[rows])[:wanted]
+        self._next_start += int(found[-1]) + 1 if len(found) == wanted else 0
+        return np.sort(rows[found])

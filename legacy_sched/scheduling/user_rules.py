@@ -1,0 +1,99 @@
+"""The one adapter between rules on arrays and users' plain functions of one node."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from attrs import frozen
+
+from legacy_sched.cluster.columns import Counts
+from legacy_sched.cluster.views import NodeView
+from legacy_sched.documents.errors import SchedulingError
+from legacy_sched.objects.nodes import Node
+from legacy_sched.objects.pods import Pod
+from legacy_sched.objects.quantities import Resources
+from legacy_sched.objects.selectors import Labels
+from legacy_sched.objects.taints import Taint
+from legacy_sched.scheduling.filtering import Check, Rejection
+
+
+@frozen
+class NodeInfo:
+    """A node and its pods, as a user's rule sees it. In preemption some pods are missing."""
+
+    node: Node
+    pods: Sequence[Pod]
+
+    @property
+    def name(self) -> str:
+        return self.node.name
+
+    @property
+    def labels(self) -> Labels:
+        return self.node.labels
+
+    @property
+    def taints(self) -> tuple[Taint, ...]:
+        return self.node.taints
+
+    @property
+    def allocatable(self) -> Resources:
+        return self.node.allocatable
+
+
+def node_infos(nodes: NodeView) -> list[NodeInfo]:
+    rows = enumerate(nodes.rows.tolist())
+    return [NodeInfo(nodes.table[row], nodes.pods_at(position)) for position, row in rows]
+
+
+@contextmanager
+def blaming(name: str) -> Iterator[None]:
+    """Turn a crash in a user's code into an error of the attempt, which names the rule."""
+    try:
+        yield
+    except SchedulingError:
+        raise
+    except Exception as error:
+        raise SchedulingError(f"{name} raised {type(error).__name__}: {error}") from error
+
+
+def as_reasons(name: str, answer: object) -> list[str]:
+    """A filter's answer: nothing if the pod fits, else one reason or several."""
+    if answer is None or isinstance(answer, str):
+        return [answer] if answer else []
+    reasons = list(answer) if isinstance(answer, Iterable) else [answer]
+    if not all(isinstance(reason, str) for reason in reasons):
+        raise SchedulingError(f"{name} must return a list of reasons, empty if the pod fits")
+    return list(map(str, reasons))
+
+
+def check_each(name: str, test: Callable[[NodeInfo], object]) -> Check:
+    def check(nodes: NodeView) -> Iterator[Rejection]:
+        positions: dict[tuple[str, bool], list[int]] = {}
+        for position, node in enumerate(node_infos(nodes)):
+            try:
+                with blaming(name):
+                    found = [(reason, False) for reason in as_reasons(name, test(node))]
+            except SchedulingError as error:  # it matters only if the run reaches this node
+                found = [(str(error), True)]
+            for key in found:
+                positions.setdefault(key, []).append(position)
+        for (reason, is_error), where in positions.items():
+            mask = np.zeros(nodes.size, np.bool_)
+            mask[where] = True
+            yield Rejection(reason, mask, curable=True, error=is_error)
+
+    return check
+
+
+def score_all(name: str, score: Callable[[list[NodeInfo]], Any], nodes: NodeView) -> Counts:
+    """`score` gives a mapping from the name of each node to its score."""
+    infos = node_infos(nodes)
+    with blaming(name):
+        by_name = score(infos)
+    scores = [by_name.get(node.name) if isinstance(by_name, Mapping) else None for node in infos]
+    if not all(isinstance(one, Integral) and abs(int(one)) < 2**31 for one in scores):
+        raise SchedulingError(f"{name} must give every node a whole number as its score")
+    return np.array(scores, np.int64)
