@@ -1,0 +1,1 @@
+"""The command line. No decisions are made here."""

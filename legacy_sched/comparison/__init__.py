@@ -1,0 +1,1 @@
+"""Two schedulers side by side: lockstep, outcomes and counterexamples."""

@@ -1,0 +1,1 @@
+"""From manifests and flags to the scheduler that they describe."""

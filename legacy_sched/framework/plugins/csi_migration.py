@@ -1,0 +1,112 @@
+"""In-tree volumes as the CSI drivers that replaced their plugins see them."""
+
+import re
+from collections.abc import Callable, Mapping
+
+from attrs import evolve, frozen
+
+from legacy_sched.cluster.cluster import Cluster
+from legacy_sched.cluster.columns import Mask
+from legacy_sched.cluster.memo import question
+from legacy_sched.cluster.node_table import NodeTable
+from legacy_sched.cluster.stores import Store
+from legacy_sched.objects.selectors import (
+    BETA_REGION,
+    BETA_ZONE,
+    REGION,
+    ZONE,
+    NodeSelector,
+    NodeSelectorTerm,
+    Requirement,
+)
+from legacy_sched.objects.storage import CSINode, Disk, PersistentVolume, VolumeSource
+
+
+@frozen
+class Migration:
+    plugin: str
+    driver: str
+    disk: Callable[[VolumeSource], Disk | None]
+    handle: Callable[[Disk, Mapping[str, str]], str]
+    zone_label: str | None = None
+    # It counts toward a limit only on a node whose CSINode says that it has migrated.
+    opt_in: bool = False
+
+
+def _gce_handle(disk: Disk, labels: Mapping[str, str]) -> str:
+    zones = (labels.get(BETA_ZONE) or labels.get(ZONE) or "UNSPECIFIED").split("__")
+    where = f"zones/{zones[0]}" if len(zones) == 1 else f"regions/{zones[0].rpartition('-')[0]}"
+    return f"projects/UNSPECIFIED/{where}/disks/{disk.pd_name}"
+
+
+MIGRATIONS = (
+    Migration(
+        "kubernetes.io/aws-ebs",
+        "ebs.csi.aws.com",
+        lambda source: source.ebs,
+        lambda disk, _: re.sub(r"^aws://[^/]*/", "", disk.volume_id),
+        "topology.ebs.csi.aws.com/zone",
+    ),
+    Migration(
+        "kubernetes.io/gce-pd",
+        "pd.csi.storage.gke.io",
+        lambda source: source.gce,
+        _gce_handle,
+        "topology.gke.io/zone",
+    ),
+    Migration(
+        "kubernetes.io/azure-disk",
+        "disk.csi.azure.com",
+        lambda source: source.azure,
+        lambda disk, _: disk.disk_uri,
+    ),
+    Migration(
+        "kubernetes.io/cinder",
+        "cinder.csi.openstack.org",
+        lambda source: source.cinder,
+        lambda disk, _: disk.volume_id,
+        "topology.cinder.csi.openstack.org/zone",
+    ),
+    Migration(
+        "kubernetes.io/portworx-volume",
+        "pxd.portworx.com",
+        lambda source: source.portworx,
+        lambda disk, _: disk.volume_id,
+        opt_in=True,
+    ),
+)
+
+
+def migration_of(source: VolumeSource) -> tuple[Migration, Disk] | None:
+    return next(((one, disk) for one in MIGRATIONS if (disk := one.disk(source))), None)
+
+
+def migrated_nodes(cluster: Cluster, migration: Migration) -> Mask:
+    return _migrated(cluster.of(CSINode), cluster.nodes, migration.plugin)
+
+
+@question
+def _migrated(csi_nodes: Store[CSINode], nodes: NodeTable, plugin: str) -> Mask:
+    return nodes.named(one.name for one in csi_nodes if plugin in one.migrated_plugins.split(","))
+
+
+def csi_affinity(volume: PersistentVolume, zone_label: str) -> NodeSelector | None:
+    """The volume's node affinity in terms of the driver's own zone label."""
+    terms = volume.node_affinity.terms if volume.node_affinity else ()
+    used = {part.key for term in terms for part in term.match_expressions if part.values}
+    keys = [key for known in (used, volume.labels) for key in (ZONE, BETA_ZONE) if key in known]
+    if not keys:
+        return volume.node_affinity
+    renames = {keys[0]: zone_label} | ({BETA_REGION: REGION} if keys[0] == BETA_ZONE else {})
+    zones = tuple(filter(None, map(str.strip, volume.labels.get(keys[0], "").split("__"))))
+    added = () if keys[0] in used or not zones else (Requirement(zone_label, "In", zones),)
+    if not (terms or added):
+        return volume.node_affinity
+
+    def rewrite(term: NodeSelectorTerm) -> NodeSelectorTerm:
+        parts = (
+            evolve(part, key=renames.get(part.key, part.key)) for part in term.match_expressions
+        )
+        return evolve(term, match_expressions=(*parts, *added))
+
+    return NodeSelector(tuple(map(rewrite, terms or (NodeSelectorTerm(),))))

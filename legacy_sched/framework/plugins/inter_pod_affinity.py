@@ -1,0 +1,96 @@
+"""InterPodAffinity: the pod's terms about other pods, and theirs about it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from legacy_sched.cluster.cluster import Cluster
+from legacy_sched.cluster.columns import Scores
+from legacy_sched.cluster.measures import HeldTerm, Stance
+from legacy_sched.cluster.memo import question
+from legacy_sched.cluster.stores import Store
+from legacy_sched.cluster.views import NodeView
+from legacy_sched.config.plugin_args import InterPodAffinityArgs
+from legacy_sched.documents.frozen_dict import EMPTY
+from legacy_sched.framework.plugin import MAX_SCORE, Plugin
+from legacy_sched.objects.pods import Pod
+from legacy_sched.objects.selectors import LabelSelector
+from legacy_sched.objects.workloads import Namespace
+from legacy_sched.scheduling import affinity
+from legacy_sched.scheduling.affinity import Marks, RequiredAffinity, Target, any_marked, own_terms
+from legacy_sched.scheduling.arithmetic import stretch
+from legacy_sched.scheduling.filtering import Rejection, Steps
+
+
+def _target(held: HeldTerm, cluster: Cluster) -> Target:
+    term, chooser = held.term, held.term.namespace_selector
+    if chooser is None:
+        return Target(term.label_selector, frozenset(affinity.listed_namespaces(held)))
+    # Upstream lists the chosen namespaces, but then also tries the selector on no labels at all.
+    # So one made only of NotIn and DoesNotExist covers every namespace.
+    if chooser.matches(EMPTY):
+        return Target(term.label_selector, None)
+    return Target(
+        term.label_selector, _chosen(cluster.of(Namespace), chooser).union(term.namespaces)
+    )
+
+
+def _covers(held: HeldTerm, namespace: str, cluster: Cluster) -> bool:
+    if (chooser := held.term.namespace_selector) is None:
+        return namespace in affinity.listed_namespaces(held)
+    found = cluster.of(Namespace).get(namespace)
+    return namespace in held.term.namespaces or chooser.matches(found.labels if found else EMPTY)
+
+
+@question
+def _chosen(namespaces: Store[Namespace], chooser: LabelSelector) -> frozenset[str]:
+    return frozenset(one.name for one in namespaces if chooser.matches(one.labels))
+
+
+SCOPE = affinity.Scope(_target, _covers)
+
+
+class InterPodAffinity(Plugin):
+    args: InterPodAffinityArgs
+
+    def filter(self, pod: Pod) -> Steps:
+        cluster = self.cluster
+        wanted, unwanted = own_terms(pod, Stance.REQUIRES), own_terms(pod, Stance.FORBIDS)
+        closed = affinity.repelling(pod, cluster, SCOPE)
+        # The choice to skip is made before nominated pods are added, so then theirs do not count.
+        if not (wanted or unwanted or any(one.counts.any() for one in closed)):
+            return
+        if wanted:
+            required = RequiredAffinity(pod, wanted, cluster, SCOPE)
+            labelled = np.logical_and.reduce([one.domains.present for one in required.marks])
+
+            def check_affinity(nodes: NodeView) -> Iterator[Rejection]:
+                change = nodes.change(required.measure)
+                first = required.first_of_group(nodes, change) & nodes.take(labelled)
+                yield Rejection(
+                    affinity.AFFINITY_UNMET, ~(required.met(nodes, change) | first), final=True
+                )
+
+            yield check_affinity
+        avoided = [
+            Marks(cluster, held.term.topology_key, affinity.matching_all(_target(held, cluster)))
+            for held in unwanted
+        ]
+
+        def check_anti_affinity(nodes: NodeView) -> Iterator[Rejection]:
+            for reason, marks in (
+                (affinity.ANTI_AFFINITY_UNMET, avoided),
+                (affinity.REPELLED, closed),
+            ):
+                yield Rejection(reason, any_marked(marks, nodes), curable=True, final=True)
+
+        yield check_anti_affinity
+
+    def score(self, pod: Pod, nodes: NodeView) -> Scores | None:
+        if self.args.ignore_preferred_terms_of_existing_pods and not own_terms(pod, Stance.PREFERS):
+            return None
+        sums = affinity.attraction(pod, self.cluster, SCOPE, self.args.hard_pod_affinity_weight)
+        if sums is None:
+            return None
+        sums = nodes.take(sums)
+        return stretch(sums, int(sums.min()), int(sums.max()), MAX_SCORE)

@@ -1,0 +1,52 @@
+"""NodeAffinity: the pod's selector and terms, and those that the profile adds to every pod."""
+
+from legacy_sched.cluster.columns import Mask, Scores
+from legacy_sched.cluster.views import NodeView
+from legacy_sched.config.plugin_args import NodeAffinityArgs
+from legacy_sched.framework.plugin import MAX_SCORE, Plugin, Refusal
+from legacy_sched.objects.pods import Pod
+from legacy_sched.objects.selectors import NODE_NAME_FIELD
+from legacy_sched.scheduling.arithmetic import share_of_largest
+from legacy_sched.scheduling.filtering import Rejection, Steps
+from legacy_sched.scheduling.node_matching import matching, not_selected, preference
+
+
+class NodeAffinity(Plugin):
+    args: NodeAffinityArgs
+
+    def pre_filter(self, pod: Pod) -> Mask | None:
+        """If every term names its nodes, as a DaemonSet's does, no other node need be tried."""
+        required = pod.spec.node_affinity.required
+        if required is None or not required.terms:
+            return None
+        names: set[str] = set()
+        for term in required.terms:
+            lists = [
+                set(f.values)
+                for f in term.match_fields
+                if (f.key, f.operator) == (NODE_NAME_FIELD, "In")
+            ]
+            if not lists:
+                return None
+            names |= set.intersection(*lists)
+        if not names:
+            raise Refusal("pod affinity terms conflict")
+        return self.cluster.nodes.named(names)
+
+    def filter(self, pod: Pod) -> Steps:
+        nodes, selector, required = (
+            self.cluster.nodes,
+            pod.spec.node_selector,
+            pod.spec.node_affinity.required,
+        )
+        if added := self.args.added_affinity.required:
+            reason = "node(s) didn't match scheduler-enforced node affinity"
+            yield Rejection(reason, ~matching(nodes, added), final=True)
+        if selector or required:
+            reason = "node(s) didn't match Pod's node affinity/selector"
+            yield Rejection(reason, not_selected(nodes, selector, required))
+
+    def score(self, pod: Pod, nodes: NodeView) -> Scores | None:
+        if not (terms := self.args.added_affinity.preferred + pod.spec.node_affinity.preferred):
+            return None
+        return share_of_largest(nodes.take(preference(nodes.table, terms)), MAX_SCORE)

@@ -1,0 +1,152 @@
+"""VolumeBinding: bound volumes must be within reach, and waiting claims must be servable."""
+
+from collections.abc import Sequence
+from functools import reduce
+from operator import or_
+
+import numpy as np
+
+from legacy_sched.cluster.columns import Mask
+from legacy_sched.cluster.memo import question
+from legacy_sched.cluster.node_table import NodeTable
+from legacy_sched.cluster.stores import Store
+from legacy_sched.framework.plugin import Plugin, Refusal
+from legacy_sched.framework.plugins.csi_migration import csi_affinity, migrated_nodes, migration_of
+from legacy_sched.objects.base import Object, controller_of
+from legacy_sched.objects.pods import Pod
+from legacy_sched.objects.quantities import ZERO
+from legacy_sched.objects.selectors import NodeSelector, Requirement
+from legacy_sched.objects.storage import CSIDriver, CSIStorageCapacity, PersistentVolume
+from legacy_sched.scheduling import volume_matching as volumes
+from legacy_sched.scheduling.filtering import Rejection, Steps
+from legacy_sched.scheduling.node_matching import matching_labels
+from legacy_sched.scheduling.volume_matching import Claim, Match
+
+_ALWAYS_TRUE = Requirement("", "In", ("",))
+
+
+def not_the_owner(pod: Pod, claim: Claim) -> str | None:
+    owner = controller_of(claim.owners)
+    if owner is not None and owner.uid == pod.uid:
+        return None
+    return f"PVC {claim.key} was not created for pod {pod.key} (pod is not owner)"
+
+
+class VolumeBinding(Plugin):
+    def pre_filter(self, pod: Pod) -> None:
+        if pod.spec.volumes:
+            self._claims(pod)
+
+    def filter(self, pod: Pod) -> Steps:
+        if pod.spec.volumes:
+            claims = self._claims(pod)
+            yield from self._check_bound([claim for claim in claims if claim.is_bound])
+            yield from self._check_waiting([claim for claim in claims if not claim.is_bound])
+
+    def reserve(self, pod: Pod, node: str) -> Sequence[Object]:
+        if not pod.spec.volumes:
+            return ()
+        waiting = [claim for claim in self._claims(pod) if not claim.is_bound]
+        pinned = [claim for claim in waiting if claim.selected_node is not None]
+        return volumes.bound_objects(
+            self.cluster, self._match(waiting), pinned, self.cluster.nodes.rows[node]
+        )
+
+    def _claims(self, pod: Pod) -> list[Claim]:
+        claims = []
+        for volume in pod.spec.volumes:
+            if (name := pod.claim_name(volume)) is None:
+                continue
+            claim, called = (
+                volumes.claim_named(self.cluster, pod.namespace, name),
+                f'persistentvolumeclaim "{name}"',
+            )
+            if claim is None and volume.ephemeral:
+                raise Refusal(f"waiting for ephemeral volume controller to create the {called}")
+            if claim is None:
+                raise Refusal(f"{called} not found")
+            if claim.phase == "Lost":
+                raise Refusal(
+                    f'{called} bound to non-existent persistentvolume "{claim.spec.volume_name}"'
+                )
+            if claim.deletion_timestamp is not None:
+                raise Refusal(f"{called} is being deleted")
+            if volume.ephemeral and (complaint := not_the_owner(pod, claim)):
+                raise Refusal(complaint)
+            claims.append(claim)
+        if not all(
+            claim.is_bound or volumes.waits_for_consumer(self.cluster, claim) for claim in claims
+        ):
+            raise Refusal("pod has unbound immediate PersistentVolumeClaims")
+        return claims
+
+    def _check_bound(self, claims: list[Claim]) -> Steps:
+        """Each node reports only its first failure."""
+        conflict = np.zeros(len(self.cluster.nodes), np.bool_)
+        for claim in claims:
+            if (volume := volumes.volume_of(self.cluster, claim)) is None:
+                yield Rejection(
+                    "node(s) unavailable due to one or more pvc(s) bound to non-existent pv(s)",
+                    ~conflict,
+                )
+                break
+            reach, in_tree = self._reach(volume.node_affinity), migration_of(volume.source)
+            if in_tree and (label := in_tree[0].zone_label):
+                migrated = migrated_nodes(self.cluster, in_tree[0])
+                reach = np.where(migrated, self._reach(csi_affinity(volume, label)), reach)
+            conflict |= ~reach
+        yield Rejection("node(s) didn't match PersistentVolume's node affinity", conflict)
+
+    def _check_waiting(self, claims: list[Claim]) -> Steps:
+        nodes = self.cluster.nodes
+        pinned = [claim for claim in claims if claim.selected_node is not None]
+        for claim in pinned:
+            yield Rejection(
+                volumes.NO_VOLUME, ~nodes.named([claim.selected_node or ""]), final=True
+            )
+        to_provision = [(claim, nodes.everywhere()) for claim in pinned]
+        to_provision += [(match.claim, match.chosen < 0) for match in self._match(claims)]
+        for claim, where in to_provision:
+            storage_class = volumes.class_of(self.cluster, claim)
+            yield Rejection(
+                volumes.NO_VOLUME, where & ~volumes.provisionable(nodes, storage_class), final=True
+            )
+            driver = storage_class and self.cluster.of(CSIDriver).get(storage_class.provisioner)
+            if driver and driver.storage_capacity and claim.spec.request is not ZERO:
+                capacities = self.cluster.of(CSIStorageCapacity)
+                roomy = _with_room(capacities, nodes, claim.class_name, claim.spec.request.value)
+                yield Rejection(
+                    "node(s) did not have enough free storage", where & ~roomy, final=True
+                )
+
+    def _match(self, waiting: list[Claim]) -> list[Match]:
+        free = [claim for claim in waiting if claim.selected_node is None]
+        return volumes.match_claims(
+            self.cluster, free, _suits, lambda v: self._reach(v.node_affinity)
+        )
+
+    def _reach(self, affinity: NodeSelector | None) -> Mask:
+        # With no fields to look at, upstream lets every matchFields pass.
+        return volumes.reach_of(self.cluster.nodes, affinity, lambda _: _ALWAYS_TRUE)
+
+
+def _suits(volume: PersistentVolume, claim: Claim) -> bool:
+    return (
+        volume.class_name == claim.class_name
+        and volume.deletion_timestamp is None
+        and volume.volume_mode == claim.spec.volume_mode
+        and volume.volume_attributes_class_name == claim.spec.volume_attributes_class_name
+    )
+
+
+@question
+def _with_room(
+    capacities: Store[CSIStorageCapacity], nodes: NodeTable, class_name: str, size: int
+) -> Mask:
+    reaches = (
+        matching_labels(nodes, one.node_topology)
+        for one in capacities
+        if one.storage_class_name == class_name and one.node_topology is not None
+        if (largest := one.maximum_volume_size or one.capacity) and largest.value >= size
+    )
+    return reduce(or_, reaches, ~nodes.everywhere())

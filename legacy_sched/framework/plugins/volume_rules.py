@@ -1,0 +1,113 @@
+"""VolumeRestrictions and VolumeZone."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+import numpy as np
+
+from legacy_sched.cluster.cluster import Cluster
+from legacy_sched.cluster.columns import Mask
+from legacy_sched.cluster.measures import Measure, claim_tag
+from legacy_sched.cluster.views import NodeView
+from legacy_sched.framework.plugin import Plugin, Refusal
+from legacy_sched.objects.pods import Pod, PodTemplate
+from legacy_sched.objects.selectors import GA_LABEL, Requirement
+from legacy_sched.scheduling import volume_matching as volumes
+from legacy_sched.scheduling.conflicts import disks_taken, exclusive_disks
+from legacy_sched.scheduling.filtering import Rejection, Steps
+from legacy_sched.scheduling.node_matching import meeting
+from legacy_sched.scheduling.volume_matching import Claim
+
+_TOPOLOGY_LABELS = (*GA_LABEL, *GA_LABEL.values())
+_IN_USE = (
+    "node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode "
+    "already in-use by another pod"
+)
+
+
+def _named_claims(pod: Pod, cluster: Cluster) -> Iterator[Claim]:
+    for name in (volume.claim_name for volume in pod.spec.volumes):
+        if name is not None:
+            if (claim := volumes.claim_named(cluster, pod.namespace, name)) is None:
+                raise Refusal(f'persistentvolumeclaim "{name}" not found')
+            yield claim
+
+
+class VolumeRestrictions(Plugin):
+    def pre_filter(self, pod: Pod) -> None:
+        if pod.spec.volumes:
+            self._single_pod_claims(pod)
+
+    def filter(self, pod: Pod) -> Steps:
+        if not pod.spec.volumes:
+            return
+        names, index = self._single_pod_claims(pod), self.cluster.index
+        in_use = sum(index.tally(_mounting((name,), pod.namespace)).any() for name in names)
+        if not (in_use or exclusive_disks(pod.spec)):
+            return
+        yield from self.filter_unprepared(pod)
+
+        def check(nodes: NodeView) -> Iterator[Rejection]:
+            # Pods that come and go are matched by the claim's name alone, whatever their namespace.
+            users = np.full(nodes.size, in_use) + nodes.change(_mounting(names, None))
+            yield Rejection(_IN_USE, users > 0, curable=True)
+
+        yield check
+
+    def filter_unprepared(self, pod: Pod) -> Steps:
+        if disks := exclusive_disks(pod.spec):
+            yield disks_taken(disks)
+
+    def _single_pod_claims(self, pod: Pod) -> tuple[str, ...]:
+        claims = _named_claims(pod, self.cluster)
+        return tuple(
+            {claim.name: None for claim in claims if "ReadWriteOncePod" in claim.spec.access_modes}
+        )
+
+
+@lru_cache(maxsize=1024)
+def _mounting(names: tuple[str, ...], namespace: str | None) -> Measure:
+    def mounts(pod: PodTemplate) -> int:
+        if namespace not in (None, pod.namespace):
+            return 0
+        return sum(volume.claim_name in names for volume in pod.spec.volumes)
+
+    return Measure(mounts, [claim_tag(name) for name in names])
+
+
+class VolumeZone(Plugin):
+    def pre_filter(self, pod: Pod) -> None:
+        if pod.spec.volumes:
+            self._demands(pod)
+
+    def filter(self, pod: Pod) -> Steps:
+        nodes = self.cluster.nodes
+        for key, zones in self._demands(pod) if pod.spec.volumes else ():
+            zoned = np.logical_or.reduce([nodes.label(label).present for label in _TOPOLOGY_LABELS])
+            inside: Mask = meeting(nodes, Requirement(key, "In", zones))
+            if (
+                key in GA_LABEL
+            ):  # the GA label stands in for a missing beta one, but not the reverse
+                inside = inside | (
+                    ~nodes.label(key).present
+                    & meeting(nodes, Requirement(GA_LABEL[key], "In", zones))
+                )
+            yield Rejection(volumes.WRONG_ZONE, zoned & ~inside, final=True)
+
+    def _demands(self, pod: Pod) -> list[tuple[str, tuple[str, ...]]]:
+        demands = []
+        for claim in _named_claims(pod, self.cluster):
+            if volume := volumes.volume_of(self.cluster, claim):
+                labels = (
+                    (key, volumes.zones_in(volume.labels.get(key, ""))) for key in _TOPOLOGY_LABELS
+                )
+                demands += [(key, zones) for key, zones in labels if zones]
+            elif claim.spec.volume_name:
+                raise Refusal(f'persistentvolume "{claim.spec.volume_name}" not found')
+            elif not claim.class_name:
+                raise Refusal("PersistentVolumeClaim had no pv name and storageClass name")
+            elif (storage_class := volumes.class_of(self.cluster, claim)) is None:
+                raise Refusal(f'storageclass.storage.k8s.io "{claim.class_name}" not found')
+            elif not storage_class.waits_for_consumer:
+                raise Refusal("PersistentVolume had no name")
+        return demands

@@ -1,0 +1,1 @@
+"""Showing results. No decisions are made here."""

@@ -1,0 +1,1 @@
+"""Pods through a queue on a virtual clock."""

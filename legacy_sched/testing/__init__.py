@@ -1,0 +1,1 @@
+"""Builders, Hypothesis strategies and laws for testing scheduling rules."""

@@ -1,0 +1,1 @@
+"""From an old scheduler to a modern configuration, with a finding for all that changes."""
