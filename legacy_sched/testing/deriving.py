@@ -1,0 +1,157 @@
+"""The same object, with one thing changed. The original always stays as it was."""
+
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+import attrs
+from attrs import evolve
+
+from legacy_sched.cluster.cluster import Cluster
+from legacy_sched.cluster.loading import Part, load_cluster
+from legacy_sched.documents.document import Document
+from legacy_sched.documents.schema import keys_of
+from legacy_sched.documents.structure import structure, unstructure
+from legacy_sched.documents.text import did_you_mean
+from legacy_sched.objects.manifests import AnyObject
+from legacy_sched.objects.nodes import Node
+from legacy_sched.objects.pods import AffinityTerm, Pod, PodAffinity, WeightedTerm
+from legacy_sched.objects.quantities import Quantity
+from legacy_sched.objects.selectors import (
+    NodeAffinity,
+    NodeSelector,
+    NodeSelectorTerm,
+    PreferredNodeTerm,
+)
+from legacy_sched.objects.storage import Volume
+from legacy_sched.objects.taints import Taint, Toleration
+
+T = TypeVar("T")
+Labelled = TypeVar("Labelled", bound=AnyObject)
+
+Amount = str | int | float | Quantity
+Fragment = Mapping[str, Any]
+PodTerm = AffinityTerm | WeightedTerm
+NodeTerm = NodeSelectorTerm | PreferredNodeTerm
+
+# Attributes whose own fields count as those of their holder.
+_NESTED = ("template", "spec")
+
+
+def changed(original: T, /, **fields: Any) -> T:
+    """A copy with other values, given as typed objects or as fragments of a manifest.
+
+    The fields of a pod's or a claim's spec are named directly: `changed(pod, priority=10)`.
+    """
+    known = _field_names(original)
+    for name in fields.keys() - known:
+        hint = did_you_mean(name, known)
+        raise TypeError(f'a {type(original).__name__} has no field "{name}". {hint}'.strip())
+    derived: T = _changed(original, fields)
+    return derived
+
+
+def with_labels(original: Labelled, labels: Mapping[str, str | None]) -> Labelled:
+    """Add labels to a pod, a node or a persistent volume. None removes one."""
+    merged = {**getattr(original, "labels", {}), **labels}
+    return changed(original, labels={key: v for key, v in merged.items() if v is not None})
+
+
+def with_requests(pod: Pod, requests: Fragment | None = None, /, **named: Amount | None) -> Pod:
+    """Set requests of the first container. None removes one."""
+    first, *others = pod.spec.containers
+    merged = {**first.requests, **(requests or {}), **named}
+    kept = {resource: size for resource, size in merged.items() if size is not None}
+    return changed(pod, containers=[changed(first, requests=kept), *others])
+
+
+def with_toleration(pod: Pod, *tolerations: Toleration | Fragment) -> Pod:
+    return changed(pod, tolerations=[*pod.spec.tolerations, *tolerations])
+
+
+def with_taint(node: Node, *taints: Taint | Fragment) -> Node:
+    return changed(node, taints=[*node.taints, *taints])
+
+
+def with_volume(pod: Pod, *volumes: Volume | Fragment | str) -> Pod:
+    """Add volumes. A string names a claim, and a volume without a name is given one."""
+    added = (
+        Volume(claim_name=one) if isinstance(one, str) else as_a(Volume, one) for one in volumes
+    )
+    return changed(pod, volumes=numbered(*pod.spec.volumes, *added))
+
+
+def with_affinity(pod: Pod, *terms: NodeTerm | PodTerm) -> Pod:
+    """Add terms made by `node_term` and `pod_term`. Required node terms are alternatives."""
+    nodes = pod.spec.node_affinity
+    required = (*(nodes.required.terms if nodes.required else ()), *_only(NodeSelectorTerm, terms))
+    preferred = (*nodes.preferred, *_only(PreferredNodeTerm, terms))
+    return changed(
+        pod,
+        node_affinity=NodeAffinity(NodeSelector(required) if required else None, preferred),
+        pod_affinity=_extended(
+            pod.spec.pod_affinity, [term for term in terms if not isinstance(term, NodeTerm)]
+        ),
+    )
+
+
+def with_anti_affinity(pod: Pod, *terms: PodTerm) -> Pod:
+    return changed(pod, pod_anti_affinity=_extended(pod.spec.pod_anti_affinity, list(terms)))
+
+
+def plus(cluster: Cluster, *objects: Part) -> Cluster:
+    """A copy with these objects, each in place of any other of its kind and name."""
+    return whole(load_cluster([cluster, *objects]))
+
+
+def without(cluster: Cluster, *objects: AnyObject) -> Cluster:
+    """A copy without these objects. A node takes its pods with it."""
+    smaller = cluster.copy()
+    for found in sorted(objects, key=lambda found: isinstance(found, Node)):
+        smaller.delete(type(found).__name__, found.name, getattr(found, "namespace", ""))
+    return smaller
+
+
+def whole(cluster: Cluster) -> Cluster:
+    """In a dump, a pod on an unknown node earns a warning. In a test it is a slip of the pen."""
+    for finding in cluster.findings:
+        raise ValueError(f"pods are bound to nodes that are missing: {finding.data['nodes']}")
+    return cluster
+
+
+def numbered(*volumes: Volume) -> tuple[Volume, ...]:
+    return tuple(evolve(one, name=one.name or f"volume-{n}") for n, one in enumerate(volumes, 1))
+
+
+def as_a(cls: type[T], value: object) -> T:
+    """Typed objects and fragments, in any mixture, checked as a manifest would be."""
+    return structure(Document(unstructure(value)), cls)
+
+
+def _changed(original: Any, fields: Mapping[str, Any]) -> Any:
+    own = keys_of(original.__class__)
+    values = {name: as_a(own[name][1].type, v) for name, v in fields.items() if name in own}  # type: ignore[arg-type]
+    if deeper := {name: value for name, value in fields.items() if name not in own}:
+        holder = next(name for name in _NESTED if name in attrs.fields_dict(type(original)))
+        values[holder] = _changed(values.get(holder, getattr(original, holder)), deeper)
+    # Extenders are sent the manifest that an object was read from, which no longer describes it.
+    return evolve(original, **values, **({"raw": None} if hasattr(original, "raw") else {}))
+
+
+def _field_names(original: Any) -> set[str]:
+    nested = attrs.fields_dict(type(original)).keys() & _NESTED
+    return set(keys_of(original.__class__)).union(
+        *(_field_names(getattr(original, name)) for name in nested)
+    )
+
+
+def _extended(affinity: PodAffinity, terms: list[PodTerm]) -> PodAffinity:
+    if strangers := [term for term in terms if not isinstance(term, PodTerm)]:
+        raise TypeError(f"expected a term made by pod_term, not {strangers[0]!r}")
+    return PodAffinity(
+        (*affinity.required, *_only(AffinityTerm, terms)),
+        (*affinity.preferred, *_only(WeightedTerm, terms)),
+    )
+
+
+def _only(cls: type[T], terms: Any) -> list[T]:
+    return [term for term in terms if isinstance(term, cls)]

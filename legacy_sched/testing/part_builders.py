@@ -1,0 +1,113 @@
+"""Builders of what goes inside pods and nodes."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, overload
+
+from legacy_sched.documents.structure import Int32
+from legacy_sched.objects.pods import AffinityTerm, Container, Port, WeightedTerm
+from legacy_sched.objects.selectors import (
+    HOSTNAME,
+    NODE_NAME_FIELD,
+    LabelSelector,
+    NodeSelectorTerm,
+    PreferredNodeTerm,
+    Requirement,
+)
+from legacy_sched.objects.taints import NO_SCHEDULE, Taint, Toleration
+from legacy_sched.testing.deriving import Amount, Fragment, as_a, changed
+
+# Labels to match, one requirement, a whole selector, or a fragment with matchLabels and the like.
+Selection = Fragment | Requirement | LabelSelector
+
+
+def container(
+    name: str = "app",
+    *,
+    cpu: Amount | None = None,
+    memory: Amount | None = None,
+    requests: Mapping[str, Amount] | None = None,
+    ports: Iterable[int | Port | Fragment] = (),
+    image: str = "app",
+    **fields: Any,
+) -> Container:
+    """`cpu` and `memory` are requests. A number among `ports` is a host port."""
+    return changed(
+        Container(name, image),
+        requests=given(cpu=cpu, memory=memory) | dict(requests or {}),
+        ports=[Port(port, port) if isinstance(port, int) else port for port in ports],
+        **fields,
+    )
+
+
+def taint(key: str, value: str = "", effect: str = NO_SCHEDULE) -> Taint:
+    return Taint(key, value, effect)
+
+
+def toleration(key: str = "", value: str | None = None, effect: str = "") -> Toleration:
+    """Of any value unless one is given, of any effect likewise, and of any key likewise."""
+    return Toleration(key, "Exists" if value is None else "Equal", value or "", effect)
+
+
+def requirement(key: str, operator: str, *values: str) -> Requirement:
+    return Requirement(key, operator, values)
+
+
+@overload
+def node_term(*parts: Requirement | Mapping[str, str]) -> NodeSelectorTerm: ...
+@overload
+def node_term(*parts: Requirement | Mapping[str, str], weight: int) -> PreferredNodeTerm: ...
+def node_term(
+    *parts: Requirement | Mapping[str, str], weight: int | None = None
+) -> NodeSelectorTerm | PreferredNodeTerm:
+    """Nodes that meet all of these requirements and labels. With a weight it is a preference.
+
+    The key `metadata.name` stands for the name of the node.
+    """
+    flat = [one for part in parts for one in _requirements(part)]
+    term = NodeSelectorTerm(
+        match_expressions=tuple(one for one in flat if one.key != NODE_NAME_FIELD),
+        match_fields=tuple(one for one in flat if one.key == NODE_NAME_FIELD),
+    )
+    return term if weight is None else PreferredNodeTerm(Int32(weight), term)
+
+
+@overload
+def pod_term(
+    pods: Selection | None, topology: str = ..., *, namespaces: Iterable[str] = ...
+) -> AffinityTerm: ...
+@overload
+def pod_term(
+    pods: Selection | None, topology: str = ..., *, namespaces: Iterable[str] = ..., weight: int
+) -> WeightedTerm: ...
+def pod_term(
+    pods: Selection | None,
+    topology: str = HOSTNAME,
+    *,
+    namespaces: Iterable[str] = (),
+    weight: int | None = None,
+) -> AffinityTerm | WeightedTerm:
+    """These pods, wherever the label `topology` is the same. With a weight it is a preference."""
+    selector = None if pods is None else as_selector(pods)
+    term = AffinityTerm(selector, tuple(namespaces), topology_key=topology)
+    return term if weight is None else WeightedTerm(Int32(weight), term)
+
+
+def as_selector(selection: Selection) -> LabelSelector:
+    if isinstance(selection, Requirement):
+        return LabelSelector(match_expressions=(selection,))
+    if isinstance(selection, Mapping) and not selection.keys() & {
+        "matchLabels",
+        "matchExpressions",
+    }:
+        selection = {"matchLabels": selection}
+    return as_a(LabelSelector, selection)
+
+
+def given(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _requirements(part: Requirement | Mapping[str, str]) -> list[Requirement]:
+    if isinstance(part, Requirement):
+        return [part]
+    return [Requirement(key, "In", (value,)) for key, value in part.items()]

@@ -1,0 +1,235 @@
+"""Strategies for pods, nodes and clusters.
+
+Without options they use only what both v1.13 and 1.34 know, and they never make a rule raise.
+"""
+
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from itertools import count
+from typing import TypeVar
+
+from attrs import evolve
+from hypothesis import strategies as st
+
+from legacy_sched.cluster.cluster import Cluster
+from legacy_sched.documents.frozen_dict import EMPTY, FrozenDict
+from legacy_sched.objects.base import Object
+from legacy_sched.objects.nodes import Node
+from legacy_sched.objects.pods import Pod, PodAffinity, PodSpec, PodTemplate
+from legacy_sched.objects.quantities import quantity
+from legacy_sched.objects.selectors import HOSTNAME, Labels, NodeAffinity
+from legacy_sched.objects.storage import Volume
+from legacy_sched.objects.workloads import Namespace
+from legacy_sched.testing import part_strategies as parts
+from legacy_sched.testing import storage_strategies
+from legacy_sched.testing import vocabulary as words
+from legacy_sched.testing.builders import zone_labels
+from legacy_sched.testing.deriving import numbered
+
+T = TypeVar("T")
+Claims = FrozenDict[tuple[str, ...]]
+
+_LABELS = parts.labels()
+_CONTAINERS = st.sampled_from(words.CONTAINERS)
+_HOST_PORTS = st.sampled_from(words.HOST_PORTS)
+_PRIORITIES = st.sampled_from(words.PRIORITIES)
+_TOLERATIONS = st.sampled_from(parts.up_to_two(words.TOLERATIONS, none=0.65))
+_NODE_SELECTORS = st.sampled_from(words.NODE_SELECTORS)
+_DISKS = st.lists(st.sampled_from(words.DISKS), max_size=4)
+_BOOLEANS = st.booleans()
+# One draw says which of the rarer parts a pod has, and only those are drawn.
+_NODE_WISHES = st.sampled_from((*[""] * 4, "selector", "affinity", "affinity"))
+_POD_WISHES = st.sampled_from((*[()] * 4, ("near",), ("apart",), ("apart",), ("near", "apart")))
+
+_SIZES = st.sampled_from(
+    [FrozenDict({name: quantity(n) for name, n in size.items()}) for size in words.NODE_SIZES]
+)
+_NODE_LABELS = st.sampled_from(words.NODE_LABELS)
+_ZONES = st.sampled_from(words.ZONES)
+_TAINTS = st.sampled_from(
+    [
+        some
+        for some in parts.up_to_two(words.TAINTS, none=0.6)
+        if len({(taint.key, taint.effect) for taint in some}) == len(some)
+    ]
+)
+_IMAGES = st.sampled_from(words.IMAGES)
+_AVOID_PODS = st.sampled_from(words.AVOID_PODS)
+_TROUBLES = st.sampled_from(words.TROUBLES)
+_VOLUME_LIMITS = st.sampled_from(words.VOLUME_LIMITS)
+_SELECTING = tuple(map(st.sampled_from, (words.SERVICES, words.REPLICA_SETS, words.BUDGETS)))
+_MOSTLY = st.sampled_from((False, *[True] * 7))
+
+
+def pods(
+    *,
+    cluster: Cluster | None = None,
+    name: str = "incoming",
+    storage: bool = False,
+    spread: bool = False,
+    node_name: bool = False,
+) -> st.SearchStrategy[Pod]:
+    """A pending pod, whose name is that of no pod in a drawn cluster or in the given one.
+
+    Given a `cluster`, it may use that cluster's namespaces and claims, and name its nodes.
+    `storage` adds inline disks. `spread` adds topology spread constraints, which v1.13 ignores.
+    `node_name` sometimes sets spec.nodeName, which only HostName reads.
+    """
+    namespaces: Sequence[str] = words.NAMESPACES
+    claims = FrozenDict(parts.usable_claims(cluster))
+    if cluster is not None:
+        used = {pod.namespace for pod in cluster.pods.values()}.union(claims)
+        used.update(namespace.name for namespace in cluster.of(Namespace))
+        namespaces = ("default", *sorted(used - {"default"}))
+        taken = {pod.name for pod in cluster.pods.values()}
+        if name in taken:
+            name = next(free for n in count(2) if (free := f"{name}-{n}") not in taken)
+    return _pods(
+        name, tuple(namespaces), parts.named_nodes(cluster), claims, storage, spread, node_name
+    )
+
+
+@lru_cache(maxsize=128)
+def _pods(
+    name: str,
+    namespaces: tuple[str, ...],
+    node_names: tuple[str, ...],
+    claims: Claims,
+    storage: bool,
+    spread: bool,
+    node_name: bool,
+) -> st.SearchStrategy[Pod]:
+    any_namespace = st.sampled_from((*namespaces[:1] * 4, *namespaces))
+    any_claims = {
+        namespace: st.lists(st.sampled_from(names), max_size=3)
+        for namespace, names in claims.items()
+    }
+    any_node = st.sampled_from(("", *(node_names or ("node-1", "node-2"))))
+    node_affinities, affinities = parts.node_affinities_among(node_names), parts.affinities()
+
+    @st.composite
+    def pod(draw: st.DrawFn) -> Pod:
+        namespace, labels = draw(any_namespace), draw(_LABELS)
+        (first, *others), init_containers = draw(_CONTAINERS)
+        ports, node_wish, pod_wishes = draw(_HOST_PORTS), draw(_NODE_WISHES), draw(_POD_WISHES)
+        volumes = list(draw(_DISKS)) if storage else []
+        if namespace in any_claims:
+            volumes += (Volume(claim_name=one) for one in draw(any_claims[namespace]))
+        spec = PodSpec(
+            containers=(evolve(first, ports=ports) if ports else first, *others),
+            init_containers=init_containers,
+            node_selector=draw(_NODE_SELECTORS) if node_wish == "selector" else EMPTY,
+            node_affinity=draw(node_affinities) if node_wish == "affinity" else NodeAffinity(),
+            pod_affinity=draw(affinities) if "near" in pod_wishes else PodAffinity(),
+            pod_anti_affinity=draw(affinities) if "apart" in pod_wishes else PodAffinity(),
+            tolerations=draw(_TOLERATIONS),
+            topology_spread_constraints=(
+                draw(parts.spread_constraints()) if spread and draw(_BOOLEANS) else ()
+            ),
+            volumes=numbered(*dict.fromkeys(volumes)),
+            priority=draw(_PRIORITIES),  # type: ignore[arg-type]
+        )
+        owners = (words.WEB_OWNER,) if labels.get("app") == "web" and draw(_BOOLEANS) else ()
+        return Pod(
+            name,
+            node_name=draw(any_node) if node_name else "",
+            template=PodTemplate(namespace, labels, owners, spec=spec),
+        )
+
+    return pod()
+
+
+@cache
+def nodes(
+    *, name: str = "node", storage: bool = False, conditions: bool = False
+) -> st.SearchStrategy[Node]:
+    """A node, whose name is that of none in a drawn cluster.
+
+    `storage` adds low limits on attached volumes. `conditions` adds pressure, failures and
+    cordons, each with the taint that the node controller gives it.
+    """
+
+    @st.composite
+    def node(draw: st.DrawFn) -> Node:
+        allocatable = draw(_SIZES)
+        if storage and (limit := draw(_VOLUME_LIMITS)) is not None:
+            limits = dict.fromkeys(words.LIMITED_DRIVERS, quantity(limit))
+            allocatable = FrozenDict({**allocatable, **limits})
+        troubles = draw(_TROUBLES) if conditions else ()
+        return Node(
+            name,
+            labels=Labels({HOSTNAME: name, **zone_labels(draw(_ZONES)), **draw(_NODE_LABELS)}),
+            taints=(*draw(_TAINTS), *(taint for _, taint in troubles)),
+            unschedulable=any(condition is None for condition, _ in troubles),
+            allocatable=allocatable,
+            conditions=tuple(condition for condition, _ in troubles if condition),
+            images=draw(_IMAGES),
+            prefer_avoid_pods=draw(_AVOID_PODS),
+        )
+
+    return node()
+
+
+def clusters(
+    *,
+    min_nodes: int = 1,
+    max_nodes: int = 5,
+    max_pods: int = 10,
+    max_pending: int = 0,
+    storage: bool = False,
+    conditions: bool = False,
+    node: st.SearchStrategy[Node] | None = None,
+    pod: st.SearchStrategy[Pod] | None = None,
+) -> st.SearchStrategy[Cluster]:
+    """Nodes `node-1` and so on, bound pods `pod-1` and so on, Services, ReplicaSets and budgets.
+
+    Pods are bound whether they fit or not, as can happen in a real cluster. `storage` adds disks,
+    claims, volumes, classes and limits, and `conditions` is as for `nodes`. `node` and `pod` are
+    strategies to use in place of the usual ones; what they draw is renamed.
+    """
+    if node is None:
+        node = nodes(storage=storage, conditions=conditions)
+    if pod is None:
+        claims = FrozenDict({"default": storage_strategies.BOUND_CLAIMS} if storage else {})
+        pod = _pods("pod", words.NAMESPACES, (), claims, storage, False, False)
+    any_nodes = _several(node, min_nodes, max(min_nodes, max_nodes))
+    # A place is taken modulo the number of nodes, so that the shrinker is free to drop a node.
+    places = st.integers(0, max(min_nodes, max_nodes, 1) - 1)
+    any_bound = _several(st.tuples(places, pod), 0, max_pods)
+    any_pending = _several(pod, 0, max_pending)
+
+    @st.composite
+    def cluster(draw: st.DrawFn) -> Cluster:
+        hosts = [_renamed(one, f"node-{n}") for n, one in enumerate(draw(any_nodes), 1)]
+        bound = [
+            Pod(f"pod-{n}", node_name=hosts[place % len(hosts)].name, template=one.template)
+            for n, (place, one) in enumerate(draw(any_bound) if hosts else (), 1)
+        ]
+        pending = [
+            Pod(f"pending-{n}", template=one.template)
+            for n, one in enumerate(draw(any_pending) if max_pending else (), 1)
+        ]
+        around: list[Object] = [found for some in _SELECTING for found in draw(some)]
+        if storage:
+            in_use = {v.claim_name for one in (*bound, *pending) for v in one.spec.volumes}
+            for name, with_its_volumes in storage_strategies.CLAIMS.items():
+                if name in in_use or draw(_MOSTLY):
+                    around += draw(with_its_volumes)
+            around += storage_strategies.csi_nodes(hosts)
+        return Cluster([*hosts, *around, *bound, *pending])
+
+    return cluster()
+
+
+def _several(elements: st.SearchStrategy[T], fewest: int, most: int) -> st.SearchStrategy[list[T]]:
+    """Hypothesis seldom manages to cut a large element out of a list, so each has a switch."""
+
+    def switched_on(drawn: list[tuple[bool, T]]) -> list[T]:
+        kept = [element for on, element in drawn if on]
+        return kept if len(kept) >= fewest else [element for _, element in drawn[:fewest]]
+
+    return st.lists(st.tuples(_MOSTLY, elements), min_size=fewest, max_size=most).map(switched_on)
+
+
+def _renamed(node: Node, name: str) -> Node:
+    return evolve(node, name=name, labels=Labels({**node.labels, HOSTNAME: name}), raw=None)
