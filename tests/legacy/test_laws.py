@@ -1,0 +1,79 @@
+"""Every built-in rule, and both schedulers as a whole, held to the general laws."""
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from legacy_sched import ConfigFactory, FrameworkScheduler
+from legacy_sched.legacy import predicates, priorities
+from legacy_sched.testing import (
+    assert_order_does_not_matter,
+    assert_scores_in_range,
+    assert_smaller_request_loses_no_node,
+    assert_toleration_loses_no_node,
+    assert_victims_are_enough,
+    changed,
+    clusters,
+    nodes,
+    pods,
+    policies,
+    tolerations,
+    with_requests,
+)
+from tests.tables import custom
+
+SHAPE = [{"utilization": 20, "score": 10}, {"utilization": 80, "score": 0}]
+PREDICATES = [
+    *predicates.BUILT_IN,
+    custom("CheckNodeLabelPresence", labelsPresence={"labels": ["rack"], "presence": True}),
+    custom("CheckServiceAffinity", serviceAffinity={"labels": ["rack"]}),
+]
+PRIORITIES = [
+    *priorities.BUILT_IN,
+    custom("Prefer", labelPreference={"label": "rack", "presence": True}),
+    custom("ByRack", serviceAntiAffinity={"label": "rack"}),
+    custom("Curve", requestedToCapacityRatioArguments={"shape": SHAPE}),
+]
+SCHEDULERS = [lambda state: ConfigFactory(state).create_from_provider(), FrameworkScheduler]
+
+
+@st.composite
+def situations(draw):
+    state = draw(clusters(min_nodes=2, storage=draw(st.booleans()), conditions=draw(st.booleans())))
+    return draw(pods(cluster=state, storage=draw(st.booleans()))), state
+
+
+@given(situations(), tolerations())
+def test_a_toleration_never_loses_a_node(situation, toleration):
+    for rule in (*PREDICATES, *SCHEDULERS):
+        assert_toleration_loses_no_node(rule, *situation, toleration)
+
+
+@given(situations())
+def test_a_smaller_request_never_loses_a_node(situation):
+    for rule in (*PREDICATES, *SCHEDULERS):
+        assert_smaller_request_loses_no_node(rule, *situation)
+
+
+@given(situations())
+def test_the_order_of_objects_does_not_matter(situation):
+    for rule in (*PREDICATES, *PRIORITIES, *SCHEDULERS):
+        assert_order_does_not_matter(rule, *situation)
+
+
+@given(situations())
+def test_scores_stay_in_range(situation):
+    for rule in (*PRIORITIES, *SCHEDULERS):
+        assert_scores_in_range(rule, *situation)
+
+
+# Few nodes, which nothing but their pods closes, so that most examples come to preemption.
+OPEN_NODES = nodes().map(
+    lambda host: changed(host, taints=[], allocatable={"cpu": 4, "memory": "64Gi", "pods": 4})
+)
+
+
+@given(pods(), clusters(max_nodes=2, node=OPEN_NODES), policies())
+def test_a_victim_set_is_enough(drawn, state, policy):
+    urgent = changed(with_requests(drawn, cpu="3500m"), priority=500)
+    for rule in (*SCHEDULERS, lambda state: ConfigFactory(state).create_from_config(policy)):
+        assert_victims_are_enough(rule, urgent, state)
