@@ -1,6 +1,7 @@
 """The same object, with one thing changed. The original always stays as it was."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import count
 from typing import Any, TypeVar
 
 import attrs
@@ -15,7 +16,7 @@ from legacy_sched.documents.text import did_you_mean
 from legacy_sched.objects.manifests import AnyObject
 from legacy_sched.objects.nodes import Node
 from legacy_sched.objects.pods import AffinityTerm, Pod, PodAffinity, WeightedTerm
-from legacy_sched.objects.quantities import Quantity
+from legacy_sched.objects.quantities import Quantity, check_amounts
 from legacy_sched.objects.selectors import (
     NodeAffinity,
     NodeSelector,
@@ -47,6 +48,11 @@ def changed(original: T, /, **fields: Any) -> T:
         hint = did_you_mean(name, known)
         raise TypeError(f'a {type(original).__name__} has no field "{name}". {hint}'.strip())
     derived: T = _changed(original, fields)
+    if isinstance(derived, Node):
+        check_amounts(Document(None), derived.allocatable)
+    elif isinstance(derived, Pod):
+        containers = (*derived.spec.containers, *derived.spec.init_containers)
+        check_amounts(Document(None), *(container.requests for container in containers))
     return derived
 
 
@@ -119,12 +125,15 @@ def whole(cluster: Cluster) -> Cluster:
 
 
 def numbered(*volumes: Volume) -> tuple[Volume, ...]:
-    return tuple(evolve(one, name=one.name or f"volume-{n}") for n, one in enumerate(volumes, 1))
+    taken = {one.name for one in volumes}
+    free = (name for n in count(1) if (name := f"volume-{n}") not in taken)
+    return tuple(one if one.name else evolve(one, name=next(free)) for one in volumes)
 
 
 def as_a(cls: type[T], value: object) -> T:
     """Typed objects and fragments, in any mixture, checked as a manifest would be."""
-    return structure(Document(unstructure(value)), cls)
+    fragment = unstructure(list(value) if isinstance(value, Iterator) else value)
+    return structure(Document(fragment), cls)
 
 
 def _changed(original: Any, fields: Mapping[str, Any]) -> Any:

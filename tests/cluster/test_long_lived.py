@@ -1,0 +1,197 @@
+"""A cluster caches its answers, and no history of changes may leave a stale one behind."""
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
+
+from legacy_sched import ConfigFactory, FrameworkScheduler, load_cluster
+from legacy_sched.testing import (
+    budget,
+    changed,
+    claim,
+    clusters,
+    disk,
+    label_selectors,
+    labels,
+    node,
+    nodes,
+    persistent_volume,
+    pod,
+    pod_term,
+    pods,
+    policy,
+    replica_set,
+    service,
+    storage_class,
+    with_labels,
+)
+from tests.tables import custom
+
+WEB, ZONE = {"app": "web"}, "failure-domain.beta.kubernetes.io/zone"
+CLAIMS = st.sampled_from(["csi-1", "csi-2", "ebs"])
+EVERY_RULE = policy(
+    [
+        "GeneralPredicates",
+        "NoDiskConflict",
+        "MaxEBSVolumeCount",
+        "MaxGCEPDVolumeCount",
+        "MaxCSIVolumeCountPred",
+        "CheckVolumeBinding",
+        "NoVolumeZoneConflict",
+        "MatchInterPodAffinity",
+        custom("CheckServiceAffinity", serviceAffinity={"labels": ["rack"]}),
+    ]
+)
+# The same pods are asked about after every step, so that cached answers are really used.
+PROBES = [
+    pod(
+        "spreading", labels=WEB, cpu="100m", replica_set="web", tolerations=[{"operator": "Exists"}]
+    ),
+    pod("urgent", cpu=2, ports=[80], priority=500, anti_affinity=[pod_term(WEB, ZONE)]),
+    pod("stateful", priority=500, volumes=["csi-1", disk("ebs", "vol-1")]),
+]
+# A number that is taken modulo the size of whatever there is to choose from.
+CHOICES = st.integers(0, 11)
+
+
+def schedulers(state):
+    return ConfigFactory(state).create_from_config(EVERY_RULE), FrameworkScheduler(state)
+
+
+def answers(of, probes=PROBES):
+    return [scheduler.explain(probe).to_dict() for scheduler in of for probe in probes]
+
+
+def pick(choice, among):
+    among = list(among)
+    return among[choice % len(among)]
+
+
+class LongLivedCluster(RuleBasedStateMachine):
+    @initialize(state=clusters(min_nodes=2, storage=True), probe=pods(storage=True, spread=True))
+    def load(self, state, probe):
+        self.state, self.probes = state, [*PROBES, probe]
+        self.schedulers = schedulers(state)
+
+    @invariant()
+    def answers_as_if_freshly_loaded(self):
+        fresh = schedulers(load_cluster(self.state.to_manifests()))
+        assert answers(self.schedulers, self.probes) == answers(fresh, self.probes)
+
+    def some_node(self, choice):
+        return pick(choice, self.state.nodes)
+
+    @rule(
+        drawn=pods(storage=True), claims=st.lists(CLAIMS, max_size=1), name=CHOICES, where=CHOICES
+    )
+    def bind(self, drawn, claims, name, where):
+        mounted = pod(volumes=[*drawn.spec.volumes, *claims]).spec.volumes
+        self.state.bind(
+            changed(drawn, name=f"pod-{name}", volumes=mounted), self.some_node(where).name
+        )
+
+    @rule(which=CHOICES, where=CHOICES)
+    def bind_a_replica_of_a_probe(self, which, where):
+        replica = changed(pick(which, self.probes), name=f"replica-{which}", priority=0)
+        self.state.bind(replica, self.some_node(where).name)
+
+    @rule(drawn=pods(name="nominated"), where=CHOICES)
+    def nominate(self, drawn, where):
+        self.state.apply(changed(drawn, nominated_node_name=self.some_node(where).name))
+
+    @precondition(lambda self: self.state.pods)
+    @rule(which=CHOICES, for_good=st.booleans())
+    def evict(self, which, for_good):
+        victim = pick(which, self.state.pods.values())
+        if for_good:
+            self.state.delete("Pod", victim.name, victim.namespace)
+        else:
+            self.state.unbind(victim)
+
+    @precondition(lambda self: self.state.pods)
+    @rule(which=CHOICES, new=labels())
+    def relabel_a_pod(self, which, new):
+        self.state.apply(changed(pick(which, self.state.pods.values()), labels=new))
+
+    @rule(
+        which=CHOICES, key=st.sampled_from([ZONE, "rack"]), value=st.sampled_from(["a", "1", None])
+    )
+    def relabel_a_node(self, which, key, value):
+        self.state.apply(with_labels(self.some_node(which), {key: value}))
+
+    @rule(drawn=nodes(storage=True), number=st.integers(1, 6))
+    def add_or_replace_a_node(self, drawn, number):
+        name = f"node-{number}"
+        self.state.apply(with_labels(changed(drawn, name=name), {"kubernetes.io/hostname": name}))
+
+    @precondition(lambda self: len(self.state.nodes) > 1)
+    @rule(which=CHOICES)
+    def remove_a_node(self, which):
+        self.state.delete("Node", self.some_node(which).name)
+
+    @rule(
+        name=CLAIMS,
+        volume=CLAIMS | st.none(),
+        provisioner=st.sampled_from(["csi.example.com", "other"]),
+    )
+    def change_a_claim(self, name, volume, provisioner):
+        if volume is None:
+            self.state.apply(storage_class("fast", provisioner=provisioner))
+        self.state.apply(claim(name, volume=volume or "", storage_class="fast"))
+
+    @rule(
+        name=CLAIMS,
+        kind=st.sampled_from(["csi", "ebs"]),
+        id=CLAIMS,
+        zone=st.sampled_from([None, "a"]),
+    )
+    def change_a_volume(self, name, kind, id, zone):
+        self.state.apply(persistent_volume(name, disk(kind, id), zone=zone))
+
+    @rule(make=st.sampled_from([service, replica_set, budget]), selector=label_selectors())
+    def change_what_selects_pods(self, make, selector):
+        self.state.apply(make("web", selector.match_labels if make is service else selector))
+
+    @rule(which=CHOICES)
+    def delete_another_object(self, which):
+        manifests = [m for m in self.state.to_manifests() if m["kind"] not in ("Node", "Pod")]
+        if manifests:
+            found = pick(which, manifests)
+            self.state.delete(
+                found["kind"],
+                **{k: v for k, v in found["metadata"].items() if k in ("name", "namespace")},
+            )
+
+    @rule()
+    def carry_on_with_a_copy(self):
+        self.state = self.state.copy()
+        self.schedulers = schedulers(self.state)
+
+
+TestLongLivedCluster = LongLivedCluster.TestCase
+TestLongLivedCluster.settings = settings(
+    max_examples=settings().max_examples // 2, stateful_step_count=20
+)
+
+
+def upheave(state, newcomer):
+    state.bind(newcomer, "node-1")
+    for victim in list(state.pods)[:2]:
+        state.unbind(victim)
+    state.delete("Node", "node-2")
+    state.apply(node("node-9", zone="a"))
+    state.apply(service("web", {"app": "db"}))
+    state.apply(persistent_volume("csi-1", disk("ebs", "vol-9"), zone="c"))
+
+
+@given(clusters(min_nodes=2, storage=True), pods(), st.booleans())
+def test_a_copy_and_its_original_change_on_their_own(original, newcomer, change_the_copy):
+    manifests, expected = original.to_manifests(), answers(schedulers(original))
+    twin = original.copy()
+    changing, resting = (twin, original) if change_the_copy else (original, twin)
+    upheave(changing, newcomer)
+    assert answers(schedulers(changing)) == answers(
+        schedulers(load_cluster(changing.to_manifests()))
+    )
+    assert resting.to_manifests() == manifests
+    assert answers(schedulers(resting)) == expected
