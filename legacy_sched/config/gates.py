@@ -26,7 +26,7 @@ def parse_gates(given: GateSetting, place: Place | None = None) -> dict[str, boo
         pairs = {name.strip(): GO_BOOLEANS.get(value.strip()) for name, _, value in parts}
     faults = []
     for name, value in pairs.items():
-        if place is None and name not in _last_releases():
+        if place is None and not is_known(name):
             next_step = did_you_mean(str(name), _last_releases()) + "Mend it or leave it out."
             cause = f'no release up to 1.22 has the feature gate "{name}"'
             faults.append(fault("unknown-gate", Place(), cause, next_step, str(name)))
@@ -39,6 +39,10 @@ def parse_gates(given: GateSetting, place: Place | None = None) -> dict[str, boo
     if faults:
         raise InputError(*faults)
     return {name: bool(value) for name, value in pairs.items()}
+
+
+def is_known(gate: str) -> bool:
+    return gate in _last_releases()
 
 
 def can_be_set(gate: str, release: Release) -> bool:

@@ -49,6 +49,13 @@ class RatioArguments:
 
 
 Argument = LabelsPresence | ServiceAffinity | LabelPreference | ServiceAntiAffinity | RatioArguments
+ARGUMENT_NAMES: dict[type, str] = {
+    LabelsPresence: "labelsPresence",
+    ServiceAffinity: "serviceAffinity",
+    LabelPreference: "labelPreference",
+    ServiceAntiAffinity: "serviceAntiAffinity",
+    RatioArguments: "requestedToCapacityRatioArguments",
+}
 
 
 @frozen

@@ -191,9 +191,4 @@ def target_for(release: Release) -> Target:
     return Target(known, versions_of(known)[-1])
 
 
-def last_reader(version: str) -> Target:
-    """The last release that read a file of this API version."""
-    return Target(min(Release(API_VERSIONS[version].last), MODERN_MODEL), version)
-
-
 MODEL = target_for(MODERN_MODEL)

@@ -3,7 +3,7 @@
 from attrs import field, frozen
 
 from legacy_sched.config.extenders import Extender
-from legacy_sched.config.policy import Argument
+from legacy_sched.config.policy import ARGUMENT_NAMES, Argument
 from legacy_sched.config.release import Release, Span
 from legacy_sched.documents.findings import Finding, Place
 from legacy_sched.legacy.registry import Entry, Registry
@@ -37,6 +37,11 @@ class Rule:
     @property
     def argument(self) -> Argument | None:
         return self.entry.argument if self.entry else None
+
+    @property
+    def kind(self) -> str:
+        """The name of its argument if it has one, which then alone gives it its meaning."""
+        return ARGUMENT_NAMES[type(self.argument)] if self.argument else self.name
 
     @property
     def is_users(self) -> bool:

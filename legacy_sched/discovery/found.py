@@ -1,0 +1,36 @@
+"""One scheduler, as the inputs describe it."""
+
+from collections.abc import Mapping
+
+from attrs import field, frozen
+
+from legacy_sched.config.release import Release
+from legacy_sched.discovery.inventory import Piece
+from legacy_sched.discovery.launches import Launch
+from legacy_sched.documents.document import Document
+from legacy_sched.documents.findings import Finding
+
+
+@frozen(eq=False)
+class FoundScheduler:
+    """Pass it wherever inputs are taken. The public part is `name`, `label` and `findings`."""
+
+    # Its schedulerName.
+    name: str
+    # What `select` takes to pick this one from among those found with it.
+    label: str = ""
+    # Errors among them are raised when it is used.
+    findings: tuple[Finding, ...] = field(default=(), repr=False)
+    policy: Piece | None = field(default=None, repr=False)
+    provider: str | None = field(default=None, repr=False)
+    config: Piece | None = field(default=None, repr=False)
+    launch: Launch = field(default=Launch(), repr=False)
+    source: Release | None = field(default=None, repr=False)
+    aliases: tuple[str, ...] = field(default=(), repr=False)
+    roles: tuple[Document, ...] = field(default=(), repr=False)
+    key_files: Mapping[str, bytes] = field(factory=dict, repr=False)
+
+    @property
+    def is_legacy(self) -> bool:
+        """Whether it runs a Policy or a provider, rather than profiles of plugins."""
+        return self.policy is not None or self.provider is not None

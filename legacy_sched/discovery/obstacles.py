@@ -1,0 +1,72 @@
+"""Whether an unrendered template touches anything that is needed. If not, it is no obstacle."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+from legacy_sched.config import flags as known_flags
+from legacy_sched.discovery import templates
+from legacy_sched.discovery.launches import Launch
+from legacy_sched.discovery.templates import Masked
+from legacy_sched.documents.document import Document
+from legacy_sched.documents.findings import Finding, Place
+
+
+def in_document(document: Document, masked: Masked, what: str, needed: Any) -> tuple[Finding, ...]:
+    if directive := _directive_in(document, masked):
+        return (templates.unrendered(masked.source.place(directive[0]), what, directive[1]),)
+    if found := templates.first_placeholder(needed):
+        return (templates.unrendered(document.place(*found[0]), what, found[1]),)
+    return ()
+
+
+def _directive_in(part: Document, masked: Masked) -> tuple[int, str] | None:
+    if not (masked.conditions or masked.insertions):
+        return None
+    source = part.source
+    if source is not masked.source and not part.path:  # a whole file inside a ConfigMap
+        first = source.first_line + len(source.text) - len(source.text.lstrip("\n"))
+        return masked.directive_within(first, source.first_line + source.text.rstrip().count("\n"))
+    depth = len(part.path)
+    lines = [
+        source.place(line).line or 1
+        for path, line in part.lines.items()
+        if path[:depth] == part.path
+    ]
+    last = max(lines, default=1)
+    if isinstance(tail := next(reversed([*part.entries()]), part).value, str):
+        last += tail.count("\n")  # a script is one value of many lines
+    return masked.directive_within(min(lines, default=1), last)
+
+
+def in_flags(launch: Launch, masked: Masked) -> Iterator[Finding]:
+    place, what = launch.options.place or Place(), "the scheduler's command line"
+    parts = [part for key in ("command", "args") if (part := launch.container.at(key)).value]
+    if directive := next(filter(None, (_directive_in(part, masked) for part in parts)), None):
+        yield templates.unrendered(masked.source.place(directive[0]), what, directive[1])
+        return
+    carried = [
+        v
+        for flag, v in launch.options.flags.items()
+        if flag in (*known_flags.SETTINGS, "feature-gates", "algorithm-provider")
+    ]
+    # A word that is nothing but a placeholder, and follows no flag, may stand for any flags.
+    loose = [
+        w
+        for before, w in pairwise(launch.words)
+        if w.startswith("UNRENDERED_") and ("=" in before or before[:1] != "-")
+    ]
+    if found := templates.first_placeholder([*carried, *loose, *launch.options.flags]):
+        yield templates.unrendered(place, what, found[1])
+
+
+def anywhere(masked: Masked) -> Finding:
+    inline = {
+        n: found[1]
+        for n, line in enumerate(masked.source.text.split("\n"), 1)
+        if (found := templates.first_placeholder(line))
+    }
+    line, directive = min(
+        (masked.conditions | masked.insertions | inline).items(), default=(1, "{{ }}")
+    )
+    return templates.unrendered(masked.source.place(line), "its text", directive)
