@@ -1,0 +1,56 @@
+"""Reading a half-migrated file: its profiles as the release that ran them put them together."""
+
+from attrs import evolve
+
+from legacy_sched.config import targets
+from legacy_sched.config.extenders import Extender
+from legacy_sched.config.modern_reader import version_of
+from legacy_sched.config.policy_reader import read_policy
+from legacy_sched.config.release import MODERN_MODEL, Release
+from legacy_sched.documents.document import Document, plain
+from legacy_sched.documents.errors import ConfigError
+from legacy_sched.documents.findings import Level, Place
+from legacy_sched.documents.structure import unstructure
+from legacy_sched.framework.profiles import Loaded, load
+
+
+def load_old_profiles(document: Document, source: Release | None) -> Loaded:
+    """Its other settings are left out, as they are fitted to the target separately."""
+    version = version_of(document)
+    if version not in targets.API_VERSIONS:
+        return load(document, MODERN_MODEL)
+    value = plain(
+        {key: document.at(key).value for key in ("apiVersion", "kind", "profiles", "extenders")},
+        Place(),
+    )
+    for entry in (
+        e for p in Document(value).entries("profiles") for e in p.entries("pluginConfig")
+    ):
+        args = entry.at("args").value
+        # Before defaultingType existed, default constraints needed none.
+        if entry.at("args", "defaultConstraints").value and version in ("v1alpha2", "v1beta1"):
+            args.setdefault("defaultingType", "List")
+    if version == "v1alpha2":
+        value["extenders"] = unstructure(_policy_extenders(document))
+    span = targets.API_VERSIONS[version]
+    releases = [
+        Release(minor) for minor in range(min(span.last, MODERN_MODEL.minor), span.first - 1, -1)
+    ]
+    errors = []
+    for release in [source] if source in releases else releases:
+        try:
+            return load(evolve(document, value=value), release or MODERN_MODEL, skip_unknown=True)
+        except ConfigError as error:
+            errors.append(error)
+    raise min(errors, key=lambda error: len(error.findings))
+
+
+def _policy_extenders(document: Document) -> list[Extender]:
+    """v1alpha2 spelt its extenders as a Policy did."""
+    as_policy = evolve(
+        document, value={"apiVersion": "v1", "extenders": document.at("extenders").value}
+    )
+    policy, _, findings = read_policy(as_policy, None, strict=False)
+    if faults := [finding for finding in findings if finding.level is Level.ERROR]:
+        raise ConfigError(*faults)
+    return [extender.to_extender() for extender in policy.extenders]

@@ -1,0 +1,80 @@
+"""What a profile should do, gathered rule by rule, before it is laid out for a target."""
+
+from typing import Any
+
+from attrs import Factory, define, frozen
+
+from legacy_sched.cluster.node_table import NodeTable
+from legacy_sched.config.modern import PluginSet
+from legacy_sched.config.policy import Argument
+from legacy_sched.config.release import Release, Span
+from legacy_sched.config.targets import Target
+from legacy_sched.documents.findings import Finding, Level, Place
+from legacy_sched.documents.text import listing
+
+
+@frozen
+class Wish:
+    """One old rule. `kind` is its built-in name, or its argument if it has one."""
+
+    name: str
+    kind: str | Argument
+    weight: int = 0
+    place: Place = Place()
+    # Only rules that the user listed, or asked to have spelt out, get a verdict.
+    judged: bool = True
+
+
+@define
+class Plan:
+    target: Target
+    source: Release | None
+    # The real nodes, if a dump was given.
+    nodes: NodeTable | None = None
+    filters: set[str] = Factory(set)
+    # None leaves the target's scorers as they are.
+    scores: dict[str, int] | None = None
+    args: dict[str, Any] = Factory(dict)
+    preempts: bool = True
+    # What the user's own entries add at each point.
+    extra: dict[str, PluginSet] = Factory(dict)
+    findings: list[Finding] = Factory(list)
+
+    def source_in(self, releases: Span) -> bool:
+        return self.source is not None and self.source in releases
+
+    def score(self, plugin: str, weight: int) -> None:
+        self.scores = (self.scores or {}) | {plugin: weight}
+
+    def weight_of(self, plugin: str) -> int:
+        return (self.scores or {}).get(plugin, 0)
+
+    def configure(self, plugin: str, **args: Any) -> None:
+        self.args[plugin] = (self.args.get(plugin) or {}) | args
+
+    def judge(
+        self,
+        wish: Wish,
+        level: Level,
+        code: str,
+        message: str,
+        advice: str = "",
+        plugins: tuple[str, ...] = (),
+    ) -> None:
+        """Say how a rule fared. A loss is told even of a rule that the user never listed."""
+        if wish.judged or level is not Level.KEPT:
+            level = level if wish.judged else Level.WARNING
+            data = {"plugins": list(plugins)}
+            self.findings.append(Finding(code, level, wish.name, message, advice, wish.place, data))
+
+    def keep(self, wish: Wish, *plugins: str, note: str = "") -> None:
+        self.judge(
+            wish, Level.KEPT, "kept", f"{wish.name} becomes {listing(plugins)}{note}", "", plugins
+        )
+
+    def warn(
+        self, code: str, subject: str, message: str, advice: str, place: Place | None = None
+    ) -> None:
+        self.findings.append(
+            Finding(code, Level.WARNING, subject, message, advice, place or Place())
+        )

@@ -1,0 +1,161 @@
+"""Least, most and ratio priorities to the one scoring strategy that a profile has."""
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+from itertools import pairwise
+from typing import Any
+
+from legacy_sched.config.plugin_args import CPU_AND_MEMORY, LEAST, MOST, RATIO
+from legacy_sched.config.policy import RatioArguments, ResourceWeight
+from legacy_sched.config.release import Span
+from legacy_sched.documents.findings import Level
+from legacy_sched.documents.structure import unstructure
+from legacy_sched.scheduling.arithmetic import Shape
+from legacy_sched.translation.plan import Plan, Wish
+
+FIT = "NodeResourcesFit"
+_FALLING: Shape = ((0, 10), (100, 0))
+_RISING: Shape = ((0, 0), (100, 10))
+_SHAPES = {
+    "LeastRequestedPriority": _FALLING,
+    "MostRequestedPriority": _RISING,
+    "RequestedToCapacityRatioPriority": _FALLING,
+}
+_STRATEGIES = {"LeastRequestedPriority": LEAST, "MostRequestedPriority": MOST}
+_MAX_RESOURCE_WEIGHT = 100
+
+
+def is_resource_score(wish: Wish) -> bool:
+    return isinstance(wish.kind, RatioArguments) or wish.kind in _SHAPES
+
+
+def add_resource_scores(
+    plan: Plan, wishes: Sequence[Wish], resources: Sequence[ResourceWeight] = ()
+) -> None:
+    """`resources` are those of a least or most rule, which only a half-migrated file can give."""
+    if not wishes:
+        return
+    if all(wish.kind in _STRATEGIES for wish in wishes):
+        _add_linear(plan, wishes, resources)
+    elif len(wishes) == 1:
+        _add_ratio(plan, wishes[0])
+    else:
+        _add_blend(plan, wishes)
+
+
+def _add_linear(plan: Plan, wishes: Sequence[Wish], resources: Sequence[ResourceWeight]) -> None:
+    """Least and most add up to a constant, so only the difference of their weights ranks nodes."""
+    packing = sum(w.weight if w.kind == "MostRequestedPriority" else -w.weight for w in wishes)
+    strategy = MOST if packing > 0 else LEAST
+    if packing:
+        plan.score(FIT, abs(packing))
+    if packing > 0 or resources:
+        own = {"resources": _resources(resources)} if resources else {}
+        plan.configure(FIT, scoringStrategy={"type": strategy, **own})
+    if len(wishes) == 1:
+        plan.keep(wishes[0], FIT, note=f" with the strategy {strategy}")
+    else:
+        _judge_blend(plan, wishes, f"{strategy} at weight {abs(packing)}" if packing else None)
+
+
+def _add_ratio(plan: Plan, wish: Wish) -> None:
+    shape, resources = _shape_of(wish), _resources_of(wish)
+    scores = [score for _, score in shape]
+    # From 1.16 a resource that scores 0 leaves the mean. Before, it pulled the mean down.
+    gap_is_new = min(scores) == 0 < max(scores) and not plan.source_in(Span(16))
+    if gap_is_new and plan.source and max(scores) < 10:
+        shape, gap_is_new = tuple((utilization, score + 1) for utilization, score in shape), False
+    _configure_ratio(plan, wish.weight, shape, resources)
+    if gap_is_new:
+        message = (
+            "the shape touches 0, and a resource that scores 0 now leaves the mean, as it has "
+            "since 1.16"
+        )
+        advice = "If that matters, raise the shape's lowest score to 1."
+        plan.judge(wish, Level.APPROXIMATED, "zero-leaves-mean", message, advice, (FIT,))
+    elif any(not 0 <= one.weight <= _MAX_RESOURCE_WEIGHT for one in resources):
+        message = (
+            "the weights of its resources are scaled into 1 to 100, which is all that is "
+            "now allowed"
+        )
+        plan.judge(
+            wish, Level.APPROXIMATED, "resource-weights-scaled", message, "Check them.", (FIT,)
+        )
+    else:
+        plan.keep(wish, FIT, note=f" with the strategy {RATIO}")
+
+
+def _add_blend(plan: Plan, wishes: Sequence[Wish]) -> None:
+    """The summed curve is shifted and scaled into 1 to 10. Touching 0 would bend it."""
+    corners = sorted({utilization for wish in wishes for utilization, _ in _shape_of(wish)})
+    sums = [sum(wish.weight * _at(_shape_of(wish), u) for wish in wishes) for u in corners]
+    heights = [Fraction(one - min(sums)) for one in sums]
+    if not any(heights):
+        _judge_blend(plan, wishes, None)
+        return
+    least = math.ceil(max(heights) / 9)
+    weight = min(
+        range(least, 2 * least + 1)[:64],
+        key=lambda w: max(abs(round(h / w) * w - h) for h in heights),
+    )
+    shape = tuple(
+        (u, round(height / weight) + 1) for u, height in zip(corners, heights, strict=True)
+    )
+    heaviest = max(wishes, key=lambda wish: wish.weight)
+    _configure_ratio(plan, weight, shape, _resources_of(heaviest))
+    differ = len({_resources_of(wish) for wish in wishes}) > 1
+    over = f", over the resources of {heaviest.name} alone" if differ else ""
+    _judge_blend(plan, wishes, f"one {RATIO} curve at weight {weight}{over}")
+
+
+def _judge_blend(plan: Plan, wishes: Sequence[Wish], result: str | None) -> None:
+    outcome = f"are summed into {result}" if result else "cancel out, so nothing scores resources"
+    for wish in wishes:
+        message = f"a profile has one resource scorer, and these {outcome}"
+        plan.judge(
+            wish,
+            Level.APPROXIMATED,
+            "blended",
+            message,
+            "Check it with compare.",
+            (FIT,) if result else (),
+        )
+
+
+def _configure_ratio(
+    plan: Plan, weight: int, shape: Shape, resources: Sequence[ResourceWeight]
+) -> None:
+    points = [{"utilization": utilization, "score": score} for utilization, score in shape]
+    strategy = {
+        "type": RATIO,
+        "resources": _resources(resources),
+        "requestedToCapacityRatio": {"shape": points},
+    }
+    plan.score(FIT, weight)
+    plan.configure(FIT, scoringStrategy=strategy)
+
+
+def _resources(resources: Sequence[ResourceWeight]) -> list[Any]:
+    shrink = max(Fraction(1), Fraction(max(one.weight for one in resources), _MAX_RESOURCE_WEIGHT))
+    return [
+        unstructure(ResourceWeight(one.name, max(1, round(one.weight / shrink))))
+        for one in resources
+    ]
+
+
+def _shape_of(wish: Wish) -> Shape:
+    if isinstance(wish.kind, RatioArguments):
+        return tuple((point.utilization, point.score) for point in wish.kind.shape)
+    return _SHAPES[str(wish.kind)]
+
+
+def _resources_of(wish: Wish) -> tuple[ResourceWeight, ...]:
+    return (wish.kind.resources if isinstance(wish.kind, RatioArguments) else ()) or CPU_AND_MEMORY
+
+
+def _at(shape: Shape, utilization: int) -> Fraction:
+    for (left, low), (right, high) in pairwise(shape):
+        if left <= utilization <= right:
+            return low + Fraction((high - low) * (utilization - left), right - left)
+    return Fraction(shape[0][1] if utilization <= shape[0][0] else shape[-1][1])

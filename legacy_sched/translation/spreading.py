@@ -1,0 +1,159 @@
+"""Selector spreading and service anti-affinity to PodTopologySpread, or to SelectorSpread."""
+
+from collections.abc import Sequence
+
+from attrs import evolve
+
+from legacy_sched.cluster.node_table import NodeTable
+from legacy_sched.config import targets
+from legacy_sched.config.plugin_args import SCHEDULE_ANYWAY
+from legacy_sched.config.policy import ServiceAntiAffinity
+from legacy_sched.config.release import Span
+from legacy_sched.documents.findings import Finding, Level
+from legacy_sched.documents.text import counted, listing
+from legacy_sched.objects.selectors import BETA_ZONE, HOSTNAME, ZONE
+from legacy_sched.translation import successors
+from legacy_sched.translation.filters import follow, has_invalid_label
+from legacy_sched.translation.plan import Plan, Wish
+
+SPREAD = "PodTopologySpread"
+_BY_SELECTOR = ("SelectorSpreadPriority", "ServiceSpreadingPriority")
+# These releases already ran selector spreading as PodTopologySpread's system defaults.
+_ALREADY_TOPOLOGY_SPREAD = Span(20)
+
+
+def is_spreading(wish: Wish) -> bool:
+    return isinstance(wish.kind, ServiceAntiAffinity) or wish.kind in _BY_SELECTOR
+
+
+def add_spreading(plan: Plan, wishes: Sequence[Wish]) -> None:
+    """Any weight that the plugin already has is for the pods' own constraints."""
+    for_own_constraints = plan.weight_of(SPREAD)
+    by_selector = [wish for wish in wishes if wish.kind in _BY_SELECTOR]
+    by_label = {
+        wish: wish.kind.label
+        for wish in wishes
+        if isinstance(wish.kind, ServiceAntiAffinity)
+        and not has_invalid_label(plan, wish, wish.kind.label)
+    }
+    unchanged = plan.source_in(_ALREADY_TOPOLOGY_SPREAD) and not by_label
+    if by_selector and "SelectorSpread" in plan.target.points and not unchanged:
+        plan.score("SelectorSpread", sum(wish.weight for wish in by_selector))
+        for wish in by_selector:
+            plan.keep(wish, "SelectorSpread")
+        by_selector = []
+    if not (by_selector or by_label):
+        return
+    weight = sum(wish.weight for wish in (*by_selector, *by_label))
+    if unchanged:
+        plan.configure(SPREAD, defaultingType="System")
+        weight = for_own_constraints or weight
+    elif keys := _keys(plan, bool(by_selector), list(by_label.values())):
+        _configure_list(plan, keys)
+    else:
+        # The system defaults have a large maxSkew, which narrows their scores by about a third.
+        plan.configure(SPREAD, defaultingType="System")
+        weight = (3 * weight + 1) // 2
+    plan.score(SPREAD, max(weight, for_own_constraints))
+    for wish in by_selector:
+        _judge_selector(plan, wish, unchanged, bool(by_label))
+    for wish, label in by_label.items():
+        follow(plan, wish, successors.ARGUMENTS["serviceAntiAffinity"], f" ({label})")
+    if for_own_constraints and plan.weight_of(SPREAD) != for_own_constraints:
+        message = (
+            f"pods' own spread constraints now weigh {plan.weight_of(SPREAD)}, not "
+            f"{for_own_constraints}: all spreading has one weight"
+        )
+        plan.warn("shared-weight", SPREAD, message, "Choose the weight that matters more.")
+
+
+def warn_of_unlabelled_nodes(plan: Plan) -> None:
+    if plan.nodes is None or not (plan.scores is None or plan.weight_of(SPREAD)):
+        return
+    args = plan.args.get(SPREAD) or {}
+    is_list = args.get("defaultingType") == "List"
+    keys = (
+        [one["topologyKey"] for one in args.get("defaultConstraints") or ()]
+        if is_list
+        else [HOSTNAME, ZONE]
+    )
+    zoned = any(plan.nodes.label(key).values for key in (ZONE, BETA_ZONE))
+    for key in keys:
+        if (lacking := _lacking(plan.nodes, key)) and (key != ZONE or zoned):
+            effect = (
+                "score 0 for spreading, and so get few replicas"
+                if is_list
+                else "are not spread by it"
+            )
+            if not is_list and len(lacking) < len(plan.nodes):
+                effect = "score higher for the lack, and so draw most replicas"
+            message = (
+                f"{counted(len(lacking), 'node')} without the label {key} "
+                f"({listing(lacking, most=3)}) {effect}"
+            )
+            data = {"label": key, "nodes": lacking}
+            plan.findings.append(
+                Finding(
+                    "nodes-lack-label",
+                    Level.WARNING,
+                    key,
+                    message,
+                    "Label them before the move.",
+                    data=data,
+                )
+            )
+
+
+def _keys(plan: Plan, by_selector: bool, labels: list[str]) -> list[str]:
+    """None means the system defaults, which are safest while the nodes' labels are unknown."""
+    keys = []
+    if by_selector and plan.nodes is not None and len(plan.nodes):
+        nodes = plan.nodes
+        zone = min(
+            [*(label for label in labels if label in (ZONE, BETA_ZONE)), ZONE, BETA_ZONE],
+            key=lambda key: len(_lacking(nodes, key)),
+        )
+        keys = [key for key in (HOSTNAME, zone) if nodes.label(key).values]
+    elif by_selector and labels:
+        keys = [HOSTNAME]
+    return list(dict.fromkeys([*keys, *labels]))
+
+
+def _configure_list(plan: Plan, keys: list[str]) -> None:
+    # v1.13 counted only the pods on feasible nodes. Honouring taints comes nearest to that.
+    honour = (
+        {"nodeTaintsPolicy": "Honor"}
+        if plan.target.release in targets.NODE_INCLUSION_POLICIES
+        else {}
+    )
+    existing = (plan.args.get(SPREAD) or {}).get("defaultConstraints") or []
+    taken = {
+        one.get("topologyKey")
+        for one in existing
+        if one.get("whenUnsatisfiable") == SCHEDULE_ANYWAY
+    }
+    added = [
+        {"maxSkew": 1, "topologyKey": key, "whenUnsatisfiable": SCHEDULE_ANYWAY, **honour}
+        for key in keys
+        if key not in taken
+    ]
+    plan.configure(SPREAD, defaultingType="List", defaultConstraints=[*existing, *added])
+
+
+def _judge_selector(plan: Plan, wish: Wish, unchanged: bool, beside_labels: bool) -> None:
+    successor = successors.PRIORITIES[str(wish.kind)]
+    if unchanged:
+        plan.keep(wish, SPREAD, note=", as it already had in that release")
+    elif plan.nodes is not None:
+        follow(plan, wish, evolve(successor, advice="See how much with compare."))
+    else:
+        follow(
+            plan,
+            wish,
+            successor,
+            "; the standard zone labels no longer count" if beside_labels else "",
+        )
+
+
+def _lacking(nodes: NodeTable, key: str) -> list[str]:
+    return [node.name for node in nodes if key not in node.labels]
