@@ -103,11 +103,15 @@ class Cluster:
             if not self._put_pod(found):
                 self.findings += (_stray_pods([found]),)
         elif isinstance(found, Node):
-            if found.name not in self.nodes.rows:
-                self.index.add_node()
-            self.nodes = NodeTable(({n.name: n for n in self.nodes} | {found.name: found}).values())
+            self.put_nodes([found])
         elif found is not None:
             self._put_object(found)
+
+    def put_nodes(self, nodes: Iterable[Node]) -> None:
+        by_name = {node.name: node for node in (*self.nodes, *nodes)}
+        for _ in range(len(by_name) - len(self.nodes)):
+            self.index.add_node()
+        self.nodes = NodeTable(by_name.values())
 
     def find(self, kind: str, name: str, namespace: str = "default") -> AnyObject | None:
         cls = KINDS.get(kind)

@@ -23,16 +23,25 @@ _SYSTEM_CLASSES = {
 _PASSING_TROUBLES = ("node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable")
 
 
-def is_admitted(pod: Pod) -> bool:
-    """An API server gives every pod that it stores a uid and a priority."""
-    return bool(pod.node_name or (pod.uid and pod.spec.priority is not None))
-
-
 def admit(pod: Pod | Mapping[str, Any], cluster: Cluster) -> Pod:
     """The pod as it would be stored, with its defaults, its priority and its RuntimeClass's
     overhead, selector and tolerations. Raises InputError where the API server would refuse it."""
     pod = load_pod(pod)
-    spec = _with_runtime_class(pod, _with_priority(pod, _with_defaults(pod), cluster), cluster)
+    return _with_classes(pod, _with_defaults(pod), cluster)
+
+
+def admit_if_new(pod: Pod, cluster: Cluster) -> Pod:
+    """Apply the two classes to a pod of a dump, unless it shows that it has been through that."""
+    spec = pod.spec
+    if spec.overhead or (pod.uid and spec.priority is not None):
+        return pod
+    if spec.runtime_class_name or spec.priority_class_name or cluster.of(PriorityClass):
+        return _with_classes(pod, spec, cluster)
+    return pod
+
+
+def _with_classes(pod: Pod, spec: PodSpec, cluster: Cluster) -> Pod:
+    spec = _with_runtime_class(pod, _with_priority(pod, spec, cluster), cluster)
     return evolve(pod, template=evolve(pod.template, spec=spec))
 
 

@@ -84,6 +84,8 @@ class FrameworkScheduler(Scheduler):
             if profile in (None, one.name)
         }
         self.names = tuple(self._frameworks)
+        in_use = (framework.profile for framework in self._frameworks.values())
+        self.rules = frozenset(n for one in in_use for n in (*one.points["filter"], *one.weights))
         if not self.names:
             raise ConfigError(*_no_such_profile(profile or "", loaded))
 

@@ -59,6 +59,7 @@ class GenericScheduler(Scheduler):
         )
         self.algorithm, self.settings = algorithm, settings
         self.names = (settings.scheduler_name or DEFAULT_SCHEDULER,)
+        self.rules = frozenset(rule.kind for rule in (*algorithm.predicates, *algorithm.priorities))
         self.args = args = PluginFactoryArgs(
             cluster,
             algorithm.feature_gates,

@@ -118,11 +118,11 @@ def whole_manifest(found: Pod | Node) -> Manifest:
     metadata = manifest["metadata"] = manifest.get("metadata") or {}
     metadata.pop("managedFields", None)
     if isinstance(found, Pod):
-        metadata |= {"namespace": found.namespace, "uid": pod_uid(found)}
+        metadata |= {"name": found.name, "namespace": found.namespace, "uid": pod_uid(found)}
         spec = manifest["spec"] = (manifest.get("spec") or {}) | {"nodeName": found.node_name}
         if not found.node_name:
             del spec["nodeName"]
-    else:
+    if found.labels:
         metadata["labels"] = dict(found.labels)
     return {name: value for name, value in manifest.items() if name not in ("kind", "apiVersion")}
 

@@ -1,5 +1,6 @@
 """The extender protocol. The wire format is the same in both releases."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -11,6 +12,7 @@ from legacy_sched.cluster.columns import Counts, Rows
 from legacy_sched.config.extenders import Extender
 from legacy_sched.documents.errors import SchedulingError
 from legacy_sched.documents.findings import Finding, Level
+from legacy_sched.documents.text import counted
 from legacy_sched.objects.manifests import pod_uid, whole_manifest
 from legacy_sched.objects.pods import Pod
 from legacy_sched.scheduling.decision import Attempt
@@ -42,10 +44,17 @@ class ExtenderCalls:
         self._protocol, self._cluster = protocol, cluster
         self._clients = [(extender, _transport(extender)) for extender in extenders]
         # The failures that the scheduler passes over, with how often each came.
-        self.ignored_failures: dict[str, int] = {}
+        self._passed_over: Counter[str] = Counter()
 
     def __bool__(self) -> bool:
         return bool(self._clients)
+
+    def failures(self) -> Iterator[Finding]:
+        for error, times in self._passed_over.most_common(10):
+            message = f"{counted(times, 'call')} failed, and the scheduler went on without: {error}"
+            yield Finding(
+                "extender-failed", Level.WARNING, "extenders", message, "See that it is up."
+            )
 
     def filter(self, attempt: Attempt) -> bool:
         """Narrow the feasible nodes. True if they last came back as whole objects."""
@@ -98,7 +107,7 @@ class ExtenderCalls:
     def _pass_over(self, error: SchedulingError, allowed: bool) -> None:
         if not allowed:
             raise error
-        self.ignored_failures[str(error)] = self.ignored_failures.get(str(error), 0) + 1
+        self._passed_over[str(error)] += 1
 
     def _arguments(self, extender: Extender, attempt: Attempt) -> dict[str, Any]:
         nodes = [attempt.nodes[row] for row in attempt.feasible.tolist()]
@@ -109,7 +118,7 @@ class ExtenderCalls:
 
     def _apply_filter(self, extender: Extender, reply: "_Reply", attempt: Attempt) -> bool:
         if error := reply["Error"].as_a(str):
-            raise SchedulingError(f"the extender {extender.name} answered: {error}")
+            raise SchedulingError(f"the extender {extender.name} answered: {error[:1000]}")
         by_name = extender.node_cache_capable and reply["NodeNames"].value is not None
         listed = reply["NodeNames"] if by_name else reply["Nodes"]["items"]
         rows = [self._row(one if by_name else one["metadata"]["name"]) for one in listed.items()]

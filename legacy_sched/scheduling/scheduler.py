@@ -96,6 +96,8 @@ class Scheduler(ABC):
 
     # The values of schedulerName that it answers to.
     names: tuple[str, ...]
+    # The built-in rules that it runs. One with an argument goes by the name of that.
+    rules: frozenset[str]
 
     def __init__(
         self,
@@ -129,7 +131,10 @@ class Scheduler(ABC):
         attempt = self.attempt(load_pod(pod))
         self._next_start = start
         preemption = self.preempt(attempt) if attempt.message else None
-        return evolve(decide(attempt, preemption, self.modern), findings=self.findings)
+        return evolve(
+            decide(attempt, preemption, self.modern),
+            findings=(*self.findings, *self.extenders.failures()),
+        )
 
     def takes(self, pod: Pod) -> bool:
         """Whether the pod is this scheduler's to place."""

@@ -1,0 +1,79 @@
+"""What the commands do to a dump before any pod is tried."""
+
+from collections.abc import Callable
+
+from attrs import evolve
+
+from legacy_sched.cluster.cluster import Cluster
+from legacy_sched.documents.findings import Finding, Level
+from legacy_sched.objects.nodes import Node
+from legacy_sched.objects.pods import Pod
+from legacy_sched.objects.selectors import (
+    BETA_ZONE,
+    GA_LABEL,
+    HOSTNAME,
+    NODE_NAME_FIELD,
+    ZONE,
+    Labels,
+    NodeSelectorTerm,
+)
+
+_BETA_LABEL = {ga: beta for beta, ga in GA_LABEL.items()}
+
+
+def fill_zone_labels(cluster: Cluster) -> list[Finding]:
+    """v1.13 reads only the beta labels and 1.34 spreads only by the GA ones."""
+    beta, ga = (
+        any(cluster.nodes.label(key).values for key in keys) for keys in (GA_LABEL, _BETA_LABEL)
+    )
+    if beta == ga:
+        return []
+    cluster.put_nodes(map(with_both_zone_labels, cluster.nodes))
+    has, lacks = (BETA_ZONE, ZONE) if beta else (ZONE, BETA_ZONE)
+    message = f"the nodes have {has} but not {lacks}, which is filled in here, as is the region"
+    advice = (
+        f"A real 1.34 spreads by {ZONE} unless told otherwise: label the nodes."
+        if beta
+        else "A real v1.13 would see no zones."
+    )
+    return [Finding("zone-labels-filled", Level.WARNING, lacks, message, advice)]
+
+
+def with_both_zone_labels(node: Node) -> Node:
+    twins = {
+        twin: node.labels[key]
+        for key, twin in (GA_LABEL | _BETA_LABEL).items()
+        if key in node.labels
+    }
+    return evolve(node, labels=Labels(twins | node.labels))
+
+
+def take_off_movable_pods(cluster: Cluster, is_ours: Callable[[Pod], bool]) -> None:
+    """They are pending afterwards, in the order of the dump, among those that already were."""
+    for pod in list(cluster.pods.values()):
+        if not pod.node_name:
+            cluster.apply(pod)
+        elif is_ours(pod) and is_movable(pod):
+            cluster.unbind(pod)
+
+
+def is_movable(pod: Pod) -> bool:
+    """A DaemonSet's pod, a static pod and one that is pinned to its node could go nowhere else."""
+    template, required = pod.template, pod.spec.node_affinity.required
+    return not (
+        template.terminating
+        or template.mirror_of is not None
+        or any(owner.kind in ("DaemonSet", "Node") for owner in template.owners)
+        or HOSTNAME in pod.spec.node_selector
+        or (
+            required is not None and len(required.terms) == 1 and _names_one_node(required.terms[0])
+        )
+    )
+
+
+def _names_one_node(term: NodeSelectorTerm) -> bool:
+    parts = (*term.match_fields, *term.match_expressions)
+    return any(
+        p.key in (NODE_NAME_FIELD, HOSTNAME) and p.operator == "In" and len(p.values) == 1
+        for p in parts
+    )

@@ -1,0 +1,51 @@
+"""How full the nodes are. Requests are added up as the kubelet does."""
+
+from typing import Any
+
+import numpy as np
+
+from legacy_sched.cluster.cluster import Cluster
+from legacy_sched.cluster.columns import Mask
+from legacy_sched.cluster.measures import Measure
+from legacy_sched.framework.requests import requested
+from legacy_sched.objects.nodes import Node
+from legacy_sched.objects.quantities import CPU, MEMORY
+from legacy_sched.objects.selectors import BETA_ZONE, ZONE
+
+NO_ZONE = "(no zone)"
+# A node that has only its daemons and static pods could be removed.
+_WORKLOAD_PODS = Measure(
+    lambda pod: not any(owner.kind in ("DaemonSet", "Node") for owner in pod.owners)
+)
+
+
+def zone_name(node: Node) -> str:
+    return node.labels.get(ZONE) or node.labels.get(BETA_ZONE) or NO_ZONE
+
+
+def nodes_in_use(cluster: Cluster) -> Mask:
+    return cluster.index.tally(_WORKLOAD_PODS) > 0
+
+
+def utilisation(cluster: Cluster, among: Mask) -> dict[str, float]:
+    """The share of these nodes' cpu and memory that is requested."""
+    shares = {}
+    for resource in (CPU, MEMORY):
+        used, whole = cluster.index.tally(requested(resource)), cluster.nodes.allocatable(resource)
+        shares[resource] = round(
+            used[among].sum(dtype=float) / max(whole[among].sum(dtype=float), 1), 4
+        )
+    return {resource: float(share) for resource, share in shares.items()}
+
+
+def by_zone(cluster: Cluster) -> dict[str, dict[str, Any]]:
+    zones, in_use = cluster.nodes.zones(zone_name), nodes_in_use(cluster)
+    masks = {name: zones.codes == code for name, code in sorted(zones.values.items())}
+    return {
+        name: {
+            "nodes": int(mask.sum()),
+            "nodes_used": int(np.sum(mask & in_use)),
+            **utilisation(cluster, mask),
+        }
+        for name, mask in masks.items()
+    }
