@@ -1,0 +1,137 @@
+"""`check`."""
+
+from typing import Any, Unpack
+
+from attrs import evolve, field, frozen
+
+from legacy_sched.api.translating import target_release
+from legacy_sched.config.modern import KIND
+from legacy_sched.config.release import MODERN_MODEL, Release
+from legacy_sched.discovery.found import FoundScheduler
+from legacy_sched.discovery.inventory import Inventory, Piece, take_inventory
+from legacy_sched.discovery.selection import Inputs, ReadOptions, as_list, discover
+from legacy_sched.discovery.settings import algorithm_of, settings_of
+from legacy_sched.documents.document import Document, parse
+from legacy_sched.documents.errors import ConfigError, InputError, PolicyError
+from legacy_sched.documents.findings import Finding, Level, fault
+from legacy_sched.framework.profiles import load
+from legacy_sched.framework.traps import find_traps
+from legacy_sched.legacy.policy_faults import start_up_error
+from legacy_sched.translation.translator import in_order, target_notes
+
+_MALFORMED = ("syntax", "truncated")
+
+
+@frozen
+class Check:
+    # What the scheduler would stop with; None if it starts.
+    error: str | None
+    findings: tuple[Finding, ...] = field(repr=False)
+    # What it turns on, under the keys of `to_dict`.
+    _details: dict[str, Any] = field(repr=False)
+
+    @property
+    def starts(self) -> bool:
+        return self.error is None
+
+    def to_dict(self) -> dict[str, Any]:
+        findings = [finding.to_dict() for finding in self.findings]
+        return {"starts": self.starts, "error": self.error, **self._details, "findings": findings}
+
+
+def check(
+    inputs: Inputs = None, *, target: str | None = None, **reading: Unpack[ReadOptions]
+) -> Check:
+    """Whether the file loads, and what it really turns on. A file that does not is no error."""
+    release, items = target_release(target), as_list(inputs)
+    inventory = take_inventory(item for item in items if not isinstance(item, FoundScheduler))
+    try:
+        if reading.get("source") and len(items) == 1:
+            _take_for_a_policy(inventory)
+        found = discover(items, inventory, **reading)
+    except InputError as error:
+        if not all(finding.code in _MALFORMED for finding in error.findings):
+            raise
+        is_modern = any(KIND in source.text for source in inventory.sources) and not reading.get(
+            "source"
+        )
+        return _refused_config(error) if is_modern else _refused_policy(error)
+    skip_unknown = reading.get("skip_unknown", False)
+    return (
+        _check_policy(found, skip_unknown)
+        if found.is_legacy
+        else _check_config(found, release, skip_unknown)
+    )
+
+
+def _take_for_a_policy(inventory: Inventory) -> None:
+    """A scheduler read whatever file it was given as a Policy, even `{}` or nothing at all."""
+    if len(inventory.sources) == 1 and not (
+        inventory.policies or inventory.configs or inventory.launches
+    ):
+        (source,) = inventory.sources
+        if not source.text.strip():
+            raise PolicyError(
+                fault("syntax", source.place(), "the file is empty", "Write the Policy in it.")
+            )
+        inventory.policies.append(Piece(next(iter(parse(source)), Document(None, source))))
+
+
+def _check_policy(found: FoundScheduler, skip_unknown: bool) -> Check:
+    try:
+        algorithm = algorithm_of(found, settings_of(found), skip_unknown, strict=True)
+    except (PolicyError, ConfigError) as error:
+        return _refused_policy(error)
+    skipped = [
+        Finding(
+            "unknown-rule",
+            Level.WARNING,
+            r.name,
+            f"{r.name} is not known, and is passed over",
+            "Only your own build starts with it.",
+            r.place,
+        )
+        for r in algorithm.unknown
+    ]
+    details = {
+        "predicates": [rule.name for rule in algorithm.predicates],
+        "ignored": sorted(rule.name for rule in algorithm.ignored),
+        "priorities": {rule.name: rule.weight for rule in algorithm.priorities},
+        "hardPodAffinitySymmetricWeight": algorithm.hard_pod_affinity_weight,
+    }
+    return Check(None, in_order([*skipped, *algorithm.findings]), details)
+
+
+def _check_config(found: FoundScheduler, release: Release, skip_unknown: bool) -> Check:
+    assert found.config is not None
+    try:
+        loaded = load(found.config.document, min(release, MODERN_MODEL), skip_unknown)
+    except ConfigError as error:
+        return _refused_config(error)
+    findings = in_order(
+        [*found.findings, *loaded.findings, *find_traps(loaded), *target_notes(release)]
+    )
+    return Check(None, findings, {"profiles": [profile.to_dict() for profile in loaded.profiles]})
+
+
+def _refused_policy(error: InputError) -> Check:
+    details: dict[str, Any] = {
+        "predicates": [],
+        "ignored": [],
+        "priorities": {},
+        "hardPodAffinitySymmetricWeight": None,
+    }
+    is_the_policys = not isinstance(error, ConfigError)
+    return Check(
+        start_up_error(error.findings) if is_the_policys else _summary(error),
+        error.findings,
+        details,
+    )
+
+
+def _refused_config(error: InputError) -> Check:
+    return Check(_summary(error), error.findings, {"profiles": []})
+
+
+def _summary(error: InputError) -> str:
+    return "; ".join(str(evolve(finding, advice="")) for finding in error.findings)

@@ -1,0 +1,179 @@
+"""`load_scheduler`, `explain` and `simulate`."""
+
+import time
+from typing import Any, Unpack, cast
+
+from attrs import asdict, evolve
+
+from legacy_sched.cluster.cluster import Cluster
+from legacy_sched.cluster.loading import Dump, as_cluster, manifests_in
+from legacy_sched.config.modern_reader import version_of
+from legacy_sched.config.release import MODERN_MODEL
+from legacy_sched.config.targets import API_VERSIONS, MODEL
+from legacy_sched.config.v1alpha1 import OldConfiguration
+from legacy_sched.discovery.found import FoundScheduler
+from legacy_sched.discovery.selection import Inputs, ReadOptions, as_list, discover
+from legacy_sched.discovery.settings import algorithm_of, settings_of, with_key_files
+from legacy_sched.documents.document import Document
+from legacy_sched.documents.findings import Finding, Level
+from legacy_sched.framework.admission import admit_if_new
+from legacy_sched.framework.profiles import Loaded, load
+from legacy_sched.framework.scheduler import FrameworkScheduler
+from legacy_sched.legacy.generic_scheduler import GenericScheduler
+from legacy_sched.scheduling.decision import Decision
+from legacy_sched.scheduling.scheduler import RunOptions, Scheduler
+from legacy_sched.simulation.events import Events, read_events
+from legacy_sched.simulation.gaps import find_gaps
+from legacy_sched.simulation.preparation import fill_zone_labels, take_off_movable_pods
+from legacy_sched.simulation.run import Progress
+from legacy_sched.simulation.simulation import Simulation, run_simulation
+from legacy_sched.translation.translator import Aim, translate_scheduler
+
+
+class RunKeywords(ReadOptions, total=False):
+    seed: int
+    sample: bool
+    call_extenders: bool
+    all_pods: bool
+
+
+def load_scheduler(inputs: Inputs, cluster: Dump, **keywords: Unpack[RunKeywords]) -> Scheduler:
+    """Whichever scheduler the inputs describe, on this very cluster."""
+    options, reading = split(keywords)
+    found = discover(inputs, **reading)
+    cluster = as_cluster(cluster, whole_pods=options.call_extenders)
+    return scheduler_for(found, cluster, options, reading)
+
+
+def explain(inputs: Inputs, cluster: Dump, pod: str, **keywords: Unpack[RunKeywords]) -> Decision:
+    """Why the pod `namespace/name` goes where it does. A running one is first taken off."""
+    scheduler, findings, _ = _on_own_cluster(inputs, cluster, keywords)
+    own = scheduler.cluster
+    found = own.pod(pod if "/" in pod else f"default/{pod}")
+    pending = own.unbind(found) if found.node_name else admit_if_new(found, own)
+    if not scheduler.takes(pending):
+        message = (
+            f"the pod asks for the scheduler {pending.scheduler_name}, and this one is "
+            f"{', '.join(scheduler.names)}"
+        )
+        findings.append(
+            Finding(
+                "other-scheduler",
+                Level.WARNING,
+                pending.key,
+                message,
+                "Add --all-pods to give it this one.",
+            )
+        )
+    decision = scheduler.explain(pending)
+    return evolve(
+        decision, findings=(*decision.findings, *findings, *find_gaps(own, scheduler.rules))
+    )
+
+
+def simulate(
+    inputs: Inputs,
+    cluster: Dump,
+    *,
+    reschedule: bool = False,
+    add: Inputs = None,
+    events: Events | None = None,
+    progress: Progress | None = None,
+    **keywords: Unpack[RunKeywords],
+) -> Simulation:
+    """Where all the pending pods go. `progress` is told how many pods are done, and of how many."""
+    added = [document for part in as_list(add) for document in manifests_in(part)]
+    timed = [] if events is None else read_events(events)
+    scheduler, findings, load_seconds = _on_own_cluster(inputs, cluster, keywords)
+    if reschedule:
+        take_off_movable_pods(scheduler.cluster, scheduler.takes)
+    fills_zones = any(finding.code == "zone-labels-filled" for finding in findings)
+    result = run_simulation(scheduler, added, timed, progress, fills_zones)
+    findings += [*find_gaps(result.cluster, scheduler.rules), *result.findings]
+    if not (result.placements or result.stats["other_schedulers"]):
+        advice = (
+            "Add --all-pods if they are another scheduler's."
+            if reschedule
+            else "Add --reschedule to place the running pods again."
+        )
+        findings.append(
+            Finding("nothing-to-place", Level.WARNING, "pods", "there was no pod to place", advice)
+        )
+    stats = result.stats | {"load_seconds": round(load_seconds, 4)}
+    return evolve(result, stats=stats, findings=(*scheduler.findings, *findings))
+
+
+def split(keywords: RunKeywords) -> tuple[RunOptions, ReadOptions]:
+    rest: dict[str, Any] = dict(keywords)
+    options = RunOptions(**{name: rest.pop(name) for name in asdict(RunOptions()) if name in rest})
+    return options, cast(ReadOptions, rest)
+
+
+def private_cluster(dump: Dump, options: RunOptions) -> Cluster:
+    return (
+        dump.copy()
+        if isinstance(dump, Cluster)
+        else as_cluster(dump, whole_pods=options.call_extenders)
+    )
+
+
+def scheduler_for(
+    found: FoundScheduler, cluster: Cluster, options: RunOptions, reading: ReadOptions
+) -> Scheduler:
+    skip_unknown = reading.get("skip_unknown", False)
+    if not found.is_legacy:
+        loaded = load_modern(found, skip_unknown)
+        chosen = reading.get("select") if options.all_pods else None
+        is_profile = any(profile.name == chosen for profile in loaded.profiles)
+        return modern_scheduler(loaded, found, cluster, options, chosen if is_profile else None)
+    settings = settings_of(found)
+    algorithm = algorithm_of(found, settings, skip_unknown)
+    algorithm = evolve(algorithm, extenders=with_key_files(algorithm.extenders, found.key_files))
+    around = OldConfiguration(
+        scheduler_name=found.name,
+        disable_preemption=settings.config.disable_preemption,
+        percentage_of_nodes_to_score=settings.config.percentage_of_nodes_to_score,
+    )
+    return GenericScheduler(cluster, algorithm, around, options)
+
+
+def modern_scheduler(
+    loaded: Loaded,
+    found: FoundScheduler,
+    cluster: Cluster,
+    options: RunOptions,
+    profile: str | None = None,
+) -> Scheduler:
+    config = evolve(
+        loaded.config, extenders=with_key_files(loaded.config.extenders, found.key_files)
+    )
+    return FrameworkScheduler(
+        cluster, evolve(loaded, config=config), profile=profile, **asdict(options)
+    )
+
+
+def load_modern(found: FoundScheduler, skip_unknown: bool) -> Loaded:
+    """A file of an earlier API version is first brought to v1, and its findings say so."""
+    assert found.config is not None
+    document, findings = found.config.document, found.findings
+    if version_of(document) in API_VERSIONS.keys() - {MODEL.version}:
+        brought = translate_scheduler(found, Aim())
+        document = Document(brought.config)
+        findings = tuple(
+            one for one in brought.findings if one.level not in (Level.KEPT, Level.ACTION)
+        )
+    loaded = load(document, MODERN_MODEL, skip_unknown)
+    return evolve(loaded, findings=(*findings, *loaded.findings))
+
+
+def _on_own_cluster(
+    inputs: Inputs, dump: Dump, keywords: RunKeywords
+) -> tuple[Scheduler, list[Finding], float]:
+    options, reading = split(keywords)
+    found = discover(inputs, **reading)
+    # A fault in the scheduler's files should not wait for a gigabyte to load.
+    scheduler = scheduler_for(found, Cluster(), options, reading)
+    started = time.perf_counter()
+    cluster = private_cluster(dump, options)
+    findings = [*cluster.findings, *fill_zone_labels(cluster)]
+    return scheduler.on(cluster, options), findings, time.perf_counter() - started

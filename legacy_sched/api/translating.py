@@ -1,0 +1,50 @@
+"""`translate`."""
+
+from typing import Unpack
+
+from legacy_sched.cluster.loading import Dump, as_cluster
+from legacy_sched.config.release import MODERN_MODEL, Release
+from legacy_sched.config.targets import target_for
+from legacy_sched.discovery.selection import Inputs, ReadOptions, discover
+from legacy_sched.documents.errors import InputError
+from legacy_sched.documents.findings import Place, fault
+from legacy_sched.translation.result import Translation
+from legacy_sched.translation.translator import Aim, translate_scheduler
+
+
+def translate(
+    inputs: Inputs = None,
+    *,
+    target: str | None = None,
+    defaults: str = "target",
+    keep_filters: bool = False,
+    cluster: Dump | None = None,
+    **reading: Unpack[ReadOptions],
+) -> Translation:
+    """The configuration to give the new scheduler, with a finding for all that changes."""
+    release, spell_out = target_release(target), spells_out(defaults)
+    found = discover(inputs, **reading)
+    nodes = None if cluster is None else as_cluster(cluster).nodes
+    return translate_scheduler(
+        found, Aim(release, spell_out, keep_filters, reading.get("skip_unknown", False), nodes)
+    )
+
+
+def target_release(target: str | None) -> Release:
+    release = MODERN_MODEL if target is None else Release.parse(target, "target")
+    target_for(release)  # refuses one that is too old
+    return release
+
+
+def spells_out(defaults: str) -> bool:
+    if defaults not in ("target", "source"):
+        raise InputError(
+            fault(
+                "bad-option",
+                Place(),
+                f"defaults is {defaults!r}",
+                'Give "target" or "source".',
+                "defaults",
+            )
+        )
+    return defaults == "source"

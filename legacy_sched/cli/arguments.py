@@ -1,0 +1,207 @@
+"""The flags of each command."""
+
+from argparse import ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter
+from collections.abc import Callable
+from typing import Any
+
+from legacy_sched.simulation.gaps import DUMP_COMMAND
+
+PROGRAM = "legacy-sched"
+QUESTIONS = {
+    "translate": "What do I give the new scheduler, and what changes?",
+    "check": "Does this file load, and what does it really turn on?",
+    "explain": "Why does this pod go there, or nowhere?",
+    "simulate": "Where do all the pods go?",
+    "compare": "Where do two schedulers disagree, and which rule is to blame?",
+    "rules": "What does an old name mean, in which releases, and what does it become?",
+}
+
+
+def _share(text: str) -> float:
+    try:
+        share = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        share = -1
+    if not 0 <= share <= 1:
+        raise ArgumentTypeError("give a share from 0 to 1, such as 0.9, or write 90%")
+    return share
+
+
+def _at_least(least: int) -> Callable[[str], int]:
+    def whole_number(text: str) -> int:
+        if (number := int(text)) < least:
+            raise ArgumentTypeError(f"give {least} or more")
+        return number
+
+    return whole_number
+
+
+def _value(metavar: str, text: str, **more: Any) -> dict[str, Any]:
+    return {"metavar": metavar, "help": text, **more}
+
+
+def _switch(text: str) -> dict[str, Any]:
+    return {"action": "store_true", "help": text}
+
+
+_READING = "translate check explain simulate compare"
+_RUNNING = "explain simulate compare"
+
+# Each flag, the commands that take it, and how.
+FLAGS: list[tuple[str, str, dict[str, Any]]] = [
+    (
+        "--cluster",
+        "explain simulate",
+        _value("DUMP", "the cluster; may be repeated", action="append", required=True),
+    ),
+    (
+        "--cluster",
+        "compare",
+        _value("DUMP", "the cluster; without one, small clusters are searched", action="append"),
+    ),
+    (
+        "--cluster",
+        "translate",
+        _value("DUMP", "choose the spreading keys from these nodes' labels", action="append"),
+    ),
+    (
+        "--pod",
+        "explain",
+        _value("NS/NAME", "a running pod is taken off its node first", required=True),
+    ),
+    (
+        "--to",
+        "compare",
+        _value(
+            "CONFIG",
+            "the other scheduler, in place of the translation; may be repeated",
+            action="append",
+        ),
+    ),
+    (
+        "--target",
+        "translate check",
+        _value("1.N", "the release of the new scheduler image (default 1.34)"),
+    ),
+    ("--source", _READING, _value("1.N", "read the Policy as this release did, not as written")),
+    (
+        "--defaults",
+        "translate compare",
+        {
+            "choices": ["target", "source"],
+            "default": "target",
+            "help": "whose defaults an absent list gets (default target)",
+        },
+    ),
+    ("--keep-filters", "translate compare", _switch("leave all of the target's filters on")),
+    (
+        "--feature-gates",
+        _READING,
+        _value("A=true,B=false", "as kube-scheduler's own", action="append"),
+    ),
+    ("--scheduler-name", _READING, _value("NAME", "as kube-scheduler's own")),
+    ("--algorithm-provider", _READING, _value("NAME", "as kube-scheduler's own; needs no INPUT")),
+    ("--select", _READING, _value("NAME", "which scheduler, where the inputs hold several")),
+    (
+        "--skip-unknown",
+        _READING,
+        _switch("report an unknown rule or plugin instead of refusing the file"),
+    ),
+    (
+        "--plugin",
+        f"{_READING} rules",
+        _value(
+            "MODULE", "import your own rules, by module name or path", action="append", default=[]
+        ),
+    ),
+    (
+        "--reschedule",
+        "simulate compare",
+        _switch("take the movable pods off their nodes and place them again"),
+    ),
+    (
+        "--all-pods",
+        _RUNNING,
+        _switch("give every pod to this scheduler, whatever its schedulerName"),
+    ),
+    ("--add", "simulate", _value("FILE", "workloads to create; may be repeated", action="append")),
+    ("--events", "simulate", _value("FILE", "a list of {at, apply} and {at, delete}")),
+    (
+        "--seed",
+        _RUNNING,
+        _value("N", "for tie-breaks: same seed, same output", type=int, default=0),
+    ),
+    (
+        "--sample",
+        _RUNNING,
+        _switch("honour percentageOfNodesToScore instead of scoring every node"),
+    ),
+    ("--call-extenders", _RUNNING, _switch("send filter, prioritize and preempt calls")),
+    (
+        "--tries",
+        "compare",
+        _value("N", "with no dump: how many clusters to try", type=_at_least(1)),
+    ),
+    ("--save", "compare", _value("DIR", "with no dump: write each example there, for explain")),
+    (
+        "--min-agreement",
+        "compare",
+        _value("X", "exit 1 below this share, or if nothing was decided", type=_share),
+    ),
+    (
+        "--fail-on",
+        "translate",
+        {"choices": ["approximated", "lost"], "help": "exit 1 if a rule fares that badly or worse"},
+    ),
+    (
+        "--allow",
+        "translate",
+        _value("NAME", "a subject or code that --fail-on lets pass", action="append", default=[]),
+    ),
+    ("--configmap", "translate", _value("NS/NAME", "the name for -o configmap")),
+    ("--report", "translate", _value("FILE", "also write the full report, .json or .md")),
+    ("--report", "compare", _value("FILE", "also write the full report, .json, .md or .html")),
+]
+
+
+def overview() -> ArgumentParser:
+    commands = "\n".join(f"  {name:<11}{question}" for name, question in QUESTIONS.items())
+    parser = ArgumentParser(
+        prog=PROGRAM,
+        description=f"Move from a scheduler Policy to a modern profile.\n\ncommands:\n{commands}",
+        epilog=f"Start with: {PROGRAM} translate policy.json > config.yaml",
+        formatter_class=RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("command", choices=QUESTIONS, metavar="COMMAND", help="see COMMAND --help")
+    parser.add_argument("--version", action="store_true", help="print the version")
+    return parser
+
+
+def parser_of(command: str) -> ArgumentParser:
+    notes = [] if command == "rules" else ["Paste the old scheduler's own flags after --."]
+    notes += (
+        [f"Make a dump with:\n  {DUMP_COMMAND} > dump.json"] if command in _RUNNING.split() else []
+    )
+    parser = ArgumentParser(
+        prog=f"{PROGRAM} {command}",
+        usage="%(prog)s "
+        f"{'[NAME] [options]' if command == 'rules' else 'INPUT... [options] [-- FLAGS...]'}",
+        description=QUESTIONS[command],
+        epilog="\n\n".join(notes),
+        formatter_class=RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    if command == "rules":
+        parser.add_argument(
+            "name", nargs="?", metavar="NAME", help="a predicate, priority, argument or plugin"
+        )
+    else:
+        parser.add_argument("inputs", nargs="*", metavar="INPUT", help="a file, a directory or -")
+    formats = ["yaml", "json", "configmap"] if command == "translate" else ["text", "json"]
+    parser.add_argument(
+        "-o", "--output", choices=formats, default=formats[0], help=f"default {formats[0]}"
+    )
+    for flag, commands, how in FLAGS:
+        if command in commands.split():
+            parser.add_argument(flag, **how)
+    return parser

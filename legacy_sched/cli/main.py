@@ -1,0 +1,84 @@
+"""The entry point: exit 0 when done, 1 when the answer is no, and 2 for bad usage or input."""
+
+import importlib
+import io
+import os
+import runpy
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+
+from legacy_sched.cli.arguments import PROGRAM, QUESTIONS, overview, parser_of
+from legacy_sched.cli.commands import COMMANDS
+from legacy_sched.cli.terminal import tell
+from legacy_sched.documents.errors import InputError, LegacySchedError
+from legacy_sched.documents.findings import Place, fault
+from legacy_sched.documents.text import did_you_mean
+
+BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        args = _parse(words)
+        for module in args.plugin:
+            _import_rules(module)
+        status = COMMANDS[words[0]](args)
+        sys.stdout.flush()
+    except SystemExit as stop:  # argparse has printed the help, or what is wrong with the usage
+        return int(stop.code or 0)
+    except LegacySchedError as error:
+        tell(error.findings or [fault("failed", Place(), str(error), "")])
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes once more as it exits, and would complain again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return PIPE_CLOSED
+    return status
+
+
+def _parse(words: list[str]) -> Namespace:
+    if words == ["--version"]:
+        from importlib.metadata import version
+
+        print(PROGRAM, version(PROGRAM))
+        raise SystemExit
+    if not words or words[0] not in QUESTIONS:
+        if words and words[0] in ("-h", "--help"):
+            overview().parse_args(words)
+        hint = did_you_mean(words[0], QUESTIONS) if words else ""
+        overview().error(f"name a command. {hint}They are {', '.join(QUESTIONS)}.")
+    end = words.index("--") if "--" in words else len(words)
+    parser = parser_of(words[0])
+    args = parser.parse_intermixed_args(words[1:end])
+    args.flags = words[end + 1 :]
+    if words[0] != "rules" and not (args.inputs or args.flags or args.algorithm_provider):
+        parser.error("give a file, a directory or -; or --algorithm-provider for the defaults")
+    paths = [getattr(args, name, None) for name in ("inputs", "cluster", "to", "add", "events")]
+    if sum((given if isinstance(given, list) else [given]).count("-") for given in paths) > 1:
+        parser.error("standard input can be read only once: give - to one argument")
+    return args
+
+
+def _import_rules(module: str) -> None:
+    if os.getcwd() not in sys.path:  # as `python -m` has it, so that both ways to start agree
+        sys.path.append(os.getcwd())
+    try:
+        with redirect_stdout(sys.stderr):  # what the module prints is no part of the result
+            if module.endswith(".py"):
+                runpy.run_path(module)
+            else:
+                importlib.import_module(module)
+    except InputError:
+        raise
+    except Exception as error:
+        cause = f"--plugin {module} cannot be imported: {type(error).__name__}: {error}"
+        next_step = "Give a module that Python finds from here, or the path of a .py file."
+        raise InputError(fault("bad-plugin", Place(), cause, next_step, module)) from error
