@@ -60,17 +60,17 @@ class SelectorIndex(Generic[T]):
 
 @question
 def selectors_of(store: Store[S], namespace: str, labels: Labels) -> tuple[LabelSelector, ...]:
-    """The selectors in the store that select a pod with these labels."""
+    """The selectors in the store that select a pod with these labels, by their owners' names."""
     index = _by_namespace(store).get(namespace)
-    return tuple(index.matching(labels)) if index else ()
+    return tuple(selector for _, selector in sorted(index.matching(labels))) if index else ()
 
 
 @question
-def _by_namespace(store: Store[S]) -> dict[str, SelectorIndex[LabelSelector]]:
-    indexes: dict[str, SelectorIndex[LabelSelector]] = {}
-    for found in sorted(store, key=lambda found: found.name):
+def _by_namespace(store: Store[S]) -> dict[str, SelectorIndex[tuple[str, LabelSelector]]]:
+    indexes: dict[str, SelectorIndex[tuple[str, LabelSelector]]] = {}
+    for found in store:
         if (selector := found.selector) is not None:
             if found.namespace not in indexes:
                 indexes[found.namespace] = SelectorIndex()
-            indexes[found.namespace].add(selector, selector)
+            indexes[found.namespace].add(selector, (found.name, selector))
     return indexes

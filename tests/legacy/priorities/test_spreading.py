@@ -97,6 +97,13 @@ def test_a_zone_is_one_of_its_region():
     assert scores(SPREAD, pod(labels=WEB), *hosts, SERVICE, *siblings(1)) == [0, 10]
 
 
+@pytest.mark.parametrize("label", ["zone", "region"])
+def test_either_beta_label_alone_makes_a_zone(label):
+    labels = {f"failure-domain.beta.kubernetes.io/{label}": "a"}
+    hosts = node("n1", labels=labels), node("n2", labels=labels)
+    assert scores(SPREAD, pod(labels=WEB), *hosts, SERVICE, *siblings(1)) == [0, 3]
+
+
 def test_upstream_does_not_spread_over_the_ga_zone_label():
     hosts = [node(name, labels={"topology.kubernetes.io/zone": "a"}) for name in ("n1", "n2")]
     assert scores(SPREAD, pod(labels=WEB), *hosts, SERVICE, *siblings(1)) == [0, 10]
@@ -127,3 +134,12 @@ def test_nodes_of_one_rack_score_alike(incoming, state):
 def test_service_anti_affinity(objects, expected):
     hosts = [node(f"n{n}", labels={"rack": rack}) for n, rack in enumerate("112", 1)]
     assert scores(BY_RACK, pod(labels=WEB), *hosts, node("n4"), *objects) == expected
+
+
+@pytest.mark.parametrize("in_order", [list, reversed])
+def test_service_anti_affinity_follows_the_first_service_by_name(in_order):
+    hosts = [node(f"n{rack}", labels={"rack": rack}) for rack in "12"]
+    front = {"tier": "front"}
+    objects = SERVICE, service("front", front), *siblings(1), *siblings(0, 1, labels=front)
+    incoming = pod(labels=dict(in_order((WEB | front).items())))
+    assert scores(BY_RACK, incoming, *hosts, *objects) == [10, 0]
