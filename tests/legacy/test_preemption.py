@@ -161,16 +161,36 @@ def test_eviction_cures_a_lack_of_places_for_pods():
     assert victims(pod(priority=10), node("n1", pods=1), on_n1()) == {"n1": ["bound"]}
 
 
-def test_service_affinity_still_follows_a_sibling_on_another_node():
-    racks = node("n1", labels={"rack": "1"}), node("n2", labels={"rack": "2"})
+SIBLING = pod("sibling", labels=WEB, node="n2", cpu=4, priority=10)
+NOMINATED = pod("nominated", labels=WEB, nominated_node_name="n1", priority=10)
+
+
+@table(
+    "rack, others, expected",
+    {
+        "the last sibling may go": ("2", filling("n2", 1), {"n1": ["n1-1"]}),
+        "the next is on the same rack": ("1", [SIBLING, NOMINATED], {"n1": ["n1-1"]}),
+        "the next is on another rack": ("2", [SIBLING], None),
+        "the next is only nominated": ("2", [NOMINATED, *filling("n2", 10)], None),
+    },
+)
+def test_service_affinity_follows_the_next_sibling_once_the_first_is_evicted(
+    rack, others, expected
+):
+    racks = node("n1", labels={"rack": "1"}), node("n2", labels={"rack": rack})
     rules = [
         "PodFitsResources",
         custom("CheckServiceAffinity", serviceAffinity={"labels": ["rack"]}),
     ]
-    objects = *racks, service("web", WEB), *filling("n1", 5, labels=WEB), *filling("n2", 1)
-    assert victims(pod(cpu=1, priority=10, labels=WEB), *objects, predicates=rules) == {
-        "n1": ["n1-1"]
-    }
+    objects = *racks, service("web", WEB), *filling("n1", 5, labels=WEB), *others
+    assert victims(pod(cpu=1, priority=10, labels=WEB), *objects, predicates=rules) == expected
+
+
+def test_unmet_affinity_is_not_tried_even_where_eviction_would_cure_it():
+    member = pod(priority=10, labels=WEB, affinity=[pod_term(WEB), pod_term(WEB, "rack")])
+    assert explain(member, node("n1")).feasible == ["n1"]
+    decision = explain(member, node("n1"), on_n1(labels=WEB))
+    assert (decision.feasible, decision.preemption) == ([], None)
 
 
 @table(

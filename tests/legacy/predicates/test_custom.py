@@ -1,8 +1,10 @@
 """labelsPresence and serviceAffinity."""
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from legacy_sched import SchedulingError
 from legacy_sched.testing import changed, cluster, clusters, node, plus, pod, pods, service
 from tests.tables import FITS, custom, fitting, on_n1, reasons, table
 
@@ -104,3 +106,17 @@ def test_of_siblings_on_different_racks_the_first_node_by_name_decides():
     siblings = pod("a", labels=WEB, node="n3"), pod("b", labels=WEB, node="n2")
     state = cluster(*reversed(RACKS), service("web", WEB), *siblings)
     assert fitting(same("rack"), pod(labels=WEB), state) == {"n1", "n2"}
+
+
+NOMINATED = pod("nominated", labels=WEB, nominated_node_name="n1")
+
+
+def test_upstream_raises_if_the_only_sibling_is_a_nominated_one():
+    with pytest.raises(SchedulingError, match=r"follows a nominated pod.*labels from$"):
+        fitting(same("rack"), pod(labels=WEB), cluster(*RACKS, service("web", WEB), NOMINATED))
+
+
+@table("host, expected", {"on the same node": ("n1", {"n1", "n2"}), "on another": ("n3", {"n3"})})
+def test_a_bound_sibling_is_followed_before_a_nominated_one(host, expected):
+    state = cluster(*RACKS, service("web", WEB), NOMINATED, pod("bound", labels=WEB, node=host))
+    assert fitting(same("rack"), pod(labels=WEB), state) == expected

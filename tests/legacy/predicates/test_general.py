@@ -141,6 +141,7 @@ def test_pod_fits_ports_is_an_old_name_of_the_same_rule(incoming, state):
     "ours, theirs, expected",
     {
         "the same port": ({}, {}, PORT_TAKEN),
+        "the lowest port": ({"hostPort": 1}, {"hostPort": 1}, PORT_TAKEN),
         "another port": ({}, {"hostPort": 81}, FITS),
         "TCP is the default": ({"protocol": "TCP"}, {}, PORT_TAKEN),
         "another protocol": ({"protocol": "UDP"}, {}, FITS),
@@ -154,7 +155,7 @@ def test_pod_fits_ports_is_an_old_name_of_the_same_rule(incoming, state):
 )
 def test_pod_fits_host_ports(ours, theirs, expected):
     port = {"containerPort": 8080, "hostPort": 80}
-    bound = on_n1(ports=[port | theirs])
+    bound = on_n1(ports=[port | theirs, 443])
     assert reasons("PodFitsHostPorts", pod(ports=[port | ours]), bound) == expected
 
 

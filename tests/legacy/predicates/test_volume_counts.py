@@ -141,3 +141,10 @@ def test_the_name_of_a_csi_drivers_limit(driver, suffix, expected):
     stored = claim("a", volume="a"), persistent_volume("a", disk("csi", "a", driver=driver))
     host = node("n1", allocatable={f"attachable-volumes-csi-{suffix}": 0})
     assert reasons(CSI, pod(volumes=["a"]), host, *stored) == expected
+
+
+def test_two_full_csi_drivers_give_one_reason():
+    stored = [claim(name, volume=name) for name in "ab"]
+    stored += [persistent_volume(name, disk("csi", name, driver=name)) for name in "ab"]
+    host = node("n1", allocatable={f"attachable-volumes-csi-{name}": 0 for name in "ab"})
+    assert reasons(CSI, pod(volumes=["a", "b"]), host, *stored) == TOO_MANY

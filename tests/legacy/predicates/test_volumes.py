@@ -197,6 +197,11 @@ def test_two_claims_cannot_share_a_volume():
     assert reasons("CheckVolumeBinding", pod(volumes=["data", "logs"]), *objects) == NO_VOLUME
 
 
+def test_two_claims_without_a_volume_give_one_reason():
+    objects = LOCAL, WAITING, changed(WAITING, name="logs")
+    assert reasons("CheckVolumeBinding", pod(volumes=["data", "logs"]), *objects) == NO_VOLUME
+
+
 def test_both_reasons_can_apply():
     objects = LOCAL, WAITING, claim("logs", volume="pv"), persistent_volume("pv", nodes=["n2"])
     found = reasons("CheckVolumeBinding", pod(volumes=["data", "logs"]), *objects)

@@ -138,26 +138,36 @@ def test_a_custom_curve(incoming, expected):
     assert scores(curve((20, 2), (60, 10), (80, 4)), incoming, TENTHS) == [expected]
 
 
-@table(
-    "gate, limit, expected",
-    {
-        "ignored without the gate": (False, 4, 5),
-        "the variance of three shares": (True, 4, 9),
-        "the last slot counts as full": (True, 1, 0),
-        "no room leaves volumes out": (True, 0, 5),
-    },
-)
-def test_volumes_in_the_balance(gate, limit, expected):
-    host = changed(
-        TENTHS, allocatable={**TENTHS.allocatable, "attachable-volumes-gce-pd": limit or 1}
-    )
-    held = [] if limit else [using(0, 0, name="b", node="n1", volumes=[disk("gce", "a")])]
+def balance(cpu, memory, ours, theirs, limit, gate=True):
+    """Each letter of `ours` and `theirs` is a GCE disk."""
+    host = changed(TENTHS, allocatable={**TENTHS.allocatable, "attachable-volumes-gce-pd": limit})
+    bound = using(0, 0, name="bound", node="n1", volumes=[disk("gce", name) for name in theirs])
     factory = ConfigFactory(
-        cluster(host, *held), feature_gates={"BalanceAttachedNodeVolumes": gate}
+        cluster(host, bound), feature_gates={"BalanceAttachedNodeVolumes": gate}
     )
     scheduler = factory.create_from_keys({"MaxGCEPDVolumeCount"}, {BALANCED})
-    decision = scheduler.explain(using(25, 75, volumes=[disk("gce", "a")]))
-    assert decision.nodes["n1"].scores == {BALANCED: expected}
+    decision = scheduler.explain(using(cpu, memory, volumes=[disk("gce", name) for name in ours]))
+    return decision.nodes["n1"].scores[BALANCED]
+
+
+@table(
+    "cpu, memory, ours, theirs, limit, expected",
+    {
+        "three level shares": (50, 50, "a", "", 2, 10),
+        "volumes stand out": (0, 0, "abc", "", 4, 8),
+        "cpu stands out": (99, 0, "a", "a", 2, 7),
+        "memory stands out": (0, 99, "a", "a", 2, 7),
+        "the last slot counts as full": (25, 75, "a", "", 1, 0),
+        "no room leaves volumes out": (25, 75, "a", "a", 1, 5),
+        "so does a pod without any": (25, 75, "", "a", 4, 5),
+    },
+)
+def test_volumes_in_the_balance(cpu, memory, ours, theirs, limit, expected):
+    assert balance(cpu, memory, ours, theirs, limit) == expected
+
+
+def test_volumes_stay_out_of_the_balance_without_the_gate():
+    assert balance(0, 0, "abc", "", 4, gate=False) == 10
 
 
 @given(pods(), clusters())
