@@ -5,10 +5,12 @@ else is private.
 """
 
 from legacy_sched.api.checking import Check, check
+from legacy_sched.api.comparing import compare
 from legacy_sched.api.running import explain, load_scheduler, simulate
 from legacy_sched.api.translating import translate
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.loading import load_cluster
+from legacy_sched.comparison.result import Comparison
 from legacy_sched.discovery.found import FoundScheduler
 from legacy_sched.discovery.selection import find_schedulers
 from legacy_sched.documents.errors import (
@@ -43,6 +45,7 @@ __all__ = [
     "SKIP",
     "Check",
     "Cluster",
+    "Comparison",
     "ConfigError",
     "ConfigFactory",
     "Decision",
@@ -65,6 +68,7 @@ __all__ = [
     "admit",
     "apply_feature_gates",
     "check",
+    "compare",
     "explain",
     "find_schedulers",
     "fit_predicate",

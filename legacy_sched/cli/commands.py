@@ -10,6 +10,7 @@ from typing import Any
 from attrs import asdict
 
 from legacy_sched.api import checking
+from legacy_sched.api.comparing import compare
 from legacy_sched.api.rules import describe_rules
 from legacy_sched.api.running import explain, simulate
 from legacy_sched.api.translating import translate
@@ -18,7 +19,7 @@ from legacy_sched.documents.errors import InputError
 from legacy_sched.documents.findings import Place, fault
 from legacy_sched.documents.text import listing
 from legacy_sched.documents.writing import write_file
-from legacy_sched.reports import check, decision, simulation, translation
+from legacy_sched.reports import check, comparison, decision, page, simulation, translation
 from legacy_sched.reports.lines import BAD, Line
 
 DONE, NO = 0, 1
@@ -68,9 +69,6 @@ def run_simulate(args: Namespace) -> int:
 
 
 def run_compare(args: Namespace) -> int:
-    from legacy_sched.api.comparing import compare  # the other commands start faster without
-    from legacy_sched.reports import comparison, page
-
     write_report = _reporter(
         args, {".md": comparison.comparison_markdown, ".html": page.comparison_html}
     )

@@ -43,3 +43,8 @@ def listing(items: Iterable[str], most: int | None = None) -> str:
 def counted(number: int, noun: str) -> str:
     """`1 pod`, `2,000 pods`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def percent(share: float | None) -> str:
+    """Rounded down, so that 100 % means all."""
+    return "none" if share is None else f"{int(share * 1000 + 1e-9) / 10:g} %"

@@ -43,8 +43,3 @@ def table(
     )
     styled = [BOLD, *styles, *[""] * len(body)]
     return [Line(text.rstrip(), style) for text, style in zip(padded, styled, strict=False)]
-
-
-def percent(share: float | None) -> str:
-    """Rounded down, so that 100 % means all."""
-    return "none" if share is None else f"{int(share * 1000 + 1e-9) / 10:g} %"

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from legacy_sched.documents.text import counted, listing
-from legacy_sched.reports.lines import BAD, BOLD, DIM, GOOD, Line, percent, table
+from legacy_sched.documents.text import counted, listing, percent
+from legacy_sched.reports.lines import BAD, BOLD, DIM, GOOD, Line, table
 from legacy_sched.simulation import usage
 from legacy_sched.simulation.simulation import Simulation
 

@@ -1,0 +1,99 @@
+"""Where the extenders of one configuration differ from those that are called for."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from attrs import evolve
+
+from legacy_sched.comparison.mismatch import ADVICE, differs
+from legacy_sched.config.extenders import Extender, TlsConfig
+from legacy_sched.documents.findings import Finding, Level
+from legacy_sched.documents.structure import unstructure
+
+
+def extender_differences(
+    wanted: tuple[Extender, ...], given: tuple[Extender, ...]
+) -> Iterator[Finding]:
+    pairs, spare = _paired(wanted, given)
+    for one, number in zip(wanted, pairs, strict=True):
+        if number is None:
+            yield differs("extender-differs", one.name, f"the extender {one.name}", True, False)
+            continue
+        a, b = _fields(one), _fields(given[number])
+        for key in a:
+            if a[key] != b[key] and (
+                key != "weight" or (one.prioritize_verb and given[number].prioritize_verb)
+            ):
+                yield differs(
+                    "extender-differs",
+                    one.name,
+                    f"{key} of the extender {one.name}",
+                    a[key],
+                    b[key],
+                    field=key,
+                )
+        if _key_material(one) != _key_material(given[number]):
+            message = f"the certificates or keys in tlsConfig of the extender {one.name} differ"
+            yield Finding(
+                "extender-differs",
+                Level.WARNING,
+                one.name,
+                message,
+                ADVICE,
+                data={"field": "tlsConfig"},
+            )
+    for number in spare:
+        yield differs(
+            "extender-differs",
+            given[number].name,
+            f"the extender {given[number].name}",
+            False,
+            True,
+        )
+    if (order := [number for number in pairs if number is not None]) != sorted(order):
+        before, after = ([one.name for one in some] for some in (wanted, given))
+        yield differs("extender-differs", "extenders", "the order of the extenders", before, after)
+
+
+def _paired(
+    wanted: tuple[Extender, ...], given: tuple[Extender, ...]
+) -> tuple[list[int | None], list[int]]:
+    """Where each wanted extender is among those given: by verbs and address, address, or turn."""
+    pairs: list[int | None] = [None] * len(wanted)
+    spare = list(range(len(given)))
+    for keys in ("urlPrefix", "filterVerb", "prioritizeVerb"), ("urlPrefix",), ():
+        for position, one in enumerate(wanted):
+            alike = [
+                n for n in spare if all(_fields(given[n])[key] == _fields(one)[key] for key in keys)
+            ]
+            if pairs[position] is None and alike:
+                pairs[position] = alike[0]
+                spare.remove(alike[0])
+    return pairs, spare
+
+
+def _fields(extender: Extender) -> dict[str, Any]:
+    """What may be shown of an extender."""
+    tls = evolve(extender.tls_config or TlsConfig(), cert_data="", key_data="", ca_data="")
+    return {
+        "urlPrefix": extender.name.rstrip("/"),
+        "filterVerb": extender.filter_verb,
+        "prioritizeVerb": extender.prioritize_verb,
+        "preemptVerb": extender.preempt_verb,
+        "bindVerb": extender.bind_verb,
+        "weight": extender.weight,
+        "enableHTTPS": extender.enable_https,
+        "tlsConfig": [f"{key}={value}" for key, value in unstructure(tls).items()],
+        "httpTimeout": str(extender.timeout),
+        "nodeCacheCapable": extender.node_cache_capable,
+        "managedResources": sorted(
+            r.name + " (ignoredByScheduler)" * r.ignored_by_scheduler
+            for r in extender.managed_resources
+        ),
+        "ignorable": extender.ignorable,
+    }
+
+
+def _key_material(extender: Extender) -> tuple[str, ...]:
+    tls = extender.tls_config or TlsConfig()
+    return tls.cert_data, tls.key_data, tls.ca_data

@@ -1,0 +1,56 @@
+"""Both schedulers judge each pending pod on the same state, which follows the old one's choices."""
+
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+
+from attrs import evolve
+
+from legacy_sched.cluster.cluster import Cluster
+from legacy_sched.comparison.judging import Judge
+from legacy_sched.comparison.sides import Side
+from legacy_sched.comparison.tally import Tally
+from legacy_sched.documents.errors import InputError, SchedulingError
+from legacy_sched.framework.admission import admit_if_new
+from legacy_sched.objects.pods import Pod
+from legacy_sched.scheduling.scheduler import Scheduler
+
+
+def judge_on(
+    cluster: Cluster, old: Scheduler, new: Scheduler, reconfigured: Collection[str]
+) -> Judge:
+    """Every node is looked at: two samples would differ whatever the rules."""
+    old, new = (one.on(cluster, evolve(one.options, sample=False)) for one in (old, new))
+    return Judge(Side(old), Side(new), reconfigured)
+
+
+def run_lockstep(judge: Judge, pods: list[Pod], step: Callable[[], None]) -> Tally:
+    """The cluster that the judge's schedulers share is changed."""
+    old, new, tally = judge.old.scheduler, judge.new.scheduler, Tally()
+    for pod in pods:
+        before = old.attempt(pod)
+        tally.add(judge.judge(before, new.attempt(pod)))
+        if len(before.best):
+            _place(old, pod, old.choose(before))
+        step()
+    return tally
+
+
+def queued(cluster: Cluster) -> list[Pod]:
+    """The pending pods in the order of a queue."""
+    return sorted(_admitted(cluster), key=lambda pod: -pod.priority)
+
+
+def _admitted(cluster: Cluster) -> Iterator[Pod]:
+    for pod in cluster.pending:
+        with suppress(InputError):  # no scheduler ever sees a pod that admission refuses
+            if not pod.template.terminating:
+                yield admit_if_new(pod, cluster)
+
+
+def _place(scheduler: Scheduler, pod: Pod, row: int) -> None:
+    cluster, binding = scheduler.cluster, scheduler.binding(pod, row)
+    with suppress(SchedulingError):
+        binding.reserve()
+        cluster.bind(pod, cluster.nodes.names[row])
+        for volume in binding.volumes:
+            cluster.apply(volume)

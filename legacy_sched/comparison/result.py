@@ -1,0 +1,94 @@
+"""A comparison."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from attrs import field, frozen
+
+from legacy_sched.comparison.outcomes import Outcomes
+from legacy_sched.comparison.tally import Example, Tally
+from legacy_sched.comparison.verdict import Statement, verdict
+from legacy_sched.documents.errors import InputError
+from legacy_sched.documents.findings import Finding, Place, fault
+from legacy_sched.documents.sources import FilePath
+from legacy_sched.documents.writing import to_yaml, write_file
+
+
+@frozen
+class Comparison:
+    """Public: `agreement`, `filters_differ`, `findings`, `to_dict` and `save_examples`."""
+
+    # What each side is, in words.
+    old: str
+    new: str
+    tally: Tally = field(repr=False)
+    # None if there was no dump, and generated clusters were searched.
+    outcomes: Outcomes | None = field(repr=False)
+    findings: tuple[Finding, ...] = field(repr=False)
+
+    @property
+    def agreement(self) -> float | None:
+        return self.tally.agreement
+
+    @property
+    def filters_differ(self) -> bool:
+        """Whether a filter that only one side runs changes which nodes fit."""
+        return any(cause.one_sided for cause in self.tally.workloads)
+
+    @property
+    def verdict(self) -> list[Statement]:
+        return verdict(self.tally, self.outcomes)
+
+    @property
+    def examples(self) -> list[Example]:
+        return [example for cause in self.tally.causes for example in self.tally.examples[cause]]
+
+    def to_dict(self) -> dict[str, Any]:
+        tally = self.tally
+        causes = [
+            {
+                "rule": cause.rule,
+                "decisions": tally.count(cause),
+                "kind": cause.kind,
+                "origin": cause.origin,
+                "workloads": dict(tally.workloads[cause].most_common()) if self.outcomes else {},
+            }
+            for cause in tally.causes
+        ]
+        return {
+            "verdict": list(map(str, self.verdict)),
+            "decisions": tally.decisions,
+            "choices": len(tally.agreements),
+            "agreement": self.agreement,
+            "fit_differences": tally.fit_differences,
+            "causes": causes,
+            "examples": [example.to_dict() for example in self.examples],
+            "fits": [example.to_dict() for example in tally.fits],
+            "outcomes": self.outcomes.to_dict() if self.outcomes else {"old": None, "new": None},
+            "findings": [finding.to_dict() for finding in self.findings],
+        }
+
+    def save_examples(self, directory: FilePath) -> list[Path]:
+        """Write each example that the search found as a dump, for `explain`."""
+        try:
+            Path(directory).mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            cause = f"cannot make the directory: {error.strerror}"
+            raise InputError(
+                fault("unwritable", Place(str(directory)), cause, "Name another.")
+            ) from None
+        paths = []
+        for number, example in enumerate((one for one in self.examples if one.manifests), 1):
+            paths.append(
+                path := Path(
+                    directory,
+                    f"{number:02}-{re.sub(r'[^A-Za-z0-9]+', '-', example.cause.rule)[:60]}.yaml",
+                )
+            )
+            hint = (
+                f"# legacy-sched explain INPUT --cluster {path.name} --pod {example.pod} "
+                "--all-pods\n"
+            )
+            write_file(path, hint + "---\n".join(map(to_yaml, example.manifests)))
+        return paths

@@ -1,0 +1,171 @@
+"""With no dump: generated clusters, searched for the ways in which two schedulers differ."""
+
+import tempfile
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from attrs import evolve
+from hypothesis import HealthCheck, Phase, Verbosity, configuration, given, settings
+from hypothesis import seed as seeded
+from hypothesis import strategies as st
+
+from legacy_sched.cluster.cluster import Cluster
+from legacy_sched.comparison.judging import Cause, Judgement
+from legacy_sched.comparison.lockstep import judge_on
+from legacy_sched.comparison.shrinking import shrink
+from legacy_sched.comparison.tally import Example, Tally, example_of
+from legacy_sched.config.policy import (
+    LabelPreference,
+    LabelsPresence,
+    ServiceAffinity,
+    ServiceAntiAffinity,
+)
+from legacy_sched.framework.scheduler import FrameworkScheduler
+from legacy_sched.legacy.generic_scheduler import GenericScheduler
+from legacy_sched.objects.manifests import AnyObject, to_manifest
+from legacy_sched.objects.nodes import Node
+from legacy_sched.objects.pods import Pod
+from legacy_sched.objects.selectors import GA_LABEL, HOSTNAME, Labels
+from legacy_sched.objects.workloads import Service
+from legacy_sched.scheduling.scheduler import Scheduler
+from legacy_sched.simulation.run import Progress
+from legacy_sched.testing import changed, strategies
+
+TRIES = 500
+
+# The objects of a cluster, and last a pending pod.
+Case = list[AnyObject]
+
+
+def search(
+    old: Scheduler,
+    new: Scheduler,
+    reconfigured: Collection[str],
+    tries: int,
+    progress: Progress | None,
+) -> Tally:
+    """Its examples are the smallest found, one for each cause."""
+
+    def judged(case: Case) -> Judgement:
+        pod = case[-1]
+        assert isinstance(pod, Pod)
+        judge = judge_on(Cluster(case), old, new, reconfigured)
+        return judge.judge(judge.old.scheduler.attempt(pod), judge.new.scheduler.attempt(pod))
+
+    tally, smallest = Tally(), dict[Cause, Case]()
+
+    def look_at(case: Case) -> None:
+        tally.add(judgement := judged(case))
+        for cause in (difference.cause for difference in judgement.differences):
+            smallest[cause] = min(smallest.get(cause, case), case, key=len)
+        if progress:
+            progress(tally.decisions, tries)
+
+    with _leaving_no_files():
+        labels = sorted(
+            {*_labels_named_by(old), *_labels_named_by(new)}
+            - {HOSTNAME, *GA_LABEL, *GA_LABEL.values()}
+        )
+        _generate(_cases(labels, old.names[0]), look_at, tries, old.options.seed)
+    tally.fits = []
+    tally.examples = {
+        cause: [_smallest_example(case, cause, judged)] for cause, case in smallest.items()
+    }
+    return tally
+
+
+def _smallest_example(case: Case, cause: Cause, judged: Callable[[Case], Judgement]) -> Example:
+    case = shrink(case, lambda trial: any(one.cause == cause for one in judged(trial).differences))
+    judgement = judged(case)
+    difference = next(one for one in judgement.differences if one.cause == cause)
+    return evolve(example_of(judgement, difference), manifests=[to_manifest(one) for one in case])
+
+
+def _generate(
+    cases: st.SearchStrategy[Case], look_at: Callable[[Case], None], tries: int, seed: int
+) -> None:
+    @seeded(seed)
+    @settings(
+        max_examples=tries,
+        phases=[Phase.generate],
+        database=None,
+        deadline=None,
+        derandomize=False,
+        verbosity=Verbosity.quiet,
+        suppress_health_check=list(HealthCheck),
+    )
+    @given(cases)
+    def run(case: Case) -> None:
+        look_at(case)
+
+    run()
+
+
+def _cases(labels: list[str], scheduler_name: str) -> st.SearchStrategy[Case]:
+    values = st.sampled_from(["a", "b", "a", "b", None])
+    extra_labels = st.fixed_dictionaries(dict.fromkeys(labels, values))
+
+    def labelled(node: Node, more: dict[str, str | None]) -> Node:
+        return evolve(node, labels=Labels(node.labels | {k: v for k, v in more.items() if v}))
+
+    def cases(
+        storage: bool = False, unusual: bool = False, siblings: bool = False
+    ) -> st.SearchStrategy[Case]:
+        nodes = st.builds(
+            labelled, strategies.nodes(storage=storage, conditions=unusual), extra_labels
+        )
+        clusters = strategies.clusters(
+            min_nodes=2, max_nodes=4, max_pods=2 if siblings else 6, storage=storage, node=nodes
+        )
+
+        @st.composite
+        def case(draw: st.DrawFn) -> Case:
+            cluster = draw(clusters)
+            pod = draw(strategies.pods(cluster=cluster, storage=storage, spread=unusual))
+            pod, objects = changed(pod, scheduler_name=scheduler_name), list(cluster.objects())
+            if siblings:  # spreading and service affinity act only on a pod that has some
+                hosts = draw(st.lists(st.sampled_from(cluster.nodes.names), min_size=1, max_size=3))
+                pod = changed(pod, labels={"app": "replicated"})
+                objects.append(Service("replicated", pod.namespace, pod.labels))
+                objects += (
+                    evolve(pod.on(host), name=f"replica-{n}") for n, host in enumerate(hosts, 1)
+                )
+            return [*objects, pod]
+
+        return case()
+
+    return st.one_of(cases(), cases(siblings=True), cases(storage=True), cases(unusual=True))
+
+
+def _labels_named_by(scheduler: Scheduler) -> Iterator[str]:
+    """Generated nodes must have these now and then, or the rules about them would never bite."""
+    if isinstance(scheduler, GenericScheduler):
+        for rule in (*scheduler.algorithm.predicates, *scheduler.algorithm.priorities):
+            if isinstance(rule.argument, LabelsPresence | ServiceAffinity):
+                yield from rule.argument.labels
+            elif isinstance(rule.argument, LabelPreference | ServiceAntiAffinity):
+                yield rule.argument.label
+    elif isinstance(scheduler, FrameworkScheduler):
+        for profile in scheduler.loaded.profiles:
+            yield from (
+                one.topology_key for one in profile.args["PodTopologySpread"].default_constraints
+            )
+            added = profile.args["NodeAffinity"].added_affinity
+            terms = (
+                *(added.required.terms if added.required else ()),
+                *(one.preference for one in added.preferred),
+            )
+            yield from (part.key for term in terms for part in term.match_expressions)
+
+
+@contextmanager
+def _leaving_no_files() -> Iterator[None]:
+    """Hypothesis keeps caches in a folder of the working directory, even with no database."""
+    home: Any = configuration.storage_directory(intent_to_write=False)  # once a plain path
+    with tempfile.TemporaryDirectory() as folder:
+        configuration.set_hypothesis_home_dir(folder)
+        try:
+            yield
+        finally:
+            configuration.set_hypothesis_home_dir(getattr(home, "path", home))

@@ -1,0 +1,142 @@
+"""The comparison in plain words."""
+
+from collections.abc import Iterator
+
+from attrs import frozen
+
+from legacy_sched.comparison.judging import CONFIGURATION, GAINED, LOST
+from legacy_sched.comparison.outcomes import Outcomes
+from legacy_sched.comparison.tally import Tally
+from legacy_sched.documents.text import counted, listing, percent
+
+# A share must lie this far outside the old scheduler's own range to be called a change.
+_MARGIN = 0.02
+_CLOSE_AGREEMENT = 0.8
+
+
+@frozen
+class Statement:
+    headline: str
+    detail: str
+    # None if it could not be told, or could not be helped.
+    is_good: bool | None
+
+    def __str__(self) -> str:
+        return f"{self.headline} {self.detail}"
+
+
+def verdict(tally: Tally, outcomes: Outcomes | None) -> list[Statement]:
+    if not tally.decisions:
+        detail = (
+            "No pod was this scheduler's to place, so this shows neither agreement nor "
+            "difference. Try --all-pods."
+        )
+        return [Statement("NOTHING WAS DECIDED.", detail, False)]
+    if outcomes is None:
+        unknown = Statement(
+            "Packing and spreading were not measured.", "Give --cluster with a dump for that.", None
+        )
+        return [*_fit(tally, searched=True), _choices(tally), unknown]
+    return [
+        *_fit(tally, searched=False),
+        *_pending(outcomes),
+        _packing(outcomes),
+        _spreading(outcomes),
+        _choices(tally),
+    ]
+
+
+def _fit(tally: Tally, searched: bool) -> Iterator[Statement]:
+    among = counted(tally.decisions, "pod") if not searched else f"{tally.decisions:,} tries"
+    for kind, headline in (
+        (GAINED, "A pod can now land where it could not."),
+        (LOST, "A pod can no longer land where it could."),
+    ):
+        if causes := [cause for cause in tally.causes if cause.kind == kind]:
+            blamed = listing(
+                (f"{c.rule} for {tally.count(c):,} ({c.origin})" for c in causes), most=3
+            )
+            yield Statement(
+                headline,
+                f"Among {among}: {blamed}.",
+                False if any(c.origin == CONFIGURATION for c in causes) else None,
+            )
+        elif kind == GAINED and searched:
+            yield Statement(
+                "No pod was found that can now land where it could not:",
+                f"none in {among}, which is no proof.",
+                True,
+            )
+        elif kind == GAINED:
+            yield Statement(
+                "No pod can now land where it could not.",
+                f"That holds for the {among} judged.",
+                True,
+            )
+
+
+def _choices(tally: Tally) -> Statement:
+    if (agreement := tally.agreement) is None:
+        return Statement(
+            "NO CHOICE WAS MADE.",
+            "No pod had two nodes that fit, so there is no agreement to measure.",
+            False,
+        )
+    headline = (
+        "The two mostly choose alike."
+        if agreement >= _CLOSE_AGREEMENT
+        else "The two often choose differently."
+    )
+    detail = (
+        f"The new pick is one of the old best nodes in {percent(agreement)} of "
+        f"{counted(len(tally.agreements), 'choice')}."
+    )
+    return Statement(
+        "The two chose alike." if agreement == 1 else headline,
+        detail,
+        agreement >= _CLOSE_AGREEMENT,
+    )
+
+
+def _pending(outcomes: Outcomes) -> Iterator[Statement]:
+    if change := outcomes.beyond_usual("pending"):
+        detail = f"{outcomes.new.pending:,} do, against {outcomes.old.pending:,} before."
+        yield Statement(
+            f"{'More' if change > 0 else 'Fewer'} pods stay pending.", detail, change < 0
+        )
+
+
+def _packing(outcomes: Outcomes) -> Statement:
+    old, new = outcomes.old, outcomes.new
+    nodes = outcomes.beyond_usual("nodes_used") / max(old.nodes_used, 1)
+    looser = nodes if abs(nodes) > _MARGIN else -outcomes.beyond_usual("fullness")
+    detail = (
+        f"{counted(new.nodes_used, 'node')} in use, against {old.nodes_used:,}; a typical pod's "
+        f"node is {percent(new.fullness)} full, against {percent(old.fullness)}."
+    )
+    if abs(looser) <= _MARGIN:
+        return Statement("Pods are packed as before.", detail, True)
+    return Statement(f"Pods are packed {'less' if looser > 0 else 'more'} tightly.", detail, False)
+
+
+def _spreading(outcomes: Outcomes) -> Statement:
+    old, new = outcomes.old, outcomes.new
+    if old.node_spread is None or new.node_spread is None:
+        return Statement(
+            "Spreading was not measured.",
+            "No workload with several replicas had a pod to place.",
+            None,
+        )
+    changes = {
+        "nodes": outcomes.beyond_usual("node_spread"),
+        "zones": -outcomes.beyond_usual("zone_share"),
+    }
+    detail = (
+        f"{percent(new.node_spread)} are on distinct nodes, against {percent(old.node_spread)}; "
+        f"{percent(new.zone_share)} are in their fullest zone, against {percent(old.zone_share)}."
+    )
+    if less := [over for over, change in changes.items() if change < -_MARGIN]:
+        return Statement(f"Replicas spread less over {listing(less)}.", detail, False)
+    if more := [over for over, change in changes.items() if change > _MARGIN]:
+        return Statement(f"Replicas spread more over {listing(more)}.", detail, True)
+    return Statement("Replicas still spread as before.", detail, True)
