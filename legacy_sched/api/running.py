@@ -20,11 +20,16 @@ from legacy_sched.framework.admission import admit_if_new
 from legacy_sched.framework.profiles import Loaded, load
 from legacy_sched.framework.scheduler import FrameworkScheduler
 from legacy_sched.legacy.generic_scheduler import GenericScheduler
+from legacy_sched.objects.pods import Pod
 from legacy_sched.scheduling.decision import Decision
 from legacy_sched.scheduling.scheduler import RunOptions, Scheduler
-from legacy_sched.simulation.events import Events, read_events
-from legacy_sched.simulation.gaps import find_gaps
-from legacy_sched.simulation.preparation import fill_zone_labels, take_off_movable_pods
+from legacy_sched.simulation.events import Events, as_manifest, read_events
+from legacy_sched.simulation.gaps import find_gaps, gaps_left
+from legacy_sched.simulation.preparation import (
+    ZONES_FILLED,
+    fill_zone_labels,
+    take_off_movable_pods,
+)
 from legacy_sched.simulation.run import Progress
 from legacy_sched.simulation.simulation import Simulation, run_simulation
 from legacy_sched.translation.translator import Aim, translate_scheduler
@@ -52,23 +57,10 @@ def explain(inputs: Inputs, cluster: Dump, pod: str, **keywords: Unpack[RunKeywo
     found = own.pod(pod if "/" in pod else f"default/{pod}")
     pending = own.unbind(found) if found.node_name else admit_if_new(found, own)
     if not scheduler.takes(pending):
-        message = (
-            f"the pod asks for the scheduler {pending.scheduler_name}, and this one is "
-            f"{', '.join(scheduler.names)}"
-        )
-        findings.append(
-            Finding(
-                "other-scheduler",
-                Level.WARNING,
-                pending.key,
-                message,
-                "Add --all-pods to give it this one.",
-            )
-        )
+        findings.append(_not_ours(pending, scheduler))
     decision = scheduler.explain(pending)
-    return evolve(
-        decision, findings=(*decision.findings, *findings, *find_gaps(own, scheduler.rules))
-    )
+    gaps = find_gaps(own, scheduler.rules)
+    return evolve(decision, findings=(*decision.findings, *findings, *gaps))
 
 
 def simulate(
@@ -82,23 +74,20 @@ def simulate(
     **keywords: Unpack[RunKeywords],
 ) -> Simulation:
     """Where all the pending pods go. `progress` is told how many pods are done, and of how many."""
-    added = [document for part in as_list(add) for document in manifests_in(part)]
+    added = [document for part in as_list(add) for document in manifests_in(as_manifest(part))]
     timed = [] if events is None else read_events(events)
     scheduler, findings, load_seconds = _on_own_cluster(inputs, cluster, keywords)
     if reschedule:
         take_off_movable_pods(scheduler.cluster, scheduler.takes)
-    fills_zones = any(finding.code == "zone-labels-filled" for finding in findings)
+    fills_zones = any(finding.code == ZONES_FILLED for finding in findings)
+    applied = [*added, *(one.subject for one in timed if isinstance(one.subject, Document))]
+    gaps = list(find_gaps(scheduler.cluster, scheduler.rules))
     result = run_simulation(scheduler, added, timed, progress, fills_zones)
-    findings += [*find_gaps(result.cluster, scheduler.rules), *result.findings]
+    if applied:
+        gaps = gaps_left(gaps, applied, find_gaps(result.cluster, scheduler.rules))
+    findings += (*gaps, *result.findings)
     if not (result.placements or result.stats["other_schedulers"]):
-        advice = (
-            "Add --all-pods if they are another scheduler's."
-            if reschedule
-            else "Add --reschedule to place the running pods again."
-        )
-        findings.append(
-            Finding("nothing-to-place", Level.WARNING, "pods", "there was no pod to place", advice)
-        )
+        findings.append(_nothing_to_place(reschedule))
     stats = result.stats | {"load_seconds": round(load_seconds, 4)}
     return evolve(result, stats=stats, findings=(*scheduler.findings, *findings))
 
@@ -177,3 +166,19 @@ def _on_own_cluster(
     cluster = private_cluster(dump, options)
     findings = [*cluster.findings, *fill_zone_labels(cluster)]
     return scheduler.on(cluster, options), findings, time.perf_counter() - started
+
+
+def _not_ours(pod: Pod, scheduler: Scheduler) -> Finding:
+    message = (
+        f"the pod asks for the scheduler {pod.scheduler_name}, and this one is "
+        f"{', '.join(scheduler.names)}"
+    )
+    advice = "Add --all-pods to give it this one."
+    return Finding("other-scheduler", Level.WARNING, pod.key, message, advice)
+
+
+def _nothing_to_place(rescheduled: bool) -> Finding:
+    advice = "Add --reschedule to place the running pods again."
+    if rescheduled:
+        advice = "Add --all-pods if they are another scheduler's."
+    return Finding("nothing-to-place", Level.WARNING, "pods", "there was no pod to place", advice)

@@ -8,10 +8,11 @@ from typing import Any
 from attrs import define
 
 from legacy_sched.cluster.cluster import Cluster
-from legacy_sched.framework.queueing_hints import could_help, listeners
+from legacy_sched.framework import queueing_hints as hints
 from legacy_sched.objects.pods import Pod
 from legacy_sched.scheduling.heap import KeyedHeap
 from legacy_sched.scheduling.scheduler import Change
+from legacy_sched.scheduling.watchlist import Watchlist
 
 FLUSH_PERIOD, LONGEST_IN_POOL = 30, 300
 
@@ -21,9 +22,11 @@ class _Queued:
     pod: Pod
     # When it was added or last failed, and a serial number to order those of the same instant.
     stamp: tuple[float, int]
-    rejected_by: frozenset[str] = frozenset()
+    rejected_by: tuple[str, ...] = ()
     rejections: int = 0
     errors_in_a_row: int = 0
+    # None while it is being tried.
+    place: KeyedHeap | None = None
 
 
 class SchedulingQueue:
@@ -41,21 +44,27 @@ class SchedulingQueue:
         self._serials = count()
         self._active, self._backoff, self._error_backoff = KeyedHeap(), KeyedHeap(), KeyedHeap()
         self._pool = KeyedHeap()  # by the time of the flush that will take each pod
-        self._waiting_on: dict[str, dict[str, None]] = {}  # the pool again, by rejecting plugin
-        self._gated: dict[str, None] = {}
+        self._watchlist = Watchlist()  # the pool again, by rejecting plugin and topic
+        self._rejecters: dict[str, None] = {}
+        # Only a change to the pod lifts its gates, but a user's plugin may wait on anything.
+        self._gated, self._held_by_plugin = KeyedHeap(), KeyedHeap()
+        self._has_news = False
 
     def add(self, pod: Pod, now: float) -> None:
-        if (queued := self._queued.get(pod.key)) is None:
-            self._queued[pod.key] = _Queued(pod, (now, next(self._serials)))
-            self._to_active(pod.key)
+        key = pod.key
+        if (queued := self._queued.get(key)) is None:
+            self.notify(Change(None, pod), now)
+            self._queued[key] = _Queued(pod, (now, next(self._serials)))
+            self._to_active(key)
             return
         change, queued.pod = Change(queued.pod, pod), pod
-        if pod.key in self._gated or pod.key in self._active:
-            self._to_active(pod.key)
-        elif pod.key in self._pool and any(
-            could_help(p, change, pod, self._cluster) for p in queued.rejected_by
-        ):
-            self._requeue(pod.key, now)
+        if queued.place in (self._gated, self._held_by_plugin, self._active):
+            self._to_active(key)
+        elif queued.place is self._pool:
+            if hints.listeners(change, queued.rejected_by):
+                self._requeue(key, now)
+            else:
+                self._watch(key)
 
     def remove(self, key: str) -> None:
         if key in self._queued:
@@ -65,44 +74,50 @@ class SchedulingQueue:
     def pop(self, now: float) -> str | None:
         for backing_off in (self._backoff, self._error_backoff):
             while backing_off and backing_off.lowest()[0] <= now:
-                self._to_active(backing_off.pop() or "")
+                self._to_active(backing_off.take())
         while self._pool and self._pool.lowest() <= now:
-            self._requeue(self._pool.pop() or "", now)
+            self._requeue(self._pool.take(), now)
+        if self._has_news and not self._active:
+            self._has_news = False
+            self.activate(list(self._held_by_plugin), now)
         # With nothing else to do, a pod need not wait its back-off out, unless it met an error.
-        return self._active.pop() or self._backoff.pop()
+        if key := self._active.pop() or self._backoff.pop():
+            self._queued[key].place = None
+        return key
 
     def failed(self, pod: Pod, rejected_by: Iterable[str], now: float) -> None:
         queued = self._queued[key := pod.key]
-        queued.pod, queued.stamp, queued.rejected_by = (
-            pod,
-            (now, next(self._serials)),
-            frozenset(rejected_by),
-        )
+        queued.pod, queued.rejected_by = pod, tuple(rejected_by)
+        queued.stamp = now, next(self._serials)
         if not queued.rejected_by:
             queued.errors_in_a_row += 1
             self._requeue(key, now)
             return
         queued.rejections, queued.errors_in_a_row = queued.rejections + 1, 0
-        self._pool.push(key, ((now + LONGEST_IN_POOL) // FLUSH_PERIOD + 1) * FLUSH_PERIOD)
-        for plugin in queued.rejected_by:
-            self._waiting_on.setdefault(plugin, {})[key] = None
+        self._move(key, self._pool, ((now + LONGEST_IN_POOL) // FLUSH_PERIOD + 1) * FLUSH_PERIOD)
+        self._watch(key)
 
     def notify(self, change: Change, now: float) -> None:
-        for plugin in listeners(change, self._waiting_on) if self._pool else ():
-            for key in list(self._waiting_on[plugin]):
-                if could_help(plugin, change, self._queued[key].pod, self._cluster):
+        self._has_news = True
+        for plugin in hints.listeners(change, self._rejecters) if self._pool else ():
+            for key in self._watchlist.watching(hints.topics_of_change(plugin, change)):
+                if hints.could_help(plugin, change, self._queued[key].pod, self._cluster):
                     self._requeue(key, now)
-        # Only a change to the pod lifts its gates, but a user's plugin may wait on anything.
-        for key in [key for key in self._gated if not self._queued[key].pod.spec.scheduling_gates]:
-            self._to_active(key)
 
     def next_due(self, now: float) -> float | None:
         times = [heap.lowest()[0] for heap in (self._backoff, self._error_backoff) if heap]
-        return min([*times, *([self._pool.lowest()] if self._pool else [])], default=None)
+        if self._pool:
+            times.append(self._pool.lowest())
+        return min(times, default=None)
 
     def activate(self, keys: Iterable[str], now: float) -> None:
         for key in keys:
             self._to_active(key)
+
+    def _watch(self, key: str) -> None:
+        queued = self._queued[key]
+        self._rejecters |= dict.fromkeys(queued.rejected_by)
+        self._watchlist.add(key, hints.topics_of_pod(queued.rejected_by, queued.pod))
 
     def _requeue(self, key: str, now: float) -> None:
         queued = self._queued[key]
@@ -112,22 +127,25 @@ class SchedulingQueue:
         over_at = math.floor(queued.stamp[0] + backoff) + 1
         if over_at <= now:
             self._to_active(key)
-            return
-        self._take_out(key)
-        heap = self._backoff if queued.rejected_by else self._error_backoff
-        heap.push(key, (over_at, self._rank(queued.pod), queued.stamp))
+        else:
+            heap = self._backoff if queued.rejected_by else self._error_backoff
+            self._move(key, heap, (over_at, self._rank(queued.pod), queued.stamp))
 
     def _to_active(self, key: str) -> None:
-        self._take_out(key)
         queued = self._queued[key]
         if self._holds(queued.pod) is None:
-            self._active.push(key, (self._rank(queued.pod), queued.stamp))
+            self._move(key, self._active, (self._rank(queued.pod), queued.stamp))
         else:
-            self._gated[key] = None
+            has_gates = queued.pod.spec.scheduling_gates
+            self._move(key, self._gated if has_gates else self._held_by_plugin, queued.stamp)
+
+    def _move(self, key: str, place: KeyedHeap, rank: Any) -> None:
+        self._take_out(key)
+        self._queued[key].place = place
+        place.push(key, rank)
 
     def _take_out(self, key: str) -> None:
-        for heap in (self._active, self._backoff, self._error_backoff, self._pool):
-            heap.discard(key)
-        for plugin in self._queued[key].rejected_by:
-            self._waiting_on.get(plugin, {}).pop(key, None)
-        self._gated.pop(key, None)
+        if (place := self._queued[key].place) is not None:
+            place.discard(key)
+            if place is self._pool:
+                self._watchlist.discard(key)

@@ -1,18 +1,19 @@
 """Which changes may make a pod schedulable again, given the plugin that rejected it."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from enum import Flag, auto
 
 from legacy_sched.cluster.cluster import Cluster
-from legacy_sched.cluster.measures import Stance, held_terms
 from legacy_sched.framework.requests import requests_of
 from legacy_sched.objects import storage
 from legacy_sched.objects.nodes import Node
 from legacy_sched.objects.pods import Pod
 from legacy_sched.objects.quantities import ZERO, amount
+from legacy_sched.objects.selectors import LabelSelector
 from legacy_sched.objects.taints import NO_EXECUTE, NO_SCHEDULE, is_tolerated
 from legacy_sched.scheduling.node_matching import not_selected
 from legacy_sched.scheduling.scheduler import Change
+from legacy_sched.scheduling.watchlist import topics_of_labels, topics_of_selector
 
 
 class Event(Flag):
@@ -38,6 +39,7 @@ _NONE = Event(0)
 # A new node starts out tainted, so whoever waits for one must also hear of its taints.
 _NEW_NODE = Event.NODE_ADDED | Event.NODE_TAINTS
 _OTHER_PODS = Event.POD_BOUND | Event.POD_DELETED | Event.POD_LABELS
+_SURROUNDINGS = _NEW_NODE | Event.NODE_LABELS | _OTHER_PODS
 _VOLUMES = _NEW_NODE | Event.NODE_LABELS | Event.VOLUME_OR_CLAIM | Event.CLASS_ADDED
 
 # An extender, or a user's plugin, hears of every change.
@@ -52,12 +54,17 @@ _LISTENS_FOR = {
     "NodeVolumeLimits": Event.CSI_NODE | Event.POD_DELETED | Event.CLAIM_ADDED | Event.DETACHED,
     "VolumeBinding": _VOLUMES | Event.PROVISIONING | Event.CSI_NODE,
     "VolumeZone": _VOLUMES,
-    "InterPodAffinity": _NEW_NODE | Event.NODE_LABELS | _OTHER_PODS,
-    "PodTopologySpread": _NEW_NODE
-    | Event.NODE_LABELS
-    | Event.NODE_DELETED
-    | _OTHER_PODS
-    | Event.POD_TOLERATIONS,
+    "InterPodAffinity": _SURROUNDINGS,
+    "PodTopologySpread": _SURROUNDINGS | Event.NODE_DELETED | Event.POD_TOLERATIONS,
+}
+# For each kind, the event when one is added, and the event when one is added or changed.
+_STORAGE_EVENTS: dict[type, tuple[Event, Event]] = {
+    storage.PersistentVolumeClaim: (Event.CLAIM_ADDED, Event.VOLUME_OR_CLAIM),
+    storage.PersistentVolume: (_NONE, Event.VOLUME_OR_CLAIM),
+    storage.StorageClass: (Event.CLASS_ADDED, Event.PROVISIONING),
+    storage.CSIDriver: (_NONE, Event.PROVISIONING),
+    storage.CSIStorageCapacity: (_NONE, Event.PROVISIONING),
+    storage.CSINode: (_NONE, Event.CSI_NODE),
 }
 
 
@@ -66,29 +73,49 @@ def listeners(change: Change, plugins: Iterable[str]) -> list[str]:
     return [name for name in plugins if name not in _LISTENS_FOR or events & _LISTENS_FOR[name]]
 
 
+def topics_of_pod(plugins: Iterable[str], pod: Pod) -> Iterator[Hashable]:
+    """A change can help a pod that these plugins rejected only if they share a topic."""
+    for plugin in plugins:
+        yield plugin
+        for selector in _company_wanted(plugin, pod):
+            yield from ((plugin, topic) for topic in topics_of_selector(selector))
+        for volume in pod.spec.volumes:
+            yield plugin, f"{pod.namespace}/{pod.claim_name(volume)}"
+
+
+def topics_of_change(plugin: str, change: Change) -> list[Hashable]:
+    """Binds and claims come by the thousand, and each concerns few pods. The rest concerns all."""
+    if plugin in _LISTENS_FOR:
+        if isinstance(change.new, Pod) and change.old is None:
+            return [(plugin, topic) for topic in topics_of_labels(change.new.labels)]
+        if isinstance(change.new, storage.PersistentVolumeClaim):
+            return [(plugin, change.new.key)]
+    return [plugin]
+
+
 def could_help(plugin: str, change: Change, pod: Pod, cluster: Cluster) -> bool:
-    """Whether this change is worth another try. In doubt, it is."""
+    """Whether a change of one of the pod's topics is worth another try. In doubt, it is."""
     new = change.new
-    if isinstance(new, Pod) and new.key == pod.key:
-        return bool(listeners(change, [plugin]))
     if isinstance(new, Node):
         return _node_could_help(plugin, new, pod, cluster)
-    if isinstance(new, Pod) and change.old is None:
-        if plugin == "InterPodAffinity":
-            wanted = (
-                held.term.label_selector
-                for held in held_terms(pod.template)
-                if held.stance is Stance.REQUIRES
-            )
-            return any(selector and selector.matches(new.labels) for selector in wanted)
-        if plugin == "PodTopologySpread":
-            own = [rule.label_selector for rule in pod.spec.topology_spread_constraints]
-            return new.namespace == pod.namespace and (
-                not own or any(s and s.matches(new.labels) for s in own)
-            )
-    if isinstance(new, storage.PersistentVolumeClaim) and plugin in _LISTENS_FOR:
-        return new.namespace == pod.namespace and new.name in map(pod.claim_name, pod.spec.volumes)
+    if isinstance(new, Pod) and change.old is None and plugin in _LISTENS_FOR:
+        if plugin == "PodTopologySpread" and new.namespace != pod.namespace:
+            return False
+        return any(selector.matches(new.labels) for selector in _company_wanted(plugin, pod))
     return True
+
+
+def _company_wanted(plugin: str, pod: Pod) -> list[LabelSelector]:
+    """The pods whose binding may change the plugin's mind."""
+    if plugin == "InterPodAffinity":
+        selectors = [term.label_selector for term in pod.spec.pod_affinity.required]
+    elif plugin == "PodTopologySpread":
+        # The selector of a default constraint comes from the pod's owners, so any pod may count.
+        own = pod.spec.topology_spread_constraints
+        selectors = [rule.label_selector for rule in own] or [LabelSelector()]
+    else:
+        return []
+    return [selector for selector in selectors if selector is not None]
 
 
 def _node_could_help(plugin: str, node: Node, pod: Pod, cluster: Cluster) -> bool:
@@ -113,47 +140,39 @@ def _node_could_help(plugin: str, node: Node, pod: Pod, cluster: Cluster) -> boo
 def events_in(change: Change) -> Event:
     old, new = change.old, change.new
     match old, new:
+        case None, Pod() as pod:
+            return Event.POD_BOUND if pod.node_name else _NONE
+        case Pod(), None:
+            return Event.POD_DELETED
+        case Pod() as earlier, Pod() as later:
+            return _pod_events(earlier, later)
         case None, Node():
             return Event.NODE_ADDED
         case Node(), None:
             return Event.NODE_DELETED
         case Node() as before, Node() as after:
-            return _flags(
-                (
-                    Event.NODE_TAINTS,
-                    (before.taints, before.unschedulable) != (after.taints, after.unschedulable),
-                ),
-                (Event.NODE_LABELS, before.labels != after.labels),
-                (Event.NODE_ALLOCATABLE, before.allocatable != after.allocatable),
-            )
-        case None, Pod():
-            return Event.POD_BOUND
-        case Pod(), None:
-            return Event.POD_DELETED
-        case Pod() as earlier, Pod() as later:
-            return _flags(
-                (Event.POD_LABELS, earlier.labels != later.labels),
-                (Event.POD_SCALED, requests_of(earlier.spec) != requests_of(later.spec)),
-                (Event.POD_TOLERATIONS, earlier.spec.tolerations != later.spec.tolerations),
-            )
-    return _flags(
-        (Event.CLAIM_ADDED, old is None and isinstance(new, storage.PersistentVolumeClaim)),
-        (
-            Event.VOLUME_OR_CLAIM,
-            isinstance(new, storage.PersistentVolume | storage.PersistentVolumeClaim),
-        ),
-        (Event.CLASS_ADDED, old is None and isinstance(new, storage.StorageClass)),
-        (
-            Event.PROVISIONING,
-            isinstance(new, storage.StorageClass | storage.CSIDriver | storage.CSIStorageCapacity),
-        ),
-        (Event.CSI_NODE, isinstance(new, storage.CSINode)),
-        (Event.DETACHED, new is None and isinstance(old, storage.VolumeAttachment)),
+            return _node_events(before, after)
+        case storage.VolumeAttachment(), None:
+            return Event.DETACHED
+    added, changed = _STORAGE_EVENTS.get(type(new), (_NONE, _NONE))
+    return added | changed if old is None else changed
+
+
+def _pod_events(old: Pod, new: Pod) -> Event:
+    return (
+        _if(old.labels != new.labels, Event.POD_LABELS)
+        | _if(requests_of(old.spec) != requests_of(new.spec), Event.POD_SCALED)
+        | _if(old.spec.tolerations != new.spec.tolerations, Event.POD_TOLERATIONS)
     )
 
 
-def _flags(*pairs: tuple[Event, bool]) -> Event:
-    events = _NONE
-    for event, happened in pairs:
-        events |= event if happened else _NONE
-    return events
+def _node_events(old: Node, new: Node) -> Event:
+    return (
+        _if(old.taints != new.taints or old.unschedulable != new.unschedulable, Event.NODE_TAINTS)
+        | _if(old.labels != new.labels, Event.NODE_LABELS)
+        | _if(old.allocatable != new.allocatable, Event.NODE_ALLOCATABLE)
+    )
+
+
+def _if(happened: bool, event: Event) -> Event:
+    return event if happened else _NONE

@@ -18,6 +18,7 @@ from legacy_sched.framework import preemption
 from legacy_sched.framework.plugin import Plugin
 from legacy_sched.framework.profiles import Loaded, load
 from legacy_sched.framework.queue import SchedulingQueue
+from legacy_sched.framework.registry import user_plugins
 from legacy_sched.framework.runtime import Framework, FrameworkBinding
 from legacy_sched.framework.traps import find_traps
 from legacy_sched.objects.nodes import Node
@@ -36,8 +37,6 @@ from legacy_sched.scheduling.scheduler import (
     Scheduler,
 )
 from legacy_sched.scheduling.victims import Candidates
-
-_PROTOCOL = extenders.Protocol(score_scale=10, knows_unresolvable=True, keeps_violations=True)
 
 
 class FrameworkScheduler(Scheduler):
@@ -69,7 +68,7 @@ class FrameworkScheduler(Scheduler):
         self.loaded, self._only = loaded, profile
         cluster = as_cluster(cluster, whole_pods=call_extenders)
         listed = sorted(loaded.config.extenders, key=lambda extender: extender.ignorable)
-        calls = extenders.ExtenderCalls(listed if call_extenders else (), _PROTOCOL, cluster)
+        calls = extenders.ExtenderCalls(listed if call_extenders else (), extenders.MODERN, cluster)
         findings = [
             *loaded.findings,
             *find_traps(loaded),
@@ -86,6 +85,8 @@ class FrameworkScheduler(Scheduler):
         self.names = tuple(self._frameworks)
         in_use = (framework.profile for framework in self._frameworks.values())
         self.rules = frozenset(n for one in in_use for n in (*one.points["filter"], *one.weights))
+        plugins = {n for one in loaded.profiles for names in one.points.values() for n in names}
+        self.tells_replicas_apart = bool(calls or plugins & user_plugins.keys())
         if not self.names:
             raise ConfigError(*_no_such_profile(profile or "", loaded))
 

@@ -36,8 +36,6 @@ from legacy_sched.scheduling.user_rules import blaming
 from legacy_sched.scheduling.victims import Candidates
 from legacy_sched.scheduling.volume_matching import bound_objects
 
-_PROTOCOL = extenders.Protocol(score_scale=1, knows_unresolvable=False, keeps_violations=False)
-
 
 class GenericScheduler(Scheduler):
     """Made by a ConfigFactory."""
@@ -55,11 +53,13 @@ class GenericScheduler(Scheduler):
         findings = [*algorithm.findings, *_not_simulated(algorithm)]
         findings += () if called else extenders.skipped(algorithm.extenders)
         super().__init__(
-            cluster, options, findings, extenders.ExtenderCalls(called, _PROTOCOL, cluster)
+            cluster, options, findings, extenders.ExtenderCalls(called, extenders.LEGACY, cluster)
         )
         self.algorithm, self.settings = algorithm, settings
         self.names = (settings.scheduler_name or DEFAULT_SCHEDULER,)
         self.rules = frozenset(rule.kind for rule in (*algorithm.predicates, *algorithm.priorities))
+        rules = (*algorithm.predicates, *algorithm.priorities)
+        self.tells_replicas_apart = bool(called) or any(rule.is_users for rule in rules)
         self.args = args = PluginFactoryArgs(
             cluster,
             algorithm.feature_gates,

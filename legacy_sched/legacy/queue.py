@@ -9,9 +9,10 @@ from legacy_sched.objects.nodes import Node
 from legacy_sched.objects.pods import Pod
 from legacy_sched.objects.storage import PersistentVolume, PersistentVolumeClaim, StorageClass
 from legacy_sched.objects.workloads import Service
-from legacy_sched.scheduling.affinity import Target, own_terms
+from legacy_sched.scheduling.affinity import own_terms
 from legacy_sched.scheduling.heap import KeyedHeap
 from legacy_sched.scheduling.scheduler import Change
+from legacy_sched.scheduling.watchlist import Watchlist, topics_of_labels, topics_of_selector
 
 FIRST_BACKOFF, LONGEST_BACKOFF = 1.0, 60.0
 
@@ -21,17 +22,18 @@ class PriorityQueue:
         self._cluster = cluster
         self._active = KeyedHeap()
         self._parked: dict[str, Pod] = {}
-        self._wanting_company: dict[str, list[Target]] = {}
+        self._wanting_company = Watchlist()
         self._marked_unschedulable: set[str] = set()
 
     def add(self, pod: Pod, now: float) -> None:
-        self.remove(pod.key)
-        self._active.push(pod.key, -pod.priority)
+        parked = self._parked.get(pod.key)
+        if pod.key not in self._active and not (parked and parked.template == pod.template):
+            self._to_active(pod)
 
     def remove(self, key: str) -> None:
         self._active.discard(key)
-        self._parked.pop(key, None)
-        self._wanting_company.pop(key, None)
+        self._marked_unschedulable.discard(key)
+        self._unpark(key)
 
     def pop(self, now: float) -> str | None:
         return self._active.pop()
@@ -40,11 +42,12 @@ class PriorityQueue:
         """A pod is parked only if its condition already says Unschedulable, so it fails twice."""
         if pod.key not in self._marked_unschedulable:
             self._marked_unschedulable.add(pod.key)
-            self.add(pod, now)
+            self._to_active(pod)
             return
         self._parked[pod.key] = pod
-        if terms := own_terms(pod, Stance.REQUIRES):
-            self._wanting_company[pod.key] = [SCOPE.of_incoming(t, self._cluster) for t in terms]
+        if terms := pod.spec.pod_affinity.required:
+            topics = (one for term in terms for one in topics_of_selector(term.label_selector))
+            self._wanting_company.add(pod.key, topics)
 
     def notify(self, change: Change, now: float) -> None:
         if not self._parked:
@@ -52,10 +55,8 @@ class PriorityQueue:
         if _moves_all(change):
             self.activate(list(self._parked), now)
         elif isinstance(new := change.new, Pod) and new.node_name:
-            wanting = self._wanting_company.items()
-            self.activate(
-                [key for key, of in wanting if any(t.matches(new.template) for t in of)], now
-            )
+            keys = self._wanting_company.watching(topics_of_labels(new.labels))
+            self.activate([key for key in keys if self._wants(self._parked[key], new)], now)
 
     def next_due(self, now: float) -> float | None:
         return None
@@ -63,7 +64,19 @@ class PriorityQueue:
     def activate(self, keys: Iterable[str], now: float) -> None:
         for key in keys:
             if key in self._parked:
-                self.add(self._parked[key], now)
+                self._to_active(self._parked[key])
+
+    def _wants(self, pod: Pod, company: Pod) -> bool:
+        targets = (SCOPE.of_incoming(t, self._cluster) for t in own_terms(pod, Stance.REQUIRES))
+        return any(target.matches(company.template) for target in targets)
+
+    def _to_active(self, pod: Pod) -> None:
+        self._unpark(pod.key)
+        self._active.push(pod.key, -pod.priority)
+
+    def _unpark(self, key: str) -> None:
+        if self._parked.pop(key, None):
+            self._wanting_company.discard(key)
 
 
 def _moves_all(change: Change) -> bool:
@@ -88,6 +101,7 @@ class BackoffQueue:
 
     def remove(self, key: str) -> None:
         self._by_time.discard(key)
+        self._backoffs.pop(key, None)
 
     def pop(self, now: float) -> str | None:
         due = self._by_time.lowest()

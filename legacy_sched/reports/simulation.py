@@ -2,73 +2,72 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from legacy_sched.documents.text import counted, listing, percent
 from legacy_sched.reports.lines import BAD, BOLD, DIM, GOOD, Line, table
 from legacy_sched.simulation import usage
+from legacy_sched.simulation.evictor import PREEMPTED_BY
 from legacy_sched.simulation.simulation import Simulation
 
 _MOST_REASONS, _MOST_ZONES = 6, 12
+_NO_FIT = re.compile(r"0/\d+ nodes are available: (.*)\.", re.DOTALL)
+_NODE_COUNT = re.compile(r"(?:^|, )\d+ ")
+
+_Zones = dict[str, dict[str, Any]]
 
 
 def simulation_lines(result: Simulation) -> list[Line]:
-    total, stats, zones = len(result.placements), result.stats, usage.by_zone(result.cluster)
-    placed, used = total - len(result.messages), sum(zone["nodes_used"] for zone in zones.values())
-    lines = [
-        Line(
-            f"Placed {placed:,} of {counted(total, 'pod')}; {total - placed:,} pending",
-            f"bold {GOOD if placed == total > 0 else BAD}",
-        ),
-        Line(
-            f"{used:,} of {counted(len(result.cluster.nodes), 'node')} used, after "
-            f"{counted(stats['attempts'], 'attempt')} and {stats['virtual_seconds']:g} "
-            "virtual seconds"
-        ),
-    ]
-    if result.preempted:
-        lines.append(
-            Line(
-                f"Preempted {counted(len(result.preempted), 'pod')}: "
-                f"{listing(result.preempted, most=3)}",
-                hang=2,
-            )
-        )
-    if stats["other_schedulers"]:
-        lines.append(
-            Line(f"Left {counted(stats['other_schedulers'], 'pending pod')} to another scheduler")
-        )
-    lines += _pending(result)
-    rows = [
-        [name, z["nodes"], z["nodes_used"], percent(z["cpu"]), percent(z["memory"])]
-        for name, z in zones.items()
-    ]
-    lines += [
-        Line(),
-        *table(["Zone", "Nodes", "Used", "cpu requested", "memory requested"], rows[:_MOST_ZONES]),
-    ]
-    if len(rows) > _MOST_ZONES:
-        lines.append(
-            Line(f"and {counted(len(rows) - _MOST_ZONES, 'more zone')}; -o json has all", DIM)
-        )
-    return lines
+    zones = usage.by_zone(result.cluster)
+    return [*_headlines(result, zones), *_pending(result), *_utilisation(zones)]
+
+
+def _headlines(result: Simulation, zones: _Zones) -> Iterator[Line]:
+    total, pending, stats = len(result.placements), len(result.messages), result.stats
+    style = f"bold {GOOD if total and not pending else BAD}"
+    yield Line(f"Placed {total - pending:,} of {counted(total, 'pod')}; {pending:,} pending", style)
+    used = sum(zone["nodes_used"] for zone in zones.values())
+    nodes, attempts = len(result.cluster.nodes), counted(stats["attempts"], "attempt")
+    seconds = counted(round(stats["virtual_seconds"]), "virtual second")
+    yield Line(f"{used:,} of {counted(nodes, 'node')} used, after {attempts} and {seconds}")
+    if victims := result.preempted:
+        yield Line(f"Preempted {counted(len(victims), 'pod')}: {listing(victims, most=3)}", hang=2)
+    if others := stats["other_schedulers"]:
+        yield Line(f"Left {counted(others, 'pending pod')} to another scheduler")
 
 
 def _pending(result: Simulation) -> Iterator[Line]:
     groups: dict[str, list[str]] = {}
     for pod, message in result.messages.items():
-        # Pods that fail for the same reasons belong together, whatever the counts of nodes.
-        reasons = re.sub(
-            r"(?:^0/\d+ nodes are available: (?:\d+ )?|(?<=, )\d+ )", "", message
-        ).rstrip(".")
-        groups.setdefault(
-            ", ".join(sorted(reasons.split(", "))) if message.startswith("0/") else reasons, []
-        ).append(pod)
+        groups.setdefault(_gist(message), []).append(pod)
     largest = sorted(groups.items(), key=lambda group: (-len(group[1]), group[0]))
     if largest:
         yield from (Line(), Line("Pending, by reason", BOLD))
     for reasons, pods in largest[:_MOST_REASONS]:
         yield Line(f"{reasons} ({listing(pods, most=1)})", BAD, f"{len(pods):>7,}  ", hang=9)
-    if len(largest) > _MOST_REASONS:
-        yield Line(
-            f"and {counted(len(largest) - _MOST_REASONS, 'more reason')}; -o json has all", DIM
-        )
+    yield from _rest(len(largest) - _MOST_REASONS, "reason")
+
+
+def _gist(message: str) -> str:
+    """Pods that fail for the same reasons belong together, whatever the counts of nodes."""
+    if message.startswith(PREEMPTED_BY):
+        return "placed, and then preempted"
+    if not (no_fit := _NO_FIT.fullmatch(message)):
+        return message
+    return ", ".join(sorted(filter(None, _NODE_COUNT.split(no_fit[1])))) or "no reason was given"
+
+
+def _utilisation(zones: _Zones) -> Iterator[Line]:
+    rows = [
+        [name, zone["nodes"], zone["nodes_used"], percent(zone["cpu"]), percent(zone["memory"])]
+        for name, zone in zones.items()
+    ]
+    if rows:
+        header = ["Zone", "Nodes", "Used", "cpu requested", "memory requested"]
+        yield from (Line(), *table(header, rows[:_MOST_ZONES]))
+    yield from _rest(len(rows) - _MOST_ZONES, "zone")
+
+
+def _rest(count: int, noun: str) -> Iterator[Line]:
+    if count > 0:
+        yield Line(f"and {counted(count, f'more {noun}')}; -o json has all", DIM)

@@ -8,10 +8,12 @@ import socket
 import ssl
 import tempfile
 import threading
-from contextlib import closing, suppress
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import SplitResult, unquote, urlsplit
 
 from legacy_sched.config.extenders import Extender, TlsConfig
 from legacy_sched.documents.errors import InputError, SchedulingError
@@ -21,6 +23,8 @@ from legacy_sched.documents.limits import MIB
 # A reply may echo every node that it was sent, so the cap grows with the request.
 REPLY_ALLOWANCE = 16 * MIB
 REPLY_RATIO = 4
+# Sockets and timers overflow on the longest durations that a configuration may hold.
+_LONGEST_TIMEOUT = 24 * 3600
 
 
 class Transport:
@@ -31,46 +35,33 @@ class Transport:
 
     def post(self, verb: str, request: dict[str, Any]) -> Any:
         """The decoded reply. Raises SchedulingError, whose text holds nothing that was sent."""
-        body = json.dumps(request).encode()
         try:
-            return json.loads(self._exchange(verb, body))
+            return json.loads(self._exchange(verb, json.dumps(request).encode()))
         except TimeoutError:
             problem = f"no answer within {self._extender.timeout}"
+        except ssl.SSLCertVerificationError as error:
+            problem = f"its certificate is not trusted: {error.verify_message}"
+        except ssl.SSLError as error:
+            problem = f"TLS failed: {error.reason or 'the connection was closed'}"
         except (json.JSONDecodeError, UnicodeDecodeError, RecursionError):
             problem = "the reply is not JSON"
-        except (ValueError, http.client.InvalidURL):
+        except (ValueError, http.client.InvalidURL):  # their text may quote the password
             problem = "the URL or the reply is malformed"
         except http.client.HTTPException:
             problem = "the reply is not HTTP, or is cut short"
         except (OSError, SchedulingError) as error:
             problem = getattr(error, "strerror", None) or str(error)
-        raise SchedulingError(
-            f"Failed {verb} with extender at URL {self._extender.name}, {problem}"
-        )
+        url = f"{self._extender.name.rstrip('/')}/{verb}"
+        raise SchedulingError(f"Failed {verb} with extender at URL {url}, {problem}")
 
     def _exchange(self, verb: str, body: bytes) -> bytes:
         url = urlsplit(f"{self._extender.url_prefix.rstrip('/')}/{verb}")
         if url.scheme not in ("http", "https") or not url.hostname:
             raise ValueError
-        headers = {"Content-Type": "application/json", "Host": url.netloc.rpartition("@")[2]}
-        if url.username:
-            login = f"{unquote(url.username)}:{unquote(url.password or '')}"
-            headers["Authorization"] = f"Basic {base64.b64encode(login.encode()).decode()}"
-        seconds, port = self._extender.timeout.seconds, url.port or (443 if self._context else 80)
-        timeout = min(seconds, threading.TIMEOUT_MAX) if seconds > 0 else None
         cap = REPLY_ALLOWANCE + REPLY_RATIO * len(body)
-        with (
-            socket.create_connection((url.hostname, port), timeout) as sock,
-            _Deadline(sock, timeout),
-            closing(http.client.HTTPConnection(url.hostname, port)) as connection,
-        ):
-            tls = self._extender.tls_config or TlsConfig()
-            connection.sock = (
-                self._context.wrap_socket(sock, server_hostname=tls.server_name or url.hostname)
-                if self._context
-                else sock
-            )
-            connection.request("POST", url.path + (url.query and f"?{url.query}"), body, headers)
+        with self._connected(url.hostname, url.port) as connection:
+            target = f"{url.path}?{url.query}" if url.query else url.path
+            connection.request("POST", target, body, _headers(url))
             with connection.getresponse() as response:
                 if response.status != http.HTTPStatus.OK:
                     raise SchedulingError(f"code {response.status}")
@@ -79,27 +70,53 @@ class Transport:
             raise SchedulingError(f"the reply is larger than {cap // MIB} MiB")
         return reply
 
+    @contextmanager
+    def _connected(self, host: str, port: int | None) -> Iterator[http.client.HTTPConnection]:
+        if port is None:
+            port = 443 if self._context else 80
+        seconds = self._extender.timeout.seconds
+        # As in Go, a negative timeout is none.
+        timeout = min(seconds, _LONGEST_TIMEOUT) if seconds > 0 else _LONGEST_TIMEOUT
+        deadline = time.monotonic() + timeout
+        with (
+            socket.create_connection((host, port), timeout) as sock,
+            _hanging_up(sock, deadline),
+            closing(http.client.HTTPConnection(host, port)) as connection,
+        ):
+            connection.sock = sock
+            if self._context:
+                name = (self._extender.tls_config or TlsConfig()).server_name or host
+                connection.sock = self._context.wrap_socket(sock, server_hostname=name)
+            yield connection
 
-class _Deadline:
+
+def _headers(url: SplitResult) -> dict[str, str]:
+    headers = {"Content-Type": "application/json", "Host": url.netloc.rpartition("@")[2]}
+    if url.username is not None:
+        login = f"{unquote(url.username)}:{unquote(url.password or '')}"
+        headers["Authorization"] = f"Basic {base64.b64encode(login.encode()).decode()}"
+    return headers
+
+
+@contextmanager
+def _hanging_up(sock: socket.socket, deadline: float) -> Iterator[None]:
     """A socket's own timeout starts afresh with each byte, so a slow reply would outlast it."""
+    passed = threading.Event()
 
-    def __init__(self, sock: socket.socket, seconds: float | None) -> None:
-        self._sock, self._passed = sock.dup(), False
-        self._timer = threading.Timer(seconds or threading.TIMEOUT_MAX, self._hang_up)
-
-    def __enter__(self) -> None:
-        self._timer.start()
-
-    def __exit__(self, *_: object) -> None:
-        self._timer.cancel()
-        self._sock.close()
-        if self._passed:
-            raise TimeoutError
-
-    def _hang_up(self) -> None:
-        self._passed = True
+    def hang_up() -> None:
+        passed.set()
         with suppress(OSError):
-            self._sock.shutdown(socket.SHUT_RDWR)
+            twin.shutdown(socket.SHUT_RDWR)
+
+    with sock.dup() as twin:  # TLS takes the original over
+        timer = threading.Timer(deadline - time.monotonic(), hang_up)
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
+            if passed.is_set():
+                raise TimeoutError
 
 
 def _tls_context(extender: Extender) -> ssl.SSLContext:

@@ -1,7 +1,7 @@
 """The extender protocol. The wire format is the same in both releases."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from legacy_sched.documents.text import counted
 from legacy_sched.objects.manifests import pod_uid, whole_manifest
 from legacy_sched.objects.pods import Pod
 from legacy_sched.scheduling.decision import Attempt
+from legacy_sched.scheduling.extender_objects import pod_as_sent
 from legacy_sched.scheduling.filtering import Rejection
 from legacy_sched.scheduling.victims import Candidates, violations
 
@@ -28,6 +29,15 @@ class Protocol:
     knows_unresolvable: bool
     # v1.13 sends a count of violated budgets only with whole pods, and never reads one.
     keeps_violations: bool
+    # v1.13 lets a list of names bring back a node that the filters refused.
+    checks_names: bool
+
+
+LEGACY = Protocol(1, knows_unresolvable=False, keeps_violations=False, checks_names=False)
+MODERN = Protocol(10, knows_unresolvable=True, keeps_violations=True, checks_names=True)
+
+# Takes a verb and a request, and gives the decoded reply.
+_Post = Callable[[str, dict[str, Any]], Any]
 
 
 def skipped(extenders: Sequence[Extender]) -> Iterator[Finding]:
@@ -51,21 +61,22 @@ class ExtenderCalls:
 
     def failures(self) -> Iterator[Finding]:
         for error, times in self._passed_over.most_common(10):
+            advice = "See that it is up, and that this machine can reach it."
             message = f"{counted(times, 'call')} failed, and the scheduler went on without: {error}"
-            yield Finding(
-                "extender-failed", Level.WARNING, "extenders", message, "See that it is up."
-            )
+            yield Finding("extender-failed", Level.WARNING, "extenders", message, advice)
 
     def filter(self, attempt: Attempt) -> bool:
-        """Narrow the feasible nodes. True if they last came back as whole objects."""
+        """Narrow the feasible nodes. True if they ever came back as whole objects."""
         came_whole = False
         for extender, post in self._interested(attempt.pod):
             if extender.filter_verb and len(attempt.feasible):
                 try:
                     reply = post(extender.filter_verb, self._arguments(extender, attempt))
-                    came_whole = self._apply_filter(extender, _Reply(extender, reply), attempt)
+                    came_whole |= self._apply_filter(extender, _Reply(extender, reply), attempt)
                 except SchedulingError as error:
-                    self._pass_over(error, extender.ignorable)
+                    if not extender.ignorable:
+                        raise
+                    self._passed_over[str(error)] += 1
         return came_whole
 
     def prioritize(self, attempt: Attempt) -> None:
@@ -76,7 +87,7 @@ class ExtenderCalls:
                     reply = post(extender.prioritize_verb, self._arguments(extender, attempt))
                     scores = self._read_scores(_Reply(extender, reply), attempt.feasible)
                 except SchedulingError as error:
-                    self._pass_over(error, True)
+                    self._passed_over[str(error)] += 1
                     continue
                 name = f"{extender.name.rstrip('/')}/{extender.prioritize_verb}"
                 while name in attempt.scores:
@@ -91,12 +102,12 @@ class ExtenderCalls:
                     reply = post(extender.preempt_verb, self._victims(extender, pod, found))
                     found = self._read_victims(_Reply(extender, reply))
                 except SchedulingError as error:
-                    self._pass_over(error, True)
+                    self._passed_over[str(error)] += 1
                     if not extender.ignorable:
                         return None
         return found if len(found.rows) else None
 
-    def _interested(self, pod: Pod) -> Iterator[tuple[Extender, Any]]:
+    def _interested(self, pod: Pod) -> Iterator[tuple[Extender, _Post]]:
         containers = (*pod.spec.containers, *pod.spec.init_containers)
         named = {name for c in containers for name in (*c.requests, *c.limits)}
         for extender, post in self._clients:
@@ -104,14 +115,9 @@ class ExtenderCalls:
             if not managed or any(resource.name in named for resource in managed):
                 yield extender, post
 
-    def _pass_over(self, error: SchedulingError, allowed: bool) -> None:
-        if not allowed:
-            raise error
-        self._passed_over[str(error)] += 1
-
     def _arguments(self, extender: Extender, attempt: Attempt) -> dict[str, Any]:
         nodes = [attempt.nodes[row] for row in attempt.feasible.tolist()]
-        request = {"Pod": whole_manifest(attempt.pod), "Nodes": None, "NodeNames": None}
+        request = {"Pod": pod_as_sent(attempt.pod), "Nodes": None, "NodeNames": None}
         if extender.node_cache_capable:
             return request | {"NodeNames": [node.name for node in nodes]}
         return request | {"Nodes": {"metadata": {}, "items": list(map(whole_manifest, nodes))}}
@@ -122,6 +128,14 @@ class ExtenderCalls:
         by_name = extender.node_cache_capable and reply["NodeNames"].value is not None
         listed = reply["NodeNames"] if by_name else reply["Nodes"]["items"]
         rows = [self._row(one if by_name else one["metadata"]["name"]) for one in listed.items()]
+        if by_name and self._protocol.checks_names and not np.isin(rows, attempt.feasible).all():
+            raise reply.fault("names a node that it was not asked about")
+        assert attempt.filtering is not None
+        attempt.filtering.add(extender.name, self._read_rejections(reply))
+        attempt.feasible = np.array(sorted(set(rows)), np.intp)
+        return not by_name
+
+    def _read_rejections(self, reply: "_Reply") -> list[Rejection]:
         reasons = {node: (why.as_a(str), True) for node, why in reply["FailedNodes"].entries()}
         if self._protocol.knows_unresolvable:
             unresolvable = reply["FailedAndUnresolvableNodes"].entries()
@@ -129,26 +143,16 @@ class ExtenderCalls:
         nodes_by_reason: dict[tuple[str, bool], list[str]] = {}
         for node, reason in reasons.items():
             nodes_by_reason.setdefault(reason, []).append(node)
-        assert attempt.filtering is not None
-        attempt.filtering.add(
-            extender.name,
-            [
-                Rejection(reason, attempt.nodes.named(nodes), curable=curable)
-                for (reason, curable), nodes in nodes_by_reason.items()
-            ],
-        )
-        # As upstream, the list is not checked: it may bring back a node that the filters refused.
-        attempt.feasible = np.array(sorted(set(rows)), np.intp)
-        return not by_name
+        return [
+            Rejection(reason, self._cluster.nodes.named(nodes), curable=curable)
+            for (reason, curable), nodes in nodes_by_reason.items()
+        ]
 
     def _read_scores(self, reply: "_Reply", feasible: Rows) -> Counts:
         scores = np.zeros(len(self._cluster.nodes), np.int64)
         for entry in reply.items():
-            score, row = (
-                entry["Score"].as_a(int),
-                self._cluster.nodes.rows.get(entry["Host"].as_a(str)),
-            )
-            if row is not None:
+            host, score = entry["Host"].as_a(str), entry["Score"].as_a(int)
+            if (row := self._cluster.nodes.rows.get(host)) is not None:
                 scores[row] += score
         return scores[feasible]
 
@@ -158,7 +162,7 @@ class ExtenderCalls:
         victims = {
             self._cluster.nodes.names[row]: {
                 "Pods": [
-                    {"UID": pod_uid(victim)} if meta else whole_manifest(victim)
+                    {"UID": pod_uid(victim)} if meta else pod_as_sent(victim)
                     for victim in found.victims_at(column)
                 ],
                 "NumPDBViolations": int(counts[column]),
@@ -166,7 +170,7 @@ class ExtenderCalls:
             for column, row in enumerate(found.rows.tolist())
         }
         return {
-            "Pod": whole_manifest(pod),
+            "Pod": pod_as_sent(pod),
             "NodeNameToVictims": None if meta else victims,
             "NodeNameToMetaVictims": victims if meta else None,
         }
@@ -218,7 +222,7 @@ class _Reply:
         return SchedulingError(f"the reply of the extender {self.extender.name} {problem}")
 
 
-def _transport(extender: Extender) -> Any:
+def _transport(extender: Extender) -> _Post:
     # Imported here because `ssl` and `http` would add to the start-up time of every command.
     from legacy_sched.scheduling.extender_http import Transport
 

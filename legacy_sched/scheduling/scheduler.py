@@ -98,6 +98,8 @@ class Scheduler(ABC):
     names: tuple[str, ...]
     # The built-in rules that it runs. One with an argument goes by the name of that.
     rules: frozenset[str]
+    # Whether a user's rule or an extender may judge two pods of one template differently.
+    tells_replicas_apart: bool
 
     def __init__(
         self,

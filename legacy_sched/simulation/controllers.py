@@ -1,5 +1,6 @@
 """What the controllers would make of a manifest: its pods, through admission, and their claims."""
 
+import json
 import zlib
 from collections.abc import Iterator
 from typing import Any
@@ -16,119 +17,119 @@ from legacy_sched.documents.structure import structure
 from legacy_sched.framework.admission import admit
 from legacy_sched.objects.base import Namespaced, Owner
 from legacy_sched.objects.manifests import AnyObject, read_object
-from legacy_sched.objects.pod_reader import pack
 from legacy_sched.objects.pods import Pod
 from legacy_sched.objects.selectors import Labels, LabelSelector
-from legacy_sched.objects.storage import (
-    NO_PROVISIONER,
-    PersistentVolumeClaim,
-    StorageClass,
-    Volume,
-)
+from legacy_sched.objects.storage import NO_PROVISIONER, PersistentVolume, StorageClass, Volume
 from legacy_sched.objects.workloads import ReplicaSet
-from legacy_sched.scheduling.volume_matching import bind_claim, class_of, provision
+from legacy_sched.scheduling import volume_matching
+from legacy_sched.scheduling.volume_matching import Claim
+from legacy_sched.simulation.events import Reference
 
-WORKLOADS = ("Deployment", "StatefulSet", "Job", "ReplicaSet", "ReplicationController")
+# With the API version by which their pods name their owner.
+WORKLOADS = {
+    "Deployment": "apps/v1",
+    "StatefulSet": "apps/v1",
+    "Job": "batch/v1",
+    "ReplicaSet": "apps/v1",
+    "ReplicationController": "v1",
+}
 MOST_REPLICAS = 150_000
 
 
 @frozen
 class _Workload(Namespaced):
+    kind: str = ""
     replicas: int = key("spec.replicas", 1)
     parallelism: int = key("spec.parallelism", 1)
     completions: int | None = key("spec.completions", None)
+    suspend: bool = key("spec.suspend", False)
     pod_metadata: FrozenDict[Any] = key("spec.template.metadata", EMPTY)
-    claims: tuple[PersistentVolumeClaim, ...] = key("spec.volumeClaimTemplates", ())
+    claims: tuple[Claim, ...] = key("spec.volumeClaimTemplates", ())
+
+    @property
+    def size(self) -> int:
+        """How many pods it runs at once."""
+        if self.kind != "Job":
+            return self.replicas
+        wanted = self.parallelism if self.completions is None else self.completions
+        return 0 if self.suspend else min(self.parallelism, wanted)
 
 
 def objects_for(document: Document, cluster: Cluster) -> Iterator[AnyObject]:
     """Apply each object before taking the next: what comes later depends on what is there."""
     kind = document.at("kind").value
     if kind in ("DaemonSet", "CronJob"):
-        cause, next_step = (
-            f"a {kind} cannot be added",
-            "Give Deployments, StatefulSets, Jobs or Pods.",
-        )
+        cause = f"a {kind} cannot be added"
+        next_step = "Give Deployments, StatefulSets, Jobs or Pods."
         raise InputError(fault("unsupported-kind", document.place("kind"), cause, next_step))
     found = read_object(document)
     if isinstance(found, Pod):
-        yield from _with_claims(
-            _admitted(evolve(found, uid=found.uid or found.key), document, cluster), cluster
-        )
-    elif isinstance(found, PersistentVolumeClaim):
+        pod = _admitted(evolve(found, uid=found.uid or found.key), document, cluster)
+        yield from _after_its_claims(pod, {}, cluster)
+    elif isinstance(found, Claim):
         yield from _new_claim(found, cluster)
     elif found is not None:
         yield found
     if kind in WORKLOADS:
-        yield from _replicas(kind, document, cluster)
+        yield from _replicas(document, cluster)
 
 
-def owns(kind: str, name: str, namespace: str, pod: Pod) -> bool:
-    owner = pod.controller
-    if owner is None or pod.namespace != namespace:
-        return False
-    if kind == "Deployment":
-        return owner.kind == "ReplicaSet" and owner.name.rpartition("-")[0] == name
-    return (owner.kind, owner.name) == (kind, name)
+def workload_in(document: Document) -> Reference | None:
+    if document.at("kind").value not in tuple(WORKLOADS):
+        return None
+    workload = structure(document, _Workload)
+    return Reference(workload.kind, workload.name, workload.namespace)
 
 
-def _replicas(kind: str, document: Document, cluster: Cluster) -> Iterator[AnyObject]:
-    workload, template = structure(document, _Workload), document.at("spec", "template")
-    count = (
-        min(workload.parallelism, workload.completions or workload.parallelism)
-        if kind == "Job"
-        else workload.replicas
-    )
-    if not workload.name or not 0 <= count <= MOST_REPLICAS or not template.at("spec").value:
-        cause = (
-            f"this {kind} needs a name, a pod template, and from 0 to {MOST_REPLICAS:,} replicas"
-        )
-        raise InputError(fault("bad-workload", document.place(), cause, "Mend the manifest."))
-    metadata = workload.pod_metadata | {"name": workload.name, "namespace": workload.namespace}
-    manifest: dict[str, Any] = template.value | {"kind": "Pod", "metadata": metadata}
-    model = read_object(evolve(template, value=manifest))
-    assert isinstance(model, Pod)
-    owner = Owner(
-        "batch/v1" if kind == "Job" else "apps/v1", kind, workload.name, workload.key, True
-    )
-    labels = model.labels | ({"job-name": workload.name} if kind == "Job" else {})
-    if kind == "Deployment":
-        revision = {"pod-template-hash": f"{zlib.crc32(pack(template.value)):08x}"}
-        owner, labels = (
-            evolve(
-                owner, kind="ReplicaSet", name=f"{workload.name}-{revision['pod-template-hash']}"
-            ),
-            labels | revision,
-        )
-        selector = structure(document, ReplicaSet).selector or LabelSelector(model.labels)
-        yield ReplicaSet(owner.name, workload.namespace, selector & LabelSelector(Labels(revision)))
-    elif kind == "ReplicationController":
-        owner = evolve(owner, api_version="v1")
-    model = evolve(model, template=evolve(model.template, labels=Labels(labels), owners=(owner,)))
+def workloads_of(pod: Pod) -> list[Reference]:
+    """Its controller and, going by the name of a ReplicaSet, the Deployment behind that."""
+    if (owner := pod.controller) is None or owner.kind == "Node":
+        return []
+    found = [Reference(owner.kind, owner.name, pod.namespace)]
+    if owner.kind == "ReplicaSet" and "pod-template-hash" in pod.labels:
+        found.append(Reference("Deployment", owner.name.rpartition("-")[0], pod.namespace))
+    return found
+
+
+def _replicas(document: Document, cluster: Cluster) -> Iterator[AnyObject]:
+    workload = structure(document, _Workload)
+    model = _model(workload, document)
+    kind, name, labels = workload.kind, workload.name, model.labels
+    if kind == "Job":
+        labels = Labels(labels | {"job-name": name, "batch.kubernetes.io/job-name": name})
+    elif kind == "Deployment":
+        text = json.dumps(document.at("spec", "template").value, sort_keys=True)
+        revision = f"{zlib.crc32(text.encode()):08x}"
+        own = Labels({"pod-template-hash": revision})
+        selector = structure(document, ReplicaSet).selector or LabelSelector(labels)
+        kind, name, labels = "ReplicaSet", f"{name}-{revision}", Labels(labels | own)
+        yield ReplicaSet(name, workload.namespace, selector & LabelSelector(own))
+    owner = Owner(WORKLOADS[kind], kind, name, f"{workload.namespace}/{name}", controller=True)
+    model = evolve(model, template=evolve(model.template, labels=labels, owners=(owner,)))
     model = _admitted(model, document, cluster)
-    for number in range(count):
+    for number in range(workload.size):
         pod = evolve(model, name=f"{workload.name}-{number}", uid=f"{workload.key}-{number}")
         claims = {
             one.name: evolve(one, name=f"{one.name}-{pod.name}", namespace=pod.namespace)
             for one in workload.claims
         }
-        for claim in claims.values():
-            yield from (
-                _new_claim(claim, cluster)
-                if not cluster.of(PersistentVolumeClaim).get(claim.key)
-                else ()
-            )
-        if claims:
-            mounts = tuple(
-                Volume(name=name, claim_name=claim.name) for name, claim in claims.items()
-            )
-            pod = evolve(
-                pod,
-                template=evolve(
-                    pod.template, spec=evolve(pod.spec, volumes=pod.spec.volumes + mounts)
-                ),
-            )
-        yield from _with_claims(pod, cluster)
+        yield from _after_its_claims(_mounting(pod, claims), claims, cluster)
+
+
+def _model(workload: _Workload, document: Document) -> Pod:
+    """The pod of the workload's template."""
+    template = document.at("spec", "template")
+    if not (workload.name and 0 <= workload.size <= MOST_REPLICAS and template.at("spec").value):
+        cause = (
+            f"this {workload.kind} needs a name, a pod template, and from 0 to "
+            f"{MOST_REPLICAS:,} replicas"
+        )
+        raise InputError(fault("bad-workload", document.place(), cause, "Mend the manifest."))
+    metadata = {**workload.pod_metadata, "name": workload.name, "namespace": workload.namespace}
+    manifest = {"kind": "Pod", "metadata": metadata, "spec": template.at("spec").value}
+    model = read_object(evolve(template, value=manifest))
+    assert isinstance(model, Pod)
+    return model
 
 
 def _admitted(pod: Pod, document: Document, cluster: Cluster) -> Pod:
@@ -138,34 +139,57 @@ def _admitted(pod: Pod, document: Document, cluster: Cluster) -> Pod:
         raise InputError(*(evolve(one, place=document.place()) for one in error.findings)) from None
 
 
-def _with_claims(pod: Pod, cluster: Cluster) -> Iterator[AnyObject]:
-    """The pod, after the claims of its generic ephemeral volumes."""
-    for volume in pod.spec.volumes:
-        if volume.ephemeral:
-            owners = (Owner("v1", "Pod", pod.name, pod.uid, True),)
-            claim = PersistentVolumeClaim(
-                f"{pod.name}-{volume.name}",
-                pod.namespace,
-                owners=owners,
-                spec=volume.ephemeral.spec,
-            )
-            yield from (
-                _new_claim(claim, cluster)
-                if not cluster.of(PersistentVolumeClaim).get(claim.key)
-                else ()
-            )
+def _mounting(pod: Pod, claims: dict[str, Claim]) -> Pod:
+    """Each claim takes the place of any volume of its name."""
+    if not claims:
+        return pod
+    kept = [volume for volume in pod.spec.volumes if volume.name not in claims]
+    mounts = [Volume(name=name, claim_name=claim.name) for name, claim in claims.items()]
+    spec = evolve(pod.spec, volumes=(*kept, *mounts))
+    return evolve(pod, template=evolve(pod.template, spec=spec))
+
+
+def _after_its_claims(pod: Pod, claims: dict[str, Claim], cluster: Cluster) -> Iterator[AnyObject]:
+    """The pod, after these claims and those of its generic ephemeral volumes, if they are new."""
+    owners = (Owner("v1", "Pod", pod.name, pod.uid, controller=True),)
+    ephemeral = [
+        Claim(f"{pod.name}-{one.name}", pod.namespace, owners=owners, spec=one.ephemeral.spec)
+        for one in pod.spec.volumes
+        if one.ephemeral
+    ]
+    for claim in (*claims.values(), *ephemeral):
+        if not cluster.of(Claim).get(claim.key):
+            yield from _new_claim(claim, cluster)
     yield pod
 
 
-def _new_claim(claim: PersistentVolumeClaim, cluster: Cluster) -> Iterator[AnyObject]:
-    """It gets the default class if it names none, and an Immediate class provisions at once."""
+def _new_claim(claim: Claim, cluster: Cluster) -> Iterator[AnyObject]:
+    """It gets the default class if it names none, and a volume unless it waits for a pod."""
+    if (earlier := cluster.of(Claim).get(claim.key)) and earlier.is_bound:
+        return  # applying a claim again does not part it from its volume
     defaults = [one.name for one in cluster.of(StorageClass) if one.is_default == "true"]
     if claim.spec.storage_class_name is None and claim.beta_class is None and defaults:
         claim = evolve(claim, spec=evolve(claim.spec, storage_class_name=defaults[-1]))
-    found = class_of(cluster, claim)
-    if found and not (
-        claim.spec.volume_name or found.waits_for_consumer or found.provisioner == NO_PROVISIONER
-    ):
-        yield from bind_claim(claim, provision(claim, found, None))
-    else:
-        yield claim
+    volume = _volume_for(claim, cluster)
+    yield from volume_matching.bind_claim(claim, volume) if volume else (claim,)
+
+
+def _volume_for(claim: Claim, cluster: Cluster) -> PersistentVolume | None:
+    """The one that it names, else the smallest free one that suits, else a new one."""
+    if claim.spec.volume_name:
+        named = volume_matching.volume_of(cluster, claim)
+        return named if named and (not named.claim_ref or named.claim_ref.names(claim)) else None
+    if volume_matching.waits_for_consumer(cluster, claim):
+        return None
+    (match,) = volume_matching.match_claims(
+        cluster,
+        [claim],
+        suits=lambda volume, _: volume.volume_mode == claim.spec.volume_mode,
+        reachable=lambda _: cluster.nodes.everywhere(),
+    )
+    if match.volumes:
+        return match.volumes[0]
+    found = volume_matching.class_of(cluster, claim)
+    if found is None or found.provisioner == NO_PROVISIONER:
+        return None
+    return volume_matching.provision(claim, found, None)

@@ -1,5 +1,6 @@
 """Timed changes to the cluster: `{at: 30s, apply: MANIFEST}` and `{at: 2m, delete: {...}}`."""
 
+import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -12,8 +13,9 @@ from legacy_sched.documents.errors import InputError
 from legacy_sched.documents.findings import Finding, Place, fault
 from legacy_sched.documents.sources import FilePath, read_source
 from legacy_sched.documents.structure import salvage
+from legacy_sched.objects.manifests import AnyObject, to_manifest
 
-Events = FilePath | Iterable[Mapping[str, Any]]
+Events = FilePath | Mapping[str, Any] | Iterable[Mapping[str, Any]]
 
 
 @frozen
@@ -23,57 +25,81 @@ class Reference:
     namespace: str = "default"
 
 
-@frozen
-class _Entry:
-    at: Duration = Duration()
-    apply: Any = None
-    delete: Reference | None = None
-
-
 @frozen(eq=False)
 class Event:
     seconds: float
     place: Place
-    apply: Document | None = None
+    # A manifest to apply, or what to delete.
+    subject: Document | Reference
+
+
+@frozen
+class _Entry:
+    at: Duration | None = None
+    apply: Any = None
     delete: Reference | None = None
+
+    @property
+    def is_complete(self) -> bool:
+        if self.at is None or self.at < Duration():
+            return False
+        if self.delete is None:
+            return isinstance(self.apply, Mapping)
+        return self.apply is None and bool(self.delete.kind and self.delete.name)
 
 
 def read_events(given: Events) -> list[Event]:
-    is_path = isinstance(given, str) or hasattr(given, "__fspath__")
-    documents = parse(read_source(given)) if is_path else [Document(plain(list(given), Place()))]  # type: ignore[arg-type]
+    """Raises InputError with the faults of all the entries."""
     events: list[Event] = []
     faults: list[Finding] = []
-    for part in (
-        one for d in documents for one in (d.entries() if isinstance(d.value, list) else [d])
-    ):
-        if type(seconds := part.at("at").value) in (int, float):  # a bare number is of seconds
-            part = evolve(part, value=part.value | {"at": f"{seconds:f}s"})
-        entry, found = salvage(part, _Entry)
-        found += unknown_key_faults(part, _Entry)
-        names_one = entry.delete is None or (entry.delete.kind and entry.delete.name)
-        if not found and (
-            entry.at < Duration()
-            or (entry.apply is None) == (entry.delete is None)
-            or not names_one
-        ):
-            cause = (
-                "an event needs a time from 0s on, and either a manifest to apply or a kind and "
-                "a name to delete"
-            )
-            next_step = (
-                "Write {at: 30s, apply: MANIFEST} or {at: 2m, delete: {kind, namespace, name}}."
-            )
-            found.append(fault("bad-event", part.place(), cause, next_step))
-        faults += found
-        manifests = (
-            part.entries("apply", "items")
-            if part.at("apply", "kind").value == "List"
-            else [part.at("apply")]
-        )
-        events += (
-            Event(entry.at.seconds, part.place(), None if entry.delete else one, entry.delete)
-            for one in manifests
-        )
+    for document in _documents(given):
+        for part in document.entries() if isinstance(document.value, list) else [document]:
+            try:
+                events += _events_of(part)
+            except InputError as error:
+                faults += error.findings
     if faults:
         raise InputError(*faults)
     return events
+
+
+def as_manifest(given: Any) -> Any:
+    """A typed object as a manifest, and anything else as it is."""
+    return to_manifest(given) if isinstance(given, AnyObject) else given
+
+
+def _documents(given: Events) -> Iterable[Document]:
+    if isinstance(given, str | os.PathLike):
+        return parse(read_source(given))
+    entries = [given] if isinstance(given, Mapping) or not isinstance(given, Iterable) else given
+    untyped = [
+        {key: as_manifest(value) for key, value in one.items()} if isinstance(one, Mapping) else one
+        for one in entries
+    ]
+    return [Document(plain(untyped, Place()))]
+
+
+def _events_of(part: Document) -> list[Event]:
+    if type(seconds := part.at("at").value) in (int, float):  # a bare number is of seconds
+        part = evolve(part, value=part.value | {"at": f"{seconds:f}s"})
+    entry, faults = salvage(part, _Entry)
+    faults += unknown_key_faults(part, _Entry)
+    if faults or entry.at is None or not entry.is_complete:
+        raise InputError(*faults or [_incomplete(part)])
+    subjects: Iterable[Document | Reference]
+    if entry.delete:
+        subjects = [evolve(entry.delete, namespace=entry.delete.namespace or "default")]
+    elif part.at("apply", "kind").value == "List":
+        subjects = part.entries("apply", "items")
+    else:
+        subjects = [part.at("apply")]
+    return [Event(entry.at.seconds, part.place(), subject) for subject in subjects]
+
+
+def _incomplete(part: Document) -> Finding:
+    cause = (
+        "an event needs a time from 0s on, and either a manifest to apply or a kind and a name "
+        "to delete"
+    )
+    next_step = "Write {at: 30s, apply: MANIFEST} or {at: 2m, delete: {kind, namespace, name}}."
+    return fault("bad-event", part.place(), cause, next_step)

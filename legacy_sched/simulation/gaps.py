@@ -1,9 +1,10 @@
 """Warnings about what a dump lacks, or holds and the model does not know."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.measures import held_terms
+from legacy_sched.documents.document import Document
 from legacy_sched.documents.findings import Finding, Level
 from legacy_sched.documents.text import counted
 from legacy_sched.objects import storage, workloads
@@ -16,6 +17,9 @@ DUMP_COMMAND = (
     "csinodes,csidrivers,csistoragecapacities,volumeattachments,priorityclasses,runtimeclasses"
 )
 
+# Each kind that the rules would read, with what its lack does.
+_Needs = Iterator[tuple[type[Object], str]]
+
 _SPREADING = {"SelectorSpreadPriority", "ServiceSpreadingPriority", "PodTopologySpread"}
 _BINDING = {"CheckVolumeBinding", "NoVolumeZoneConflict", "VolumeBinding", "VolumeZone"}
 
@@ -24,70 +28,53 @@ def find_gaps(cluster: Cluster, rules: frozenset[str]) -> Iterator[Finding]:
     templates = {pod.template for pod in cluster.pods.values()}
     if not len(cluster.nodes):
         yield _missing("Node", "no pod can be placed")
-    for kind, is_needed, effect in _needs(cluster, templates, rules):
-        if is_needed and not cluster.of(kind):
-            yield _missing(kind.__name__, effect)
+    for needs in (_workload_needs, _storage_needs):
+        for kind, effect in needs(cluster, templates, rules):
+            if not cluster.of(kind):
+                yield _missing(kind.__name__, effect)
     if any(template.spec.resource_claims for template in templates):
-        count = sum(bool(pod.spec.resource_claims) for pod in cluster.pods.values())
-        message = (
-            f"dynamic resource allocation is not modelled, and is used by {counted(count, 'pod')}"
-        )
+        users = counted(sum(bool(pod.spec.resource_claims) for pod in cluster.pods.values()), "pod")
+        message = f"dynamic resource allocation is not modelled, and is used by {users}"
         advice = "They are placed here as if every node had their devices."
         yield Finding("devices-not-modelled", Level.WARNING, "DynamicResources", message, advice)
 
 
-def _needs(
-    cluster: Cluster, templates: set[PodTemplate], rules: frozenset[str]
-) -> Iterator[tuple[type[Object], bool, str]]:
+def gaps_left(
+    before: Iterable[Finding], applied: Iterable[Document], after: Iterable[Finding]
+) -> list[Finding]:
+    """The gaps of a run that applied manifests. These may fill a gap of the dump or open a new
+    one, while what the run made for itself (a Deployment's ReplicaSet, say) fills none."""
+    given = [document.at("kind").value for document in applied]
+    gaps = {gap.subject: gap for gap in before if gap.subject not in given}
+    return list((gaps | {gap.subject: gap for gap in after if gap.subject != "Node"}).values())
+
+
+def _workload_needs(cluster: Cluster, templates: set[PodTemplate], rules: frozenset[str]) -> _Needs:
+    if templates and rules & (_SPREADING | {"serviceAffinity", "serviceAntiAffinity"}):
+        yield workloads.Service, "no pods are spread or grouped by Service"
     owners = {owner.kind for template in templates for owner in template.owners}
-    claims = list(cluster.of(storage.PersistentVolumeClaim))
-    by_service = _SPREADING | {"serviceAffinity", "serviceAntiAffinity"}
-    yield (
-        workloads.Service,
-        bool(rules & by_service and templates),
-        "no pods are spread or grouped by Service",
-    )
     for kind in (workloads.ReplicaSet, workloads.StatefulSet, workloads.ReplicationController):
-        yield (
-            kind,
-            bool(rules & _SPREADING) and kind.__name__ in owners,
-            "their replicas are not spread",
-        )
-    mounts = any(
-        v.claim_name or v.ephemeral for template in templates for v in template.spec.volumes
-    )
-    yield storage.PersistentVolumeClaim, mounts, "pods with claims cannot be placed"
-    bound, unbound = (
-        any(bool(claim.spec.volume_name) is state for claim in claims) for state in (True, False)
-    )
-    yield (
-        storage.PersistentVolume,
-        bool(rules & _BINDING) and bound,
-        "pods with claims cannot be placed",
-    )
-    yield (
-        storage.StorageClass,
-        bool(rules & _BINDING) and unbound,
-        "claims that wait for a pod cannot be bound",
-    )
-    yield (
-        storage.CSINode,
-        "NodeVolumeLimits" in rules and bool(claims),
-        "no node has a volume limit",
-    )
-    chooses = any(
-        held.term.namespace_selector for template in templates for held in held_terms(template)
-    )
-    yield (
-        workloads.Namespace,
-        "InterPodAffinity" in rules and chooses,
-        "no namespaceSelector finds its namespaces",
-    )
+        if rules & _SPREADING and kind.__name__ in owners:
+            yield kind, "their replicas are not spread"
+    terms = (held.term for template in templates for held in held_terms(template))
+    if "InterPodAffinity" in rules and any(term.namespace_selector for term in terms):
+        yield workloads.Namespace, "no namespaceSelector finds its namespaces"
+
+
+def _storage_needs(cluster: Cluster, templates: set[PodTemplate], rules: frozenset[str]) -> _Needs:
+    claims = list(cluster.of(storage.PersistentVolumeClaim))
+    if any(v.claim_name or v.ephemeral for one in templates for v in one.spec.volumes):
+        yield storage.PersistentVolumeClaim, "pods with claims cannot be placed"
+    if rules & _BINDING and any(claim.spec.volume_name for claim in claims):
+        yield storage.PersistentVolume, "pods with claims cannot be placed"
+    if rules & _BINDING and not all(claim.spec.volume_name for claim in claims):
+        yield storage.StorageClass, "claims that wait for a pod cannot be bound"
+    if "NodeVolumeLimits" in rules and claims:
+        yield storage.CSINode, "no node has a volume limit"
 
 
 def _missing(kind: str, effect: str) -> Finding:
     message = f"the dump has no {kind} objects, so {effect}"
     advice = "If the cluster has any, dump it with the command in `legacy-sched simulate --help`."
-    return Finding(
-        "kind-missing", Level.WARNING, kind, message, advice, data={"command": DUMP_COMMAND}
-    )
+    data = {"command": DUMP_COMMAND}
+    return Finding("kind-missing", Level.WARNING, kind, message, advice, data=data)

@@ -18,6 +18,7 @@ from legacy_sched.objects.selectors import (
     NodeSelectorTerm,
 )
 
+ZONES_FILLED = "zone-labels-filled"
 _BETA_LABEL = {ga: beta for beta, ga in GA_LABEL.items()}
 
 
@@ -36,7 +37,7 @@ def fill_zone_labels(cluster: Cluster) -> list[Finding]:
         if beta
         else "A real v1.13 would see no zones."
     )
-    return [Finding("zone-labels-filled", Level.WARNING, lacks, message, advice)]
+    return [Finding(ZONES_FILLED, Level.WARNING, lacks, message, advice)]
 
 
 def with_both_zone_labels(node: Node) -> Node:

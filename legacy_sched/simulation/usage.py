@@ -29,13 +29,13 @@ def nodes_in_use(cluster: Cluster) -> Mask:
 
 def utilisation(cluster: Cluster, among: Mask) -> dict[str, float]:
     """The share of these nodes' cpu and memory that is requested."""
-    shares = {}
-    for resource in (CPU, MEMORY):
-        used, whole = cluster.index.tally(requested(resource)), cluster.nodes.allocatable(resource)
-        shares[resource] = round(
-            used[among].sum(dtype=float) / max(whole[among].sum(dtype=float), 1), 4
-        )
-    return {resource: float(share) for resource, share in shares.items()}
+    return {resource: _share(cluster, among, resource) for resource in (CPU, MEMORY)}
+
+
+def _share(cluster: Cluster, among: Mask, resource: str) -> float:
+    used = cluster.index.tally(requested(resource))[among].sum(dtype=float)
+    whole = cluster.nodes.allocatable(resource)[among].sum(dtype=float)
+    return round(float(used / max(whole, 1)), 4)
 
 
 def by_zone(cluster: Cluster) -> dict[str, dict[str, Any]]:

@@ -1,0 +1,141 @@
+"""From a chosen node to a bound pod: assume, reserve, wait for permission, bind, or undo it all."""
+
+from functools import partial
+
+from attrs import Factory, define, evolve
+
+from legacy_sched.cluster.cluster import Cluster
+from legacy_sched.documents.errors import SchedulingError
+from legacy_sched.objects.manifests import AnyObject
+from legacy_sched.objects.pods import Pod
+from legacy_sched.scheduling.scheduler import Binding, Change, Scheduler
+from legacy_sched.simulation.backlog import Backlog, Failure
+from legacy_sched.simulation.clock import Clock
+from legacy_sched.simulation.ledger import Ledger
+
+
+def identity(found: AnyObject) -> tuple[str, str, str]:
+    """The kind, name and namespace, as a Cluster finds and deletes by them."""
+    return type(found).__name__, found.name, getattr(found, "namespace", "")
+
+
+@define(eq=False)
+class _Assumed:
+    """A pod that has a node in the cache but is not bound yet."""
+
+    pod: Pod
+    node: str
+    binding: Binding
+    since: float
+    volume_changes: list[Change] = Factory(list)
+    deadline: float | None = None
+
+    @property
+    def timer(self) -> str:
+        return f"permit {self.pod.key}"
+
+
+class Binder:
+    def __init__(
+        self, scheduler: Scheduler, clock: Clock, backlog: Backlog, ledger: Ledger
+    ) -> None:
+        self._scheduler, self._cluster = scheduler, scheduler.cluster
+        self._clock, self._backlog, self._ledger = clock, backlog, ledger
+        self._waiting: dict[str, _Assumed] = {}
+        self._last_asked_in = backlog.state
+
+    def assume(self, pod: Pod, row: int) -> None:
+        node, binding = self._cluster.nodes.names[row], self._scheduler.binding(pod, row)
+        assumed = _Assumed(pod, node, binding, self._clock.now)
+        self._cluster.bind(pod, node)
+        try:
+            binding.reserve()
+        except SchedulingError as error:
+            self._give_back(assumed, str(error))
+            return
+        for volume in binding.volumes:
+            assumed.volume_changes.append(Change(self._cluster.find(*identity(volume)), volume))
+            self._cluster.apply(volume)
+        self._ask(assumed)
+
+    def ask_again(self) -> None:
+        """After a change, see which waiting pods may go on. Each that does is another change."""
+        while self._waiting and self._last_asked_in != self._backlog.state:
+            self._last_asked_in = self._backlog.state
+            for assumed in list(self._waiting.values()):
+                self._ask(assumed)
+
+    def release(self, key: str, why: str) -> bool:
+        """Make the pod pending again if it is waiting for permission, and say whether it was."""
+        if assumed := self._waiting.get(key):
+            self._give_back(assumed, why)
+        return assumed is not None
+
+    def _ask(self, assumed: _Assumed) -> None:
+        try:
+            if (timeout := assumed.binding.permit()) is None:
+                assumed.binding.bind()
+        except SchedulingError as error:
+            self._give_back(assumed, str(error))
+            return
+        if timeout is None:
+            self._confirm(assumed)
+        else:
+            self._wait(assumed, assumed.since + max(0, timeout))
+
+    def _wait(self, assumed: _Assumed, deadline: float) -> None:
+        if assumed.deadline is None:
+            self._waiting[assumed.pod.key] = assumed
+            self._backlog.changed(None, lasting=False)
+        # Each plugin has its own timeout, so the deadline moves when the strictest one gives way.
+        if deadline != assumed.deadline:
+            assumed.deadline = deadline
+            self._clock.at(deadline, partial(self._time_out, assumed), assumed.timer)
+
+    def _time_out(self, assumed: _Assumed) -> None:
+        deadline = assumed.deadline
+        self._ask(assumed)  # an event of this very instant may have settled it
+        if assumed.deadline == deadline:
+            self._give_back(assumed, assumed.binding.timed_out())
+
+    def _stop_waiting(self, assumed: _Assumed) -> None:
+        del self._waiting[assumed.pod.key]
+        self._clock.cancel(assumed.timer)
+        assumed.deadline = None
+
+    def _confirm(self, assumed: _Assumed) -> None:
+        key = assumed.pod.key
+        if assumed.deadline is not None:
+            self._stop_waiting(assumed)
+        self._backlog.remove(key)
+        self._ledger.placed(key, assumed.node, self._clock.now)
+        for change in assumed.volume_changes:
+            self._backlog.changed(change)
+        self._backlog.changed(Change(None, self._cluster.pods[key]))
+
+    def _give_back(self, assumed: _Assumed, why: str) -> None:
+        """The room and the volumes are free again, and the pod is queued without a nomination."""
+        pod, binding = evolve(assumed.pod, nominated_node_name=""), assumed.binding
+        others_saw_it = assumed.deadline is not None or assumed.pod.nominated_node_name
+        if assumed.deadline is not None:
+            self._stop_waiting(assumed)
+        binding.unreserve()
+        for change in reversed(assumed.volume_changes):
+            _undo(change, self._cluster)
+        self._cluster.apply(pod)
+        if others_saw_it:
+            self._backlog.changed(Change(pod.on(assumed.node), None), lasting=False)
+        rejected_by = (binding.rejected_by,) if binding.rejected_by else ()
+        self._backlog.failed(
+            pod, Failure(why, rejected_by, may_pass=not rejected_by, is_setback=True)
+        )
+
+
+def _undo(change: Change, cluster: Cluster) -> None:
+    assert change.new is not None
+    if cluster.find(*identity(change.new)) is not change.new:
+        return  # an event has replaced or deleted it since
+    if change.old is None:
+        cluster.delete(*identity(change.new))
+    else:
+        cluster.apply(change.old)

@@ -1,0 +1,90 @@
+"""`kubectl apply` and `kubectl delete`, done to a run."""
+
+from functools import cached_property
+
+from legacy_sched.documents.document import Document
+from legacy_sched.documents.errors import InputError
+from legacy_sched.documents.findings import Place, fault
+from legacy_sched.documents.text import did_you_mean
+from legacy_sched.objects.nodes import Node
+from legacy_sched.objects.pods import Pod
+from legacy_sched.simulation import controllers
+from legacy_sched.simulation.events import Reference
+from legacy_sched.simulation.preparation import with_both_zone_labels
+from legacy_sched.simulation.run import Run
+
+
+class Editor:
+    """With `fill_zones`, new nodes get both families of zone labels."""
+
+    def __init__(self, run: Run, fill_zones: bool) -> None:
+        self._run, self._cluster, self._fill_zones = run, run.cluster, fill_zones
+
+    def apply(self, document: Document, may_change_pods: bool = True) -> None:
+        """Applying a workload that is there replaces or scales it, all at once."""
+        workload = controllers.workload_in(document)
+        outgoing = {}
+        if workload:
+            self._keys_by_workload.setdefault(workload, {})
+            outgoing = {pod.key: pod for pod in self._pods_of(workload)}
+        for found in controllers.objects_for(document, self._cluster):
+            if isinstance(found, Node) and self._fill_zones:
+                self._run.apply(with_both_zone_labels(found))
+            elif not isinstance(found, Pod):
+                self._run.apply(found)
+            elif (earlier := outgoing.pop(found.key, None)) is None:
+                self._put_pod(found, document, may_change_pods and not workload)
+            elif earlier.template != found.template and document.value["kind"] != "StatefulSet":
+                self._run.delete(earlier)
+                self._put_pod(found, document, may_change=False)
+        for pod in outgoing.values():
+            self._run.delete(pod)
+
+    def delete(self, wanted: Reference, place: Place) -> None:
+        found = self._cluster.find(wanted.kind, wanted.name, wanted.namespace)
+        # Whether a pod or a workload's pods are still there depends on the scheduler under test.
+        was_there = wanted in self._keys_by_workload or (
+            wanted.kind == "Pod"
+            and f"{wanted.namespace}/{wanted.name}" in self._run.ledger.preempted
+        )
+        if not (found or was_there):
+            cause = (
+                f"at {self._run.clock.now:g}s the cluster has no {wanted.kind} "
+                f'"{wanted.name}" to delete'
+            )
+            next_step = "Check its kind, namespace and name, and the time."
+            raise InputError(fault("unknown-object", place, cause, next_step))
+        for pod in self._pods_of(wanted):
+            self._run.delete(pod)
+        if found:
+            self._run.delete(found)
+
+    def _put_pod(self, pod: Pod, document: Document, may_change: bool) -> None:
+        nodes = self._cluster.nodes
+        if pod.key in self._cluster.pods and not may_change:
+            cause, next_step = f"the cluster already has a pod {pod.key}", "Give it another name."
+            raise InputError(fault("already-exists", document.place(), cause, next_step))
+        if pod.node_name and pod.node_name not in nodes.rows:
+            cause = f'the pod {pod.key} names the node "{pod.node_name}", which the cluster lacks'
+            next_step = did_you_mean(pod.node_name, nodes.names) + "Leave nodeName out, or mend it."
+            raise InputError(fault("unknown-node", document.place(), cause, next_step))
+        self._run.apply(pod)
+        if pod.template.owners:
+            _file(pod, self._keys_by_workload)
+
+    def _pods_of(self, workload: Reference) -> list[Pod]:
+        pods = map(self._cluster.pods.get, self._keys_by_workload.get(workload, ()))
+        return [pod for pod in pods if pod and workload in controllers.workloads_of(pod)]
+
+    @cached_property
+    def _keys_by_workload(self) -> dict[Reference, dict[str, None]]:
+        """Every pod that each workload has had, so that no event has to look at all pods."""
+        index: dict[Reference, dict[str, None]] = {}
+        for pod in self._cluster.pods.values():
+            _file(pod, index)
+        return index
+
+
+def _file(pod: Pod, index: dict[Reference, dict[str, None]]) -> None:
+    for workload in controllers.workloads_of(pod):
+        index.setdefault(workload, {})[pod.key] = None

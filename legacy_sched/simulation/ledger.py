@@ -1,0 +1,24 @@
+"""What has become of each pod so far."""
+
+from attrs import Factory, define
+
+
+@define
+class Ledger:
+    """By `namespace/name`. Once tried, a pod in `placements` has a node or a message."""
+
+    placements: dict[str, str | None] = Factory(dict)
+    messages: dict[str, str] = Factory(dict)
+    bound_at: dict[str, float] = Factory(dict)
+    preempted: dict[str, None] = Factory(dict)
+    # The pending pods of other schedulers, with the name of each one's scheduler.
+    left_alone: dict[str, str] = Factory(dict)
+    attempts: int = 0
+
+    def placed(self, key: str, node: str, now: float) -> None:
+        self.placements[key], self.bound_at[key] = node, now
+        self.messages.pop(key, None)
+
+    def unplaced(self, key: str, why: str) -> None:
+        self.placements[key], self.messages[key] = None, why
+        self.bound_at.pop(key, None)
