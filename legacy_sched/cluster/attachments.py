@@ -1,7 +1,7 @@
 """The distinct volumes on each node. Pods may share one, so no sum over pods would do."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 
 import numpy as np
 
@@ -30,8 +30,8 @@ class _Census:
         users = [pod for pod in pods if pod.spec.volumes]
         return frozenset(self._identify(self._cluster, self._cluster.nodes.names[row], users))
 
-    def refresh(self, row: int, pods: Iterable[Pod]) -> None:
-        before, now = self._on_node[row], self.collect(row, pods)
+    def refresh(self, row: int, pods: Mapping[str, Pod]) -> None:
+        before, now = self._on_node[row], self.collect(row, pods.values())
         self._on_node[row] = now
         for one in before ^ now:
             if one[0] not in self.counts:

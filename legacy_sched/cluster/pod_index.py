@@ -5,7 +5,7 @@ asked for. So binding a pod costs the same however many answers are cached.
 """
 
 from array import array
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Protocol, TypeVar, cast
 
 import numpy as np
@@ -20,14 +20,13 @@ from legacy_sched.objects.pods import Pod, PodTemplate
 
 _LONGEST_JOURNAL = 1 << 16
 _MOST_TALLIES = 512
-_CHEAP_TO_RECOUNT = 4  # templates
 _LARGEST_TOTAL = 2**62
 
 
 class Follower(Protocol):
     """A table with an entry for each node, which is told when that node's pods have changed."""
 
-    def refresh(self, row: int, pods: Iterable[Pod]) -> None: ...
+    def refresh(self, row: int, pods: Mapping[str, Pod]) -> None: ...
 
 
 F = TypeVar("F", bound=Follower)
@@ -115,12 +114,9 @@ class PodIndex:
         tally = self._tallies.pop(measure, None)
         if tally is None or len(journal) - tally.seen > tally.templates:
             numbers = self._candidates(measure)
-            sums = self._recount(measure, numbers)
-            if len(numbers) <= _CHEAP_TO_RECOUNT and measure.tags is not None:
-                return sums
-            tally = _Tally(sums, len(journal), len(numbers))
+            tally = _Tally(self._recount(measure, numbers), len(journal), len(numbers))
             if len(self._tallies) >= _MOST_TALLIES:
-                del self._tallies[next(iter(self._tallies))]
+                self._drop_a_tally()
         elif tally.seen < len(journal):
             for row, template, sign in journal[tally.seen :]:
                 if value := measure.of(template):
@@ -152,9 +148,14 @@ class PodIndex:
         else:
             table, rows = make(), range(len(self.on_node))
         for row in rows:
-            table.refresh(row, self.on_node[row].values())
+            table.refresh(row, self.on_node[row])
         self._followers[key] = table, len(self._journal)
         return cast(F, table)
+
+    def _drop_a_tally(self) -> None:
+        """The least recently used of those that the tags make cheap to count again."""
+        cheap = (measure for measure in self._tallies if measure.tags is not None)
+        del self._tallies[next(cheap, None) or next(iter(self._tallies))]
 
     def _note(self, row: int, template: PodTemplate, sign: int) -> None:
         self._journal.append((row, template, sign))

@@ -1,14 +1,15 @@
 """Each node's pods in order of importance, as matrices with a column for each node."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 import numpy as np
 
 from legacy_sched.cluster.cluster import Cluster
+from legacy_sched.cluster.columns import Rows
 from legacy_sched.cluster.pod_index import PodIndex
-from legacy_sched.objects.pods import Pod
+from legacy_sched.objects.pods import Pod, PodTemplate
 
 NO_POD = -1
 _ABOVE_ALL = np.iinfo(np.int32).max
@@ -20,24 +21,52 @@ class Ranking:
     def __init__(self, index: PodIndex) -> None:
         size = len(index.on_node)
         self._index = index
-        self.pods: list[list[Pod]] = [[] for _ in range(size)]
+        self._unranked = np.ones(size, np.bool_)
+        self.pods: list[Sequence[Pod]] = [()] * size
         self.templates = np.empty((0, size), np.intp)
         self.priorities = np.empty((0, size), np.int32)
-        self._deepen(max(map(len, index.on_node), default=0))
 
-    def refresh(self, row: int, pods: Iterable[Pod]) -> None:
-        ranked = sorted(pods, key=lambda pod: (-pod.priority, started(pod), pod.key), reverse=True)
-        self.pods[row], depth = ranked, len(ranked)
-        self._deepen(depth)
-        self.templates[:, row], self.priorities[:, row] = NO_POD, _ABOVE_ALL
-        self.templates[:depth, row] = [self._index.number(pod.template) for pod in ranked]
-        self.priorities[:depth, row] = [pod.priority for pod in ranked]
+    def refresh(self, row: int, pods: Mapping[str, Pod]) -> None:
+        self._unranked[row] = True
+
+    def rank(self, rows: Rows) -> None:
+        """Sorting every node's pods is slow, so only these columns are made right."""
+        if not len(rows := rows[self._unranked[rows]]):
+            return
+        on_node, facts = self._index.on_node, _Facts(self._index)
+        self._deepen(max(len(on_node[row]) for row in rows.tolist()))
+        self.templates[:, rows], self.priorities[:, rows] = NO_POD, _ABOVE_ALL
+        self._unranked[rows] = False
+        for row in rows.tolist():
+            entries = [
+                (fact[0], started(pod), key, fact[1], pod)
+                for key, pod in on_node[row].items()
+                for fact in (facts[pod.template],)
+            ]
+            entries.sort(reverse=True)
+            if entries:
+                negated, _, _, numbers, self.pods[row] = zip(*entries, strict=True)
+                self.templates[: len(entries), row] = numbers
+                self.priorities[: len(entries), row] = np.negative(negated)
+            else:
+                self.pods[row] = ()
 
     def _deepen(self, depth: int) -> None:
         if depth > len(self.templates):
             more = ((0, depth - len(self.templates)), (0, 0))
             self.templates = np.pad(self.templates, more, constant_values=NO_POD)
             self.priorities = np.pad(self.priorities, more, constant_values=_ABOVE_ALL)
+
+
+class _Facts(dict[PodTemplate, tuple[int, int]]):
+    """Each template's negated priority and its number, worked out when first wanted."""
+
+    def __init__(self, index: PodIndex) -> None:
+        self._index = index
+
+    def __missing__(self, template: PodTemplate) -> tuple[int, int]:
+        facts = self[template] = -(template.spec.priority or 0), self._index.number(template)
+        return facts
 
 
 def ranking(cluster: Cluster) -> Ranking:

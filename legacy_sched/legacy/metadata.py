@@ -82,9 +82,9 @@ def priority_metadata(pod: Pod, cycle: Cycle) -> PriorityMetadata:
 
 def peak(spec: PodSpec, of: Callable[[Container], Resources]) -> dict[str, int]:
     """The sum over the containers, raised to the largest init container."""
-    total = _sum(spec, of)
+    total = dict(_sum(tuple(map(of, spec.containers))))
     for container in spec.init_containers:
-        for name, size in _amounts(of(container)).items():
+        for name, size in _sum((of(container),)).items():
             if size > total.get(name, 0):
                 total[name] = size
     return total
@@ -114,22 +114,24 @@ def _predicate_metadata(spec: PodSpec, ignored: frozenset[str]) -> PredicateMeta
 
 @lru_cache(maxsize=16384)
 def _bound_request(spec: PodSpec) -> dict[str, int]:
-    return _sum(spec, lambda container: container.requests)
+    return _sum(tuple([container.requests for container in spec.containers]))
 
 
 @lru_cache(maxsize=16384)
 def _non_zero_request(spec: PodSpec) -> dict[str, int]:
-    total = _sum(spec, lambda container: Resources(DEFAULT_REQUESTS | container.requests))
+    return _sum_with_defaults(tuple([container.requests for container in spec.containers]))
+
+
+@lru_cache(maxsize=4096)
+def _sum_with_defaults(lists: tuple[Resources, ...]) -> dict[str, int]:
+    total = _sum(tuple(Resources(DEFAULT_REQUESTS | resources) for resources in lists))
     return {name: total.get(name, 0) for name in DEFAULT_REQUESTS}
 
 
-def _sum(spec: PodSpec, of: Callable[[Container], Resources]) -> dict[str, int]:
-    total: Counter[str] = Counter()
-    for container in spec.containers:
-        total.update(_amounts(of(container)))
-    return dict(total)
-
-
-def _amounts(resources: Resources) -> dict[str, int]:
+@lru_cache(maxsize=4096)
+def _sum(lists: tuple[Resources, ...]) -> dict[str, int]:
     """v1.13 rounds each container's amounts up before it adds them."""
-    return {name: amount(name, size.nanos) for name, size in resources.items() if is_counted(name)}
+    total: Counter[str] = Counter()
+    for resources in lists:
+        total.update({n: amount(n, size.nanos) for n, size in resources.items() if is_counted(n)})
+    return dict(total)

@@ -4,6 +4,7 @@ Every candidate node does this at once, level by level of the cluster's ranking.
 """
 
 from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -180,7 +181,6 @@ def find_victims(
     pod: Pod, cluster: Cluster, filtering: Filtering, budgets: Iterable[Budget], need_victims: bool
 ) -> Candidates | None:
     """The nodes on which the pod would fit, each with the fewest pods it must lose."""
-    ranked = ranking(cluster)
     hopeful = filtering.curable()
     checks: list[Check] = []
     for _, steps in filtering.filters:
@@ -190,10 +190,12 @@ def find_victims(
             else:
                 checks.append(step)
     if need_victims:
-        hopeful &= (ranked.priorities[:1] < pod.priority).any(0)
+        hopeful &= cluster.index.tally(_below(pod.priority)) > 0
     rows = np.flatnonzero(hopeful)
     if not len(rows):
         return None
+    ranked = ranking(cluster)
+    ranked.rank(rows)
     priorities = ranked.priorities.take(rows, 1)
     lower = priorities < pod.priority
     depth = int(np.count_nonzero(lower.any(1)))
@@ -240,6 +242,11 @@ def _violating(cluster: Cluster, trial: _Trial, budgets: Iterable[Budget]) -> Ma
         used = covered[::-1].cumsum(0)[::-1]
         violating[:, at_risk] |= covered & (used > budget.allowed)
     return violating
+
+
+@lru_cache(maxsize=64)
+def _below(priority: int) -> Measure:
+    return Measure(lambda pod: (pod.spec.priority or 0) < priority)
 
 
 _LABELLED = Measure(lambda pod: bool(pod.labels))

@@ -75,7 +75,7 @@ class NodeResourcesFit(Plugin):
             total, weights = total + share * (weight * offered), weights + weight * offered
         if isinstance(total, int):
             return 0
-        divisor = np.maximum(weights, 1)
+        divisor = max(weights, 1) if isinstance(weights, int) else np.maximum(weights, 1)
         return total // divisor if strategy in (LEAST, MOST) else round_half_away(total / divisor)
 
     def _checks(self, resource: str) -> bool:

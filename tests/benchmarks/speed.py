@@ -1,0 +1,190 @@
+"""Print the manual's table of speed: python -m tests.benchmarks.speed [--without-real]
+
+It takes some minutes and wants a quiet machine. Each figure is the median of several runs.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+import yaml
+
+import legacy_sched as ls
+from legacy_sched import testing
+from tests.benchmarks import workload
+from tests.benchmarks.agreement import STOCK
+from tests.real.harness import ControlPlane, place
+
+SCHEDULERS = {"v1.13": {"kind": "Policy", "apiVersion": "v1"}, "1.34": STOCK}
+DUMPS = {
+    "default": (500, 14_000, 1_000),
+    "wide": (5_000, 20_000, 1_000),
+    "full": (5_000, 140_000, 10_000),
+}
+RUNS = 3
+# A child's peak memory starts from its parent's, so a small process does the measuring.
+MEASURE = """
+import os, subprocess, sys, time
+started = time.perf_counter()
+child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+_, status, usage = os.wait4(child.pid, 0)
+print(time.perf_counter() - started, usage.ru_maxrss / 1024)
+sys.exit(os.waitstatus_to_exitcode(status))
+"""
+
+
+def process(*arguments, runs=RUNS):
+    """Seconds and megabytes of a whole Python process."""
+    command = [sys.executable, "-c", MEASURE, sys.executable, *map(str, arguments)]
+    figures = [subprocess.check_output(command).split() for _ in range(runs)]
+    return tuple(median(map(float, column)) for column in zip(*figures, strict=True))
+
+
+def command(*arguments, runs=RUNS):
+    return process("-m", "legacy_sched", *arguments, runs=runs)
+
+
+def per_pod(scheduler, cluster):
+    """Seconds for one pod: its turn in the queue, its decision and its binding."""
+    stats = [ls.simulate(scheduler, cluster).stats for _ in range(RUNS)]
+    return median(one["schedule_seconds"] / one["attempts"] for one in stats)
+
+
+def real_per_pod(dump):
+    with ControlPlane("1.34") as plane:
+        pending = plane.load(json.loads(dump.read_text())["items"])
+        outcome = place(plane, json.dumps(STOCK), pending, percentage=100)
+    return outcome.algorithm_seconds / outcome.algorithm_runs
+
+
+def preempting(inputs, cluster, cpu, pods=20):
+    """Seconds to refuse a pod that outranks all others and search every node for its victims."""
+    scheduler, times = ls.load_scheduler(inputs, cluster), []
+    for number in range(pods + 1):
+        pod = testing.pod(f"urgent-{number}", cpu=cpu, memory=f"{1000 + number}Mi", priority=1000)
+        pod = testing.changed(pod, node_selector={"pool": "general"})
+        started = time.perf_counter()
+        attempt = scheduler.attempt(pod)
+        assert attempt.message and scheduler.preempt(attempt).victims_at(0)
+        times.append(time.perf_counter() - started)
+    return median(times[1:]), times[0]
+
+
+def row(work, target, *cells):
+    print(f"| {work} | {target} |", " | ".join(cells), "|", flush=True)
+
+
+def time_per_pod(files, with_real):
+    for name, target in ("default", 20), ("wide", 50):
+        real, cluster = with_real and real_per_pod(files[name]), ls.load_cluster(files[name])
+        ours = [per_pod(scheduler, cluster) for scheduler in SCHEDULERS.values()]
+        cells = (
+            f"{1000 * one:.2f} ms" + (f", {real / one:.0f} times less" if real else "")
+            for one in ours
+        )
+        reference = f"kube-scheduler: {1000 * real:.1f} ms" if real else "not run"
+        row(f"Time per pod, {DUMPS[name][0]:,} nodes", f"{target} times less", reference, *cells)
+
+
+def whole_process(files):
+    loading = process("-c", "import json, sys; json.load(open(sys.argv[1]))", files["full"])
+    full, tenth = (
+        [command("simulate", files[s], "--cluster", files[d]) for s in SCHEDULERS]
+        for d in ("full", "default")
+    )
+    cells = (
+        f"{seconds:.1f} s, {seconds / loading[0]:.1f} times; {memory:.0f} MB"
+        for seconds, memory in full
+    )
+    row(
+        "Whole process, 5,000 nodes, 150,000 pods",
+        "2.5 times; 400 MB",
+        f"`json.load`: {loading[0]:.1f} s, {loading[1]:.0f} MB",
+        *cells,
+    )
+    cells = (
+        f"{large[0] / small[0]:.1f} times {small[0]:.2f} s"
+        for large, small in zip(full, tenth, strict=True)
+    )
+    row("That against a tenth of it", "15 times", "", *cells)
+    both, seconds = (
+        full[0][0] + full[1][0],
+        command("compare", files["v1.13"], "--cluster", files["full"], runs=1)[0],
+    )
+    row(
+        "`compare` on that dump",
+        "3 times",
+        f"both simulations: {both:.1f} s",
+        f"{seconds:.1f} s, {seconds / both:.1f} times",
+        "",
+    )
+
+
+def no_fit(files):
+    cluster, cells = ls.load_cluster(files["full"]), []
+    for scheduler in SCHEDULERS.values():
+        placed, (seconds, first) = (
+            per_pod(scheduler, cluster),
+            preempting(scheduler, cluster.copy(), cpu=15),
+        )
+        cells.append(
+            f"{1000 * seconds:.1f} ms, {seconds / placed:.0f} times (the first: "
+            f"{1000 * first:.0f} ms)"
+        )
+    row("A pod that fits nowhere and preempts, on that dump", "20 times a placed pod", "", *cells)
+
+
+def yaml_dump(files):
+    dump = files["default"].with_suffix(".yaml")
+    dump.write_text(yaml.dump(json.loads(files["default"].read_text()), Dumper=yaml.CSafeDumper))
+    loading = process(
+        "-c", "import sys, yaml; yaml.load(open(sys.argv[1]), yaml.CSafeLoader)", dump, runs=1
+    )
+    ours = [command("simulate", files[name], "--cluster", dump) for name in SCHEDULERS]
+    cells = (
+        f"{seconds:.1f} s, {seconds / loading[0]:.2f} times; {memory:.0f} MB"
+        for seconds, memory in ours
+    )
+    row(
+        "Whole process, 500 nodes, as YAML",
+        "0.5 times; 200 MB",
+        f"`CSafeLoader`: {loading[0]:.1f} s, {loading[1]:.0f} MB",
+        *cells,
+    )
+
+
+def start_up(files):
+    numpy, ours = (
+        process("-c", "import numpy", runs=15)[0],
+        command("translate", files["v1.13"], runs=15)[0],
+    )
+    row(
+        "`translate`, whole process",
+        "3 times",
+        f"`import numpy`: {numpy:.2f} s",
+        f"{ours:.2f} s, {ours / numpy:.1f} times",
+        "",
+    )
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        files = {name: Path(folder, f"{name}.json") for name in (*SCHEDULERS, *DUMPS)}
+        for name, scheduler in SCHEDULERS.items():
+            files[name].write_text(json.dumps(scheduler))
+        for name, sizes in DUMPS.items():
+            workload.write(files[name], *sizes)
+        print(f"{os.cpu_count()} cores, Python {sys.version.split()[0]}\n")
+        print("| Work | Target | Measured against |", " | ".join(SCHEDULERS), "|\n|" + " --- |" * 5)
+        time_per_pod(files, with_real="--without-real" not in sys.argv)
+        for measure in (whole_process, no_fit, yaml_dump, start_up):
+            measure(files)
+
+
+if __name__ == "__main__":
+    main()
