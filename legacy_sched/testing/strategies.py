@@ -36,6 +36,7 @@ _PRIORITIES = st.sampled_from(words.PRIORITIES)
 _TOLERATIONS = st.sampled_from(parts.up_to_two(words.TOLERATIONS, none=0.65))
 _NODE_SELECTORS = st.sampled_from(words.NODE_SELECTORS)
 _DISKS = st.lists(st.sampled_from(words.DISKS), max_size=4)
+_CLAIM_COUNTS = st.sampled_from((0, 1, 2, 2, 3, 3))
 _BOOLEANS = st.booleans()
 # One draw says which of the rarer parts a pod has, and only those are drawn.
 _NODE_WISHES = st.sampled_from((*[""] * 4, "selector", "affinity", "affinity"))
@@ -100,10 +101,7 @@ def _pods(
     node_name: bool,
 ) -> st.SearchStrategy[Pod]:
     any_namespace = st.sampled_from((*namespaces[:1] * 4, *namespaces))
-    any_claims = {
-        namespace: st.lists(st.sampled_from(names), max_size=3)
-        for namespace, names in claims.items()
-    }
+    any_claim = {namespace: st.sampled_from(names) for namespace, names in claims.items()}
     any_node = st.sampled_from(("", *(node_names or ("node-1", "node-2"))))
     node_affinities, affinities = parts.node_affinities_among(node_names), parts.affinities()
 
@@ -113,8 +111,8 @@ def _pods(
         (first, *others), init_containers = draw(_CONTAINERS)
         ports, node_wish, pod_wishes = draw(_HOST_PORTS), draw(_NODE_WISHES), draw(_POD_WISHES)
         volumes = list(draw(_DISKS)) if storage else []
-        if namespace in any_claims:
-            volumes += (Volume(claim_name=one) for one in draw(any_claims[namespace]))
+        for _ in range(draw(_CLAIM_COUNTS) if namespace in any_claim else 0):
+            volumes.append(Volume(claim_name=draw(any_claim[namespace])))
         spec = PodSpec(
             containers=(evolve(first, ports=ports) if ports else first, *others),
             init_containers=init_containers,

@@ -104,7 +104,7 @@ TOLERATIONS = (
 
 # The resources of a pod: its containers, and its init containers.
 _SIZES = (
-    *[container()] * 4,
+    *[container()] * 6,
     container(cpu="100m"),
     container(memory="1Gi"),
     container(cpu="500m", memory="1Gi"),
@@ -171,7 +171,7 @@ _PID = _trouble("PIDPressure", "True", "pid-pressure")
 _CORDONED = None, CORDON
 TROUBLES = (
     *[()] * 3,
-    (_MEMORY,),
+    *[(_MEMORY,)] * 3,
     (_DISK,),
     (_PID,),
     (_CORDONED,),
@@ -179,6 +179,7 @@ TROUBLES = (
     (_trouble("Ready", "Unknown", "unreachable"), _MEMORY),
     (_trouble("NetworkUnavailable", "True", "network-unavailable"),),
     (_trouble("OutOfDisk", "True", "out-of-disk"), _DISK),
+    (_MEMORY, _DISK),
     (_MEMORY, _PID),
     (_MEMORY, _CORDONED),
     (_MEMORY, _DISK, _PID, _CORDONED),
@@ -197,7 +198,7 @@ DISKS = (
     disk("iscsi", "iqn.2020-01.com.example:1"),
     disk("rbd", "image-1"),
 )
-VOLUME_LIMITS = (None, 0, 0, 1, 1, 2)
+VOLUME_LIMITS = (None, 0, 0, 0, 1, 1, 2)
 # A limit is a node's resource to v1.13, and a driver of its CSINode to later releases.
 LIMITED_DRIVERS = {
     "attachable-volumes-aws-ebs": "ebs.csi.aws.com",

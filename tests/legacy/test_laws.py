@@ -13,7 +13,9 @@ from legacy_sched.testing import (
     assert_victims_are_enough,
     changed,
     clusters,
-    nodes,
+    node,
+    plus,
+    pod,
     pods,
     policies,
     tolerations,
@@ -66,14 +68,17 @@ def test_scores_stay_in_range(situation):
         assert_scores_in_range(rule, *situation)
 
 
-# Few nodes, which nothing but their pods closes, so that most examples come to preemption.
-OPEN_NODES = nodes().map(
-    lambda host: changed(host, taints=[], allocatable={"cpu": 4, "memory": "64Gi", "pods": 4})
-)
+@st.composite
+def crowded_situations(draw):
+    """Only pods stand in the way, and no node has room, so most examples come to preemption."""
+    empty = node(cpu=8, memory="64Gi", allocatable={"example.com/gpu": 1}, labels={"rack": "1"})
+    state = draw(clusters(max_nodes=3, max_pods=6, node=st.just(empty)))
+    fillers = (pod(f"filler-{host.name}", cpu=6, node=host.name) for host in state.nodes)
+    urgent = with_requests(draw(pods()), cpu=3)
+    return changed(urgent, priority=500, node_selector={}, node_affinity={}), plus(state, *fillers)
 
 
-@given(pods(), clusters(max_nodes=2, node=OPEN_NODES), policies())
-def test_a_victim_set_is_enough(drawn, state, policy):
-    urgent = changed(with_requests(drawn, cpu="3500m"), priority=500)
+@given(crowded_situations(), policies())
+def test_a_victim_set_is_enough(situation, policy):
     for rule in (*SCHEDULERS, lambda state: ConfigFactory(state).create_from_config(policy)):
-        assert_victims_are_enough(rule, urgent, state)
+        assert_victims_are_enough(rule, *situation)
