@@ -8,7 +8,8 @@ from legacy_sched.api.translating import target_release
 from legacy_sched.config.modern import KIND
 from legacy_sched.config.release import MODERN_MODEL, Release
 from legacy_sched.discovery.found import FoundScheduler
-from legacy_sched.discovery.inventory import Inventory, Piece, take_inventory
+from legacy_sched.discovery.inventory import Inventory, take_inventory
+from legacy_sched.discovery.pieces import Piece
 from legacy_sched.discovery.selection import Inputs, ReadOptions, as_list, discover
 from legacy_sched.discovery.settings import algorithm_of, settings_of
 from legacy_sched.documents.document import Document, parse
@@ -16,6 +17,7 @@ from legacy_sched.documents.errors import ConfigError, InputError, PolicyError
 from legacy_sched.documents.findings import Finding, Level, fault
 from legacy_sched.framework.profiles import load
 from legacy_sched.framework.traps import find_traps
+from legacy_sched.legacy.algorithm import Rule
 from legacy_sched.legacy.policy_faults import start_up_error
 from legacy_sched.translation.translator import in_order, target_notes
 
@@ -52,29 +54,24 @@ def check(
     except InputError as error:
         if not all(finding.code in _MALFORMED for finding in error.findings):
             raise
-        is_modern = any(KIND in source.text for source in inventory.sources) and not reading.get(
-            "source"
-        )
-        return _refused_config(error) if is_modern else _refused_policy(error)
+        mentions_kind = any(KIND in source.text for source in inventory.sources)
+        is_config = mentions_kind and not reading.get("source")
+        return _refused_config(error) if is_config else _refused_policy(error)
     skip_unknown = reading.get("skip_unknown", False)
-    return (
-        _check_policy(found, skip_unknown)
-        if found.is_legacy
-        else _check_config(found, release, skip_unknown)
-    )
+    if found.is_legacy:
+        return _check_policy(found, skip_unknown)
+    return _check_config(found, release, skip_unknown)
 
 
 def _take_for_a_policy(inventory: Inventory) -> None:
     """A scheduler read whatever file it was given as a Policy, even `{}` or nothing at all."""
-    if len(inventory.sources) == 1 and not (
-        inventory.policies or inventory.configs or inventory.launches
-    ):
-        (source,) = inventory.sources
-        if not source.text.strip():
-            raise PolicyError(
-                fault("syntax", source.place(), "the file is empty", "Write the Policy in it.")
-            )
-        inventory.policies.append(Piece(next(iter(parse(source)), Document(None, source))))
+    if len(inventory.sources) != 1 or inventory.policies or inventory.configs or inventory.launches:
+        return
+    (source,) = inventory.sources
+    if not source.text.strip():
+        next_step = "Write the Policy in it."
+        raise PolicyError(fault("syntax", source.place(), "the file is empty", next_step))
+    inventory.policies.append(Piece(next(iter(parse(source)), Document(None, source))))
 
 
 def _check_policy(found: FoundScheduler, skip_unknown: bool) -> Check:
@@ -82,24 +79,21 @@ def _check_policy(found: FoundScheduler, skip_unknown: bool) -> Check:
         algorithm = algorithm_of(found, settings_of(found), skip_unknown, strict=True)
     except (PolicyError, ConfigError) as error:
         return _refused_policy(error)
-    skipped = [
-        Finding(
-            "unknown-rule",
-            Level.WARNING,
-            r.name,
-            f"{r.name} is not known, and is passed over",
-            "Only your own build starts with it.",
-            r.place,
-        )
-        for r in algorithm.unknown
-    ]
     details = {
         "predicates": [rule.name for rule in algorithm.predicates],
         "ignored": sorted(rule.name for rule in algorithm.ignored),
         "priorities": {rule.name: rule.weight for rule in algorithm.priorities},
         "hardPodAffinitySymmetricWeight": algorithm.hard_pod_affinity_weight,
     }
-    return Check(None, in_order([*skipped, *algorithm.findings]), details)
+    return Check(
+        None, in_order([*map(_passed_over, algorithm.unknown), *algorithm.findings]), details
+    )
+
+
+def _passed_over(rule: Rule) -> Finding:
+    cause = f"{rule.name} is not known, and is passed over"
+    advice = "Only your own build starts with it."
+    return Finding("unknown-rule", Level.WARNING, rule.name, cause, advice, rule.place)
 
 
 def _check_config(found: FoundScheduler, release: Release, skip_unknown: bool) -> Check:
@@ -121,12 +115,8 @@ def _refused_policy(error: InputError) -> Check:
         "priorities": {},
         "hardPodAffinitySymmetricWeight": None,
     }
-    is_the_policys = not isinstance(error, ConfigError)
-    return Check(
-        start_up_error(error.findings) if is_the_policys else _summary(error),
-        error.findings,
-        details,
-    )
+    says = _summary(error) if isinstance(error, ConfigError) else start_up_error(error.findings)
+    return Check(says, error.findings, details)
 
 
 def _refused_config(error: InputError) -> Check:

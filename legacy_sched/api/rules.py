@@ -1,5 +1,7 @@
 """`rules`: what each old name means, in which releases, and what it becomes."""
 
+from collections.abc import Iterator
+
 from attrs import frozen
 
 from legacy_sched.config import old_releases as old
@@ -32,41 +34,28 @@ class RuleFacts:
 
 def describe_rules(name: str | None = None) -> list[RuleFacts]:
     """All rules, or the one of this name, or those that become the plugin of this name."""
-    rules = [
-        _facts(one, kind, facts, to[one])
-        for kind, table, to in _TABLES
-        for one, facts in table.items()
-    ]
-    for kind, entries in ("predicate", registry.predicates), ("priority", registry.priorities):
-        for own in (key for key, entry in entries.items() if not entry.is_built_in):
-            plugins = (registry.successors[own],) if own in registry.successors else ()
-            rules.append(
-                RuleFacts(
-                    own,
-                    kind,
-                    "A rule of your own",
-                    "your build",
-                    plugins,
-                    "kept" if plugins else "lost",
-                )
-            )
+    rules = [*_upstreams_rules(), *_users_rules()]
     if name is None:
         return rules
-    found = [r for r in rules if r.name.lower() == name.lower()] or [
-        r for r in rules if name in r.plugins
-    ]
-    if not found:
-        hint = did_you_mean(old.MISTAKEN_NAMES.get(name, name), (rule.name for rule in rules))
-        raise InputError(
-            fault(
-                "unknown-rule",
-                Place(),
-                f'no release has a rule "{name}"',
-                f"{hint}`legacy-sched rules` lists them all.",
-                name,
-            )
-        )
-    return found
+    by_name = [rule for rule in rules if rule.name.lower() == name.lower()]
+    if found := by_name or [rule for rule in rules if name in rule.plugins]:
+        return found
+    hint = did_you_mean(old.MISTAKEN_NAMES.get(name, name), (rule.name for rule in rules))
+    cause, next_step = f'no release has a rule "{name}"', f"{hint}`legacy-sched rules` lists all."
+    raise InputError(fault("unknown-rule", Place(), cause, next_step, name))
+
+
+def _upstreams_rules() -> Iterator[RuleFacts]:
+    for kind, table, becomes in _TABLES:
+        yield from (_facts(name, kind, facts, becomes[name]) for name, facts in table.items())
+
+
+def _users_rules() -> Iterator[RuleFacts]:
+    for kind, entries in ("predicate", registry.predicates), ("priority", registry.priorities):
+        for name in (name for name, entry in entries.items() if not entry.is_built_in):
+            plugins = (registry.successors[name],) if name in registry.successors else ()
+            level = "kept" if plugins else "lost"
+            yield RuleFacts(name, kind, "A rule of your own", "your build", plugins, level)
 
 
 def _facts(name: str, kind: str, facts: old.Name, to: successors.Successor) -> RuleFacts:

@@ -25,9 +25,8 @@ def translate(
     release, spell_out = target_release(target), spells_out(defaults)
     found = discover(inputs, **reading)
     nodes = None if cluster is None else as_cluster(cluster).nodes
-    return translate_scheduler(
-        found, Aim(release, spell_out, keep_filters, reading.get("skip_unknown", False), nodes)
-    )
+    aim = Aim(release, spell_out, keep_filters, reading.get("skip_unknown", False), nodes)
+    return translate_scheduler(found, aim)
 
 
 def target_release(target: str | None) -> Release:
@@ -38,13 +37,6 @@ def target_release(target: str | None) -> Release:
 
 def spells_out(defaults: str) -> bool:
     if defaults not in ("target", "source"):
-        raise InputError(
-            fault(
-                "bad-option",
-                Place(),
-                f"defaults is {defaults!r}",
-                'Give "target" or "source".',
-                "defaults",
-            )
-        )
+        cause, next_step = f"defaults is {defaults!r}", 'Give "target" or "source".'
+        raise InputError(fault("bad-option", Place(), cause, next_step, "defaults"))
     return defaults == "source"

@@ -34,17 +34,18 @@ def _mistakes(extender: Extender) -> Iterator[tuple[str, str, str, str]]:
     elif timeout > _LONGEST_USEFUL:
         cause = f"the timeout is {timeout}, and no pod is scheduled while a call hangs"
         yield "huge-timeout", "httpTimeout", cause, "Check its unit."
-    if not (
-        extender.filter_verb
-        or extender.prioritize_verb
-        or extender.preempt_verb
-        or extender.bind_verb
-    ):
+    verbs = (
+        extender.filter_verb,
+        extender.prioritize_verb,
+        extender.preempt_verb,
+        extender.bind_verb,
+    )
+    if not any(verbs):
         yield "no-verb", "urlPrefix", "this extender has no verb, so it is never called", "Add one."
     tls = extender.tls_config
     if extender.enable_https and not (tls and (tls.insecure or tls.ca_file or tls.ca_data)):
-        cause = "HTTPS is enabled with no CA, so the extender's certificate goes unchecked"
-        yield "unchecked-certificate", "urlPrefix", cause, "To check it, set tlsConfig.caFile."
+        cause = "with no CA, its HTTPS certificate goes unchecked"
+        yield "unchecked-certificate", "urlPrefix", cause, "Set tlsConfig.caFile."
 
 
 def _url_problem(text: str) -> str | None:

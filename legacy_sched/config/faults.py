@@ -4,7 +4,6 @@ Where v1.13 refused the same thing, `data["scheduler_says"]` holds its words.
 """
 
 import base64
-import binascii
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -63,23 +62,23 @@ def extender_faults(extenders: Sequence[Extender], listed: Document) -> Iterator
 
 
 def _key_material_faults(extender: Extender, entry: Document) -> Iterator[Finding]:
-    if tls := extender.tls_config:
-        for key, data in {
-            "certData": tls.cert_data,
-            "keyData": tls.key_data,
-            "caData": tls.ca_data,
-        }.items():
-            try:
-                base64.b64decode(data.replace("\n", "").replace("\r", ""), validate=True)
-            except (binascii.Error, ValueError):
-                place, next_step = (
-                    entry.place("tlsConfig", key),
-                    "Encode the whole PEM text in base64.",
-                )
-                yield fault("wrong-type", place, "this is not base64", next_step)
-        if tls.insecure and (tls.ca_data or tls.ca_file):
-            cause = "a CA is given together with insecure, which the scheduler refuses"
-            yield fault("bad-tls", entry.place("tlsConfig"), cause, "Keep one of the two.")
+    if (tls := extender.tls_config) is None:
+        return
+    for key, data in (
+        ("certData", tls.cert_data),
+        ("keyData", tls.key_data),
+        ("caData", tls.ca_data),
+    ):
+        try:
+            base64.b64decode(data.replace("\n", "").replace("\r", ""), validate=True)
+        except ValueError:
+            next_step = "Encode the whole PEM text in base64."
+            yield fault(
+                "wrong-type", entry.place("tlsConfig", key), "this is not base64", next_step
+            )
+    if tls.insecure and (tls.ca_data or tls.ca_file):
+        cause = "a CA is given together with insecure, which the scheduler refuses"
+        yield fault("bad-tls", entry.place("tlsConfig"), cause, "Keep one of the two.")
 
 
 def shape_faults(shape: Sequence[ShapePoint], listed: Document) -> Iterator[Finding]:

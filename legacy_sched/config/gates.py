@@ -31,10 +31,8 @@ def parse_gates(given: GateSetting, place: Place | None = None) -> dict[str, boo
             cause = f'no release up to 1.22 has the feature gate "{name}"'
             faults.append(fault("unknown-gate", Place(), cause, next_step, str(name)))
         elif not isinstance(value, bool):
-            cause, next_step = (
-                f"the gate {name} is not true or false",
-                f"Write {name}=true or {name}=false.",
-            )
+            cause = f"the gate {name} is not true or false"
+            next_step = f"Write {name}=true or {name}=false."
             faults.append(fault("bad-flag", place or Place(), cause, next_step, name))
     if faults:
         raise InputError(*faults)

@@ -9,6 +9,7 @@ from legacy_sched.config.release import Release, Span
 Gates = Mapping[str, bool]
 
 DEFAULT_PROVIDER, AUTOSCALER_PROVIDER = "DefaultProvider", "ClusterAutoscalerProvider"
+STOCK_PROVIDERS = (DEFAULT_PROVIDER, AUTOSCALER_PROVIDER)
 
 
 @frozen
@@ -143,6 +144,9 @@ MISTAKEN_NAMES = {
     "BalancedResourceAllocationPriority": "BalancedResourceAllocation",
     "CalculateSpreadPriority": "SelectorSpreadPriority",
 }
+
+# Names share so many words that a looser likeness takes a fork's own rule for a misspelling.
+LIKENESS_OF_A_SLIP = 0.72
 
 # The keys that releases did not know at first.
 KEYS_SINCE = {

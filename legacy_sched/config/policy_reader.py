@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import attrs
@@ -11,17 +11,19 @@ from attrs import evolve
 
 from legacy_sched.config import old_releases as old
 from legacy_sched.config.extenders import ManagedResource, TlsConfig
+from legacy_sched.config.key_mistakes import ignored_key, ignored_list, repeated_keys
 from legacy_sched.config.policy import ExtenderPolicy, Policy
 from legacy_sched.config.release import Release
 from legacy_sched.documents.document import Document, as_document
-from legacy_sched.documents.findings import Finding, KeyPath, Level, Place, dotted, fault
+from legacy_sched.documents.findings import Finding, KeyPath, Level, fault
 from legacy_sched.documents.schema import item_type, keys_of
 from legacy_sched.documents.sources import FilePath, Source
 from legacy_sched.documents.structure import salvage, unstructure
-from legacy_sched.documents.text import nearest
+from legacy_sched.documents.text import listing, nearest
 
 GROUP_VERSION = "kubescheduler.config.k8s.io/v1"
 HEADER = ("kind", "apiVersion")
+ASK_FOR_SOURCE = "It is read as written; give --source to follow your release."
 
 _IN_AN_EXTENDER = (ExtenderPolicy, TlsConfig, ManagedResource)
 # With no apiVersion the text was decoded into the internal type, whose keys are Go's field names.
@@ -103,7 +105,7 @@ class _Reader:
         self._refuses = release is not None and release in old.STRICT_DECODING
         self._discarded: list[str] = []
         self.lines: dict[KeyPath, int] = {}
-        self.findings = [self._repeated(place) for place in document.repeated if self._holds(place)]
+        self.findings = [self._graded(one, self._refuses) for one in repeated_keys(document)]
 
     def respell(self, part: Document, kind: Any, path: KeyPath) -> Any:
         if part.path in part.lines:
@@ -122,84 +124,81 @@ class _Reader:
             elif cls is Policy and key in types and self._knows(key):
                 self._discarded.append(key)
             else:
-                self.findings.append(self._ignored(part.place(key), key, name, types, cls))
+                self.findings.append(self._ignored(part, key, name, types, cls))
         return respelled
 
     def header_findings(self, policy: Policy) -> Iterator[Finding]:
-        release, place = self._release, self._document.place
+        place = self._document.place
         if policy.kind not in ("", "Policy"):
             cause = f'the kind is "{policy.kind}", and a scheduler Policy has the kind "Policy"'
             yield fault("wrong-kind", place("kind"), cause, 'Write "kind": "Policy".')
+        next_step = 'Write "apiVersion": "v1".'
         if policy.api_version not in ("", "v1", GROUP_VERSION):
             cause = f'no scheduler read a Policy of apiVersion "{policy.api_version}"'
-            yield fault(
-                "wrong-api-version", place("apiVersion"), cause, 'Write "apiVersion": "v1".'
-            )
-        elif policy.api_version == GROUP_VERSION and release and not self._refuses:
-            cause = f"{release} refused this apiVersion, which came with 1.17"
-            yield self._doubt("wrong-api-version", place("apiVersion"), cause, 'Write "v1".', True)
-        elif self._discarded:
+            yield fault("wrong-api-version", place("apiVersion"), cause, next_step)
+        elif policy.api_version == GROUP_VERSION and self._release and not self._refuses:
+            cause = f"{self._release} refused this apiVersion, which came with 1.17"
+            yield self._graded(fault("wrong-api-version", place("apiVersion"), cause, next_step))
+        elif not self._versioned:
+            yield from self._without_api_version()
+
+    def _without_api_version(self) -> Iterator[Finding]:
+        release, place = self._release, self._document.place()
+        if self._discarded:
             cause = (
-                f"with no apiVersion, {release} ignored {', '.join(self._discarded)} and ran as "
-                "if they were not there"
+                f"with no apiVersion, {release} ignored {listing(self._discarded)}, which had "
+                "NO EFFECT, then or now"
             )
-            advice = (
-                'To have what the file says instead, add "apiVersion": "v1", or give no source.'
+            advice = 'To have what the file says, add "apiVersion": "v1", or give no source.'
+            yield Finding("content-ignored", Level.WARNING, "apiVersion", cause, advice, place)
+        elif self._refuses:
+            cause, next_step = (
+                f"{release} refused a Policy with no apiVersion",
+                'Add "apiVersion": "v1".',
             )
-            yield Finding("content-ignored", Level.WARNING, "apiVersion", cause, advice, place())
-        elif not self._versioned and self._refuses:
-            cause = f"{release} refused a Policy with no apiVersion"
-            yield self._doubt("no-api-version", place(), cause, 'Add "apiVersion": "v1".', True)
-        elif not self._versioned and release is None and self._document.value:
+            yield self._graded(fault("no-api-version", place, cause, next_step, "apiVersion"))
+        elif release is None and self._document.value:
             cause = (
-                "there is no apiVersion. The file is read as written, but 1.11 to 1.16 ignored "
-                "its lower-case keys and ran the defaults, and later releases refused it"
+                "with no apiVersion, 1.11 to 1.16 ran their defaults and later releases refused "
+                "the file"
             )
-            advice = "Give --source to translate what your release really ran."
-            yield Finding("releases-differ", Level.WARNING, "apiVersion", cause, advice, place())
+            yield Finding(
+                "releases-differ", Level.WARNING, "apiVersion", cause, ASK_FOR_SOURCE, place
+            )
 
     def _reads(self, key: str, name: str, cls: type) -> bool:
-        release = self._release
+        """Whether the key, as it is spelt, fills the field of this name."""
         go_name = _GO_NAMES.get(name, name[0].upper() + name[1:])
+        blind = self._release is not None and self._release in old.CASE_BLIND
         if cls is Policy and name in HEADER:
             return key.lower() == name.lower()
-        if not self._versioned and release is not None and not self._refuses:
-            return key.lower() == go_name.lower() if release in old.CASE_BLIND else key == go_name
+        if not self._versioned and self._release and not self._refuses:
+            return key.lower() == go_name.lower() if blind else key == go_name
         if not self._versioned and key.lower() == go_name.lower():
             return True
-        blind = cls in _IN_AN_EXTENDER or (release is not None and release in old.CASE_BLIND)
-        return key.lower() == name.lower() if blind else key == name
+        return key.lower() == name.lower() if blind or cls in _IN_AN_EXTENDER else key == name
 
     def _knows(self, name: str) -> bool:
         return self._release is None or self._release.minor >= old.KEYS_SINCE.get(name, 0)
 
-    def _ignored(self, place: Place, key: str, name: str | None, known: Any, cls: type) -> Finding:
+    def _ignored(
+        self, part: Document, key: str, name: str | None, known: Iterable[str], cls: type
+    ) -> Finding:
+        place, value = part.place(key), part.value[key]
         if name is not None:
-            cause = (
-                f"{self._release} did not know this key yet, so it had no effect and is left out"
-            )
-            return Finding(
-                "ignored-key", Level.WARNING, key, cause, "Check the source release.", place
-            )
-        likely = "extenders" if key.lower() == "extenderconfigs" else nearest(key, known)
-        in_extender = cls in _IN_AN_EXTENDER
-        if in_extender and key == "apiVersion":
-            likely = None
-        cause = "no scheduler read this key, so it had no effect and is left out"
-        if refused := self._refuses and not in_extender:
-            cause = f"{self._release} refused this unknown key; it is left out"
-        advice = f"If {likely} was meant, mend it and run this again." if likely else "Remove it."
-        finding = self._doubt("ignored-key", place, cause, advice, refused)
-        return evolve(finding, subject=key, data={"likely": likely})
+            too_new = ignored_key(place, None, f"{self._release} did not know this key yet")
+            return evolve(too_new, advice="Check the source release.")
+        # A key that the file also has is not the one that was meant.
+        absent = [one for one in known if one not in part.value]
+        likely = nearest("extenders" if key.lower() == "extenderconfigs" else key, absent)
+        refused = self._refuses and cls not in _IN_AN_EXTENDER
+        if cls is Policy and isinstance(value, list) and value:
+            return self._graded(ignored_list(place, likely, len(value)), refused)
+        cause = f"{self._release} refused this key" if refused else "no scheduler read this key"
+        return self._graded(ignored_key(place, None if key in HEADER else likely, cause), refused)
 
-    def _repeated(self, place: Place) -> Finding:
-        cause = "this key is repeated, and only its last value counts"
-        advice = "Keep one, with all that it should hold."
-        return self._doubt("repeated-key", place, cause, advice, self._refuses)
-
-    def _holds(self, place: Place) -> bool:
-        return place.path[: len(self._document.path)] == self._document.path
-
-    def _doubt(self, code: str, place: Place, cause: str, advice: str, refused: bool) -> Finding:
-        level = Level.ERROR if refused and self._strict else Level.WARNING
-        return Finding(code, level, dotted(place.path) or "Policy", cause, advice, place)
+    def _graded(self, finding: Finding, refused: bool = True) -> Finding:
+        """What the release refused is an error only to one who asks whether the file loads."""
+        if refused and self._strict:
+            return evolve(finding, level=Level.ERROR, advice=finding.advice or "Remove it.")
+        return evolve(finding, level=Level.WARNING)

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from attrs import field, frozen
 
 from legacy_sched.config.release import Release
-from legacy_sched.discovery.inventory import Piece
 from legacy_sched.discovery.launches import Launch
+from legacy_sched.discovery.pieces import Piece
 from legacy_sched.documents.document import Document
-from legacy_sched.documents.findings import Finding
+from legacy_sched.documents.findings import Finding, Level
 
 
 @frozen(eq=False)
@@ -25,10 +25,17 @@ class FoundScheduler:
     provider: str | None = field(default=None, repr=False)
     config: Piece | None = field(default=None, repr=False)
     launch: Launch = field(default=Launch(), repr=False)
+    # True for a Policy that no manifest, configuration or typed flag leads to.
+    is_stray: bool = field(default=False, repr=False)
     source: Release | None = field(default=None, repr=False)
     aliases: tuple[str, ...] = field(default=(), repr=False)
-    roles: tuple[Document, ...] = field(default=(), repr=False)
+    # The role bindings among the inputs.
+    bindings: tuple[Document, ...] = field(default=(), repr=False)
     key_files: Mapping[str, bytes] = field(factory=dict, repr=False)
+
+    @property
+    def faults(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.level is Level.ERROR]
 
     @property
     def is_legacy(self) -> bool:

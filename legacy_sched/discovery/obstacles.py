@@ -11,6 +11,8 @@ from legacy_sched.discovery.templates import Masked
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.findings import Finding, Place
 
+_CARRIED_FLAGS = (*known_flags.SETTINGS, "feature-gates", "algorithm-provider")
+
 
 def in_document(document: Document, masked: Masked, what: str, needed: Any) -> tuple[Finding, ...]:
     if directive := _directive_in(document, masked):
@@ -39,25 +41,23 @@ def _directive_in(part: Document, masked: Masked) -> tuple[int, str] | None:
     return masked.directive_within(min(lines, default=1), last)
 
 
-def in_flags(launch: Launch, masked: Masked) -> Iterator[Finding]:
-    place, what = launch.options.place or Place(), "the scheduler's command line"
-    parts = [part for key in ("command", "args") if (part := launch.container.at(key)).value]
-    if directive := next(filter(None, (_directive_in(part, masked) for part in parts)), None):
-        yield templates.unrendered(masked.source.place(directive[0]), what, directive[1])
-        return
-    carried = [
-        v
-        for flag, v in launch.options.flags.items()
-        if flag in (*known_flags.SETTINGS, "feature-gates", "algorithm-provider")
-    ]
-    # A word that is nothing but a placeholder, and follows no flag, may stand for any flags.
-    loose = [
-        w
-        for before, w in pairwise(launch.words)
-        if w.startswith("UNRENDERED_") and ("=" in before or before[:1] != "-")
-    ]
-    if found := templates.first_placeholder([*carried, *loose, *launch.options.flags]):
-        yield templates.unrendered(place, what, found[1])
+def in_flags(launch: Launch, masked: Masked) -> tuple[Finding, ...]:
+    what, flags = "the scheduler's command line", launch.options.flags
+    for part in (launch.container.at(key) for key in ("command", "args")):
+        if part.value and (directive := _directive_in(part, masked)):
+            return (templates.unrendered(masked.source.place(directive[0]), what, directive[1]),)
+    carried = [value for flag, value in flags.items() if flag in _CARRIED_FLAGS]
+    if found := templates.first_placeholder([*carried, *_loose_words(launch), *flags]):
+        return (templates.unrendered(launch.options.place or Place(), what, found[1]),)
+    return ()
+
+
+def _loose_words(launch: Launch) -> Iterator[str]:
+    """A word that starts with a placeholder, and is no flag's value, may stand for any flags."""
+    for before, word in pairwise(launch.words):
+        awaits_value = before.startswith("-") and "=" not in before
+        if word.startswith(templates.MARK) and not awaits_value:
+            yield word
 
 
 def anywhere(masked: Masked) -> Finding:

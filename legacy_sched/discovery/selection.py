@@ -8,12 +8,12 @@ from attrs import evolve
 
 from legacy_sched.config.gates import GateSetting, parse_gates
 from legacy_sched.config.release import LAST_WITH_POLICY, Release
+from legacy_sched.discovery.choosing import choose
 from legacy_sched.discovery.found import FoundScheduler
 from legacy_sched.discovery.inventory import Inventory, take_inventory
 from legacy_sched.discovery.linking import link
 from legacy_sched.documents.errors import InputError, PolicyError
 from legacy_sched.documents.findings import Finding, Level, Place, fault
-from legacy_sched.documents.text import did_you_mean, listing
 from legacy_sched.legacy.options import Options
 
 # A path, a directory, `-`, a parsed mapping or a FoundScheduler; or a list of them.
@@ -60,25 +60,14 @@ def discover(
         inventory = inventory or take_inventory(items)
         _add_typed_files(inventory, typed)
         candidates = link(inventory, typed)
-    found = _choose(candidates, given.get("select"), inventory)
-    if faults := [finding for finding in found.findings if finding.level is Level.ERROR]:
-        raise (PolicyError if found.policy else InputError)(*faults)
-    gates = parse_gates(given.get("feature_gates"))
-    if gates:
-        both = found.launch.options.feature_gates | gates
-        text = ",".join(f"{name}={str(on).lower()}" for name, on in both.items())
-        found = _with_flags(found, {"feature-gates": text})
-    if provider and found.provider:
-        found = evolve(found, provider=provider)
-    elif provider:
-        cause = f"--algorithm-provider has no effect, as {found.policy or found.config} decides"
-        ignored = Finding(
-            "flag-ignored", Level.WARNING, "--algorithm-provider", cause, "Give one of the two."
-        )
-        found = evolve(found, findings=(*found.findings, ignored))
-    return evolve(
-        found, source=source or found.source, name=given.get("scheduler_name") or found.name
-    )
+    if not candidates:
+        raise InputError(*(inventory.lookalikes or [_nothing_found(inventory)]))
+    found = choose(candidates, given.get("select"))
+    if found.faults:
+        raise (PolicyError if found.policy else InputError)(*found.faults)
+    found = _with_provider(_with_gates(found, given.get("feature_gates")), provider)
+    name = given.get("scheduler_name") or found.name
+    return evolve(found, source=source or found.source, name=name)
 
 
 def source_release(given: str | None) -> Release | None:
@@ -93,10 +82,27 @@ def source_release(given: str | None) -> Release | None:
 
 
 def _with_flags(found: FoundScheduler, flags: Mapping[str, str]) -> FoundScheduler:
-    options = found.launch.options
-    merged = Options({**options.flags, **flags}, options.place)
-    name = found.name if found.config else flags.get("scheduler-name") or found.name
-    return evolve(found, name=name, launch=evolve(found.launch, options=merged))
+    name = None if found.config else flags.get("scheduler-name")
+    return evolve(found, name=name or found.name, launch=found.launch.with_flags(flags))
+
+
+def _with_gates(found: FoundScheduler, given: GateSetting) -> FoundScheduler:
+    if not (gates := parse_gates(given)):
+        return found
+    both = found.launch.options.feature_gates | gates
+    text = ",".join(f"{name}={str(on).lower()}" for name, on in both.items())
+    return _with_flags(found, {"feature-gates": text})
+
+
+def _with_provider(found: FoundScheduler, provider: str | None) -> FoundScheduler:
+    if not provider:
+        return found
+    if found.provider:
+        return evolve(found, provider=provider)
+    flag = "--algorithm-provider"
+    cause = f"{flag} has no effect, as {found.policy or found.config} decides"
+    ignored = Finding("flag-ignored", Level.WARNING, flag, cause, "Give one of the two.")
+    return evolve(found, findings=(*found.findings, ignored))
 
 
 def _add_typed_files(inventory: Inventory, typed: Options) -> None:
@@ -104,84 +110,6 @@ def _add_typed_files(inventory: Inventory, typed: Options) -> None:
     for flag, pieces in ("config", inventory.configs), ("policy-config-file", inventory.policies):
         if not pieces and os.path.isfile(typed.flags.get(flag, "")):
             inventory.add(typed.flags[flag])
-
-
-def _choose(
-    candidates: list[FoundScheduler], select: str | None, inventory: Inventory
-) -> FoundScheduler:
-    if not candidates:
-        raise InputError(*(inventory.lookalikes or [_nothing_found(inventory)]))
-    labels = [one.label for one in candidates]
-    if select is not None:
-        chosen = [one for one in candidates if one.label == select] or [
-            one for one in candidates if select in one.aliases
-        ]
-        if not chosen:
-            next_step = (
-                did_you_mean(select, labels) + f"The inputs hold {listing(labels, most=20)}."
-            )
-            raise InputError(
-                fault(
-                    "unknown-scheduler",
-                    Place(),
-                    f'no scheduler in the inputs is called "{select}"',
-                    next_step,
-                    select,
-                )
-            )
-        candidates = chosen
-    if len(candidates) == 1:
-        return candidates[0]
-    strays = [
-        one
-        for one in candidates
-        if one.config is None and one.policy and not one.launch.owner.value and not _names(one)
-    ]
-    running = [one for one in candidates if one not in strays]
-    faults = [f for one in running for f in one.findings if f.level is Level.ERROR]
-    if len(running) == 1 and running[0].policy:
-        return evolve(running[0], findings=(*running[0].findings, *map(_unused, strays)))
-    cause = (
-        f"the inputs hold {len(candidates)} schedulers: "
-        f"{listing(map(_describe, candidates), most=12)}"
-    )
-    several = fault(
-        "several-schedulers",
-        Place(),
-        cause,
-        f"Pick one, as in --select {candidates[0].label}",
-        "inputs",
-    )
-    raise InputError(
-        *dict.fromkeys(faults[:5]),
-        evolve(several, data={"choices": [one.label for one in candidates]}),
-    )
-
-
-def _names(found: FoundScheduler) -> bool:
-    """Whether typed flags name this Policy."""
-    flags, piece = found.launch.options.flags, found.policy
-    assert piece is not None
-    named = (os.path.basename(flags.get("policy-config-file", "")), flags.get("policy-configmap"))
-    return piece.file_name == named[0] or (bool(piece.config_map) and piece.config_map == named[1])
-
-
-def _describe(found: FoundScheduler) -> str:
-    what = (
-        "a Policy"
-        if found.policy
-        else found.provider or ("a configuration" if found.config else "flags")
-    )
-    return f"{found.label} ({what})"
-
-
-def _unused(stray: FoundScheduler) -> Finding:
-    assert stray.policy is not None
-    cause = f"nothing refers to the Policy in {stray.policy}, so it was not in force"
-    advice = f"To use it instead, add --select {stray.label}"
-    return Finding(
-        "unused-policy", Level.WARNING, stray.label, cause, advice, stray.policy.document.place()
-    )
 
 
 def _nothing_found(inventory: Inventory) -> Finding:

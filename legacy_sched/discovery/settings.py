@@ -8,13 +8,15 @@ from attrs import asdict, evolve, fields, frozen
 
 from legacy_sched.config import flags as known_flags
 from legacy_sched.config import old_releases as old
-from legacy_sched.config.extenders import Extender
+from legacy_sched.config.extenders import Extender, TlsConfig
 from legacy_sched.config.gates import is_known
+from legacy_sched.config.key_mistakes import ignored_key, repeated_keys
 from legacy_sched.config.modern import CommonSettings, Configuration, LeaderElection, ProfileConfig
 from legacy_sched.config.plugin_args import unknown_key_faults
 from legacy_sched.config.release import LAST_WITH_POLICY
 from legacy_sched.config.v1alpha1 import API_VERSIONS, OldConfiguration, OldLeaderElection
 from legacy_sched.discovery.found import FoundScheduler
+from legacy_sched.discovery.pieces import text_at
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.errors import ConfigError
 from legacy_sched.documents.findings import Finding, Level, Place
@@ -43,53 +45,28 @@ class Settings:
 
 def settings_of(found: FoundScheduler) -> Settings:
     options = found.launch.options
-    findings: list[Finding] = []
-    hard_weight: int | None
     from_flags = options.from_flags_alone()
-    document = found.config.document if found.config else None
-    if document is None or document.at("apiVersion").value in API_VERSIONS:
-        given = from_flags if document is None else read_old_configuration(document)
-        config, hard_weight = _modernized(given), given.hard_pod_affinity_symmetric_weight
-        findings += _ignored_keys(document) if document else ()
-    else:
-        config, hard_weight = _with_profiles(document), _hard_weight_in(document)
-    if document is not None:
-        # From 1.22 the flags of leader election override the file. The others never did.
-        overriding = found.source == LAST_WITH_POLICY or config.version in (
-            "v1beta2",
-            "v1beta3",
-            "v1",
-        )
-        if overriding:
-            flagged = asdict(_modernized(from_flags).leader_election, recurse=False)
-            election = evolve(
-                config.leader_election, **{k: v for k, v in flagged.items() if v is not None}
-            )
-            config = evolve(config, leader_election=election)
-        idle = [
-            f"--{f}"
-            for f in options.flags
-            if f in known_flags.SETTINGS and not (overriding and f.startswith(("leader", "lock")))
-        ]
-        if idle and not found.launch.installer:
-            cause = (
-                f"beside --config, {listing(idle)} had no effect, and the file's values are used"
-            )
-            advice = "If you meant the flags' values, write them in the new file."
-            findings.append(
-                Finding(
-                    "flag-ignored", Level.WARNING, idle[0], cause, advice, options.place or Place()
-                )
-            )
+    if found.config is None:
+        weight = from_flags.hard_pod_affinity_symmetric_weight
+        return Settings(_modernized(from_flags), weight or 1, options.feature_gates, ())
+    config, hard_weight, findings = _read(found.config.document)
+    idle = [flag for flag in options.flags if flag in known_flags.SETTINGS]
+    # From 1.22 the flags of leader election override the file. The others never did.
+    if found.source == LAST_WITH_POLICY or config.version in ("v1beta2", "v1beta3", "v1"):
+        flagged = asdict(_modernized(from_flags).leader_election, recurse=False)
+        changes = {name: value for name, value in flagged.items() if value is not None}
+        config = evolve(config, leader_election=evolve(config.leader_election, **changes))
+        idle = [flag for flag in idle if not flag.startswith(("leader", "lock"))]
+    if idle and not found.launch.installer:
+        findings.append(_idle_flags([f"--{flag}" for flag in idle], options.place or Place()))
     return Settings(config, hard_weight or 1, options.feature_gates, tuple(findings))
 
 
 def algorithm_of(
     found: FoundScheduler, settings: Settings, skip_unknown: bool, strict: bool = False
 ) -> Algorithm:
-    registry = gated_copy(
-        None, {name: on for name, on in settings.feature_gates.items() if is_known(name)}
-    )
+    gates = {name: on for name, on in settings.feature_gates.items() if is_known(name)}
+    registry = gated_copy(None, gates)
     reading = Reading(
         registry, found.source, strict, skip_unknown, settings.hard_pod_affinity_weight
     )
@@ -109,15 +86,36 @@ def with_key_files(
 ) -> tuple[Extender, ...]:
     """Fill in the certificates that tlsConfig names by path, from inputs of the same file name."""
 
-    def filled(extender: Extender) -> Extender:
-        tls = extender.tls_config
-        for kind in ("ca", "cert", "key") if tls else ():
-            content = files.get(posixpath.basename(getattr(tls, f"{kind}_file")))
-            if tls and content and not getattr(tls, f"{kind}_data"):
-                tls = evolve(tls, **{f"{kind}_data": base64.b64encode(content).decode()})  # type: ignore[arg-type]
-        return evolve(extender, tls_config=tls)
+    def filled(tls: TlsConfig) -> TlsConfig:
+        return evolve(
+            tls,
+            ca_data=tls.ca_data or content(tls.ca_file),
+            cert_data=tls.cert_data or content(tls.cert_file),
+            key_data=tls.key_data or content(tls.key_file),
+        )
 
-    return tuple(map(filled, extenders))
+    def content(path: str) -> str:
+        return base64.b64encode(files.get(posixpath.basename(path), b"")).decode()
+
+    return tuple(
+        evolve(one, tls_config=filled(one.tls_config)) if one.tls_config else one
+        for one in extenders
+    )
+
+
+def _read(document: Document) -> tuple[Configuration, int | None, list[Finding]]:
+    """A file of any API version, its hard pod affinity weight, and the keys that did nothing."""
+    if document.at("apiVersion").value not in API_VERSIONS:
+        return _with_profiles(document), _hard_weight_in(document), []
+    given = read_old_configuration(document)
+    hard_weight = given.hard_pod_affinity_symmetric_weight
+    return _modernized(given), hard_weight, list(_ignored_keys(document))
+
+
+def _idle_flags(flags: list[str], place: Place) -> Finding:
+    cause = f"beside --config, {listing(flags)} had no effect, and the file's values are used"
+    advice = "If you meant the flags' values, write them in the new file."
+    return Finding("flag-ignored", Level.WARNING, flags[0], cause, advice, place)
 
 
 def _modernized(given: OldConfiguration) -> Configuration:
@@ -149,12 +147,10 @@ def _one_lock(given: OldLeaderElection) -> LeaderElection:
 
 
 def _with_profiles(document: Document) -> Configuration:
-    if str(document.at("apiVersion").value).endswith(
-        "/v1alpha2"
-    ):  # its extenders are spelt as a Policy's
-        document = evolve(
-            document, value={k: v for k, v in document.value.items() if k != "extenders"}
-        )
+    # Its extenders are spelt as a Policy's, and are read with its profiles.
+    if text_at(document, "apiVersion").endswith("/v1alpha2"):
+        rest = {key: value for key, value in document.value.items() if key != "extenders"}
+        document = evolve(document, value=rest)
     config, faults = salvage(document, Configuration)
     if faults := [*faults, *unknown_key_faults(document, Configuration)]:
         raise ConfigError(*faults)
@@ -171,27 +167,5 @@ def _hard_weight_in(document: Document) -> int | None:
 
 def _ignored_keys(document: Document) -> Iterator[Finding]:
     for unknown in unknown_keys(document, OldConfiguration):
-        advice = (
-            f"If {unknown.likely} was meant, mend it and run this again."
-            if unknown.likely
-            else "Remove it."
-        )
-        cause = "v1alpha1 ignored this key, so it had no effect and is left out"
-        yield Finding(
-            "ignored-key",
-            Level.WARNING,
-            unknown.name,
-            cause,
-            advice,
-            unknown.place,
-            {"likely": unknown.likely},
-        )
-    for place in document.repeated:
-        yield Finding(
-            "repeated-key",
-            Level.WARNING,
-            str(place.path[-1]),
-            "this key is repeated, and only its last value counts",
-            "Keep one.",
-            place,
-        )
+        yield ignored_key(unknown.place, unknown.likely, "v1alpha1 ignored this key")
+    yield from repeated_keys(document)

@@ -9,13 +9,20 @@ from legacy_sched.documents.findings import Finding, Place, fault
 from legacy_sched.documents.sources import Source
 
 _PLACEHOLDER = re.compile(
-    r"\{\{-?\s*/\*.{0,4000}?\*/\s*-?\}\}|\{\{(?:(?!\{\{).){0,1000}?\}\}|\{%[^%]{0,1000}%\}"
-    r"|\{#\s[^#]{0,4000}#\}|\$\{[A-Za-z_][^}\n]{0,200}\}",
+    r"\{\{-?\s*+/\*(?:(?!\{\{-?\s*+/\*).){0,4000}?\*/\s*+-?\}\}|\{\{(?:(?!\{\{).){0,1000}?\}\}"
+    r"|\{%[^%]{0,1000}%\}|\{#\s[^#]{0,4000}#\}|\$\{[A-Za-z_][^}\n]{0,200}+\}",
     re.DOTALL,
 )
 _SILENT = re.compile(r"\{\{-?\s*(?:/\*|\$\w+\s*:?=)|\{#|\{%-?\s*set\b")
 _CONTROL = re.compile(r"\{\{-?\s*(?:if|else|end|with|range|define)\b|\{%")
-_MASK = re.compile(r"UNRENDERED_([0-9a-f]*)_")
+_OPENS = re.compile(r"\{[{%]-?\s*(?:if|with|range|define|for)\b")
+_CLOSES = re.compile(r"\{[{%]-?\s*end")
+_IS_HELM = re.compile(r"\{\{(?:.*[\s(-])?(?:\$?\.|(?:include|template|end|else)\b)")
+# Either may be a secret. The name of an included template is not, and helps to find the place.
+_SHELL_DEFAULT = re.compile(r"(?<=\w):?[-=?+][^}]*")
+_LITERAL = re.compile(r"""((?:include|template) "[^"]*")|"[^"]*"?|'[^']*'?|`[^`]*`?""")
+MARK = "UNRENDERED_"
+_MASK = re.compile(rf"{MARK}([0-9a-f]*)_")
 _LONGEST_SHOWN = 80
 
 
@@ -28,12 +35,24 @@ class Masked:
 
     def directive_within(self, first: int, last: int) -> tuple[int, str] | None:
         """A condition between these lines, or an insertion among them or straight after."""
-        lines, end = self.source.text.split("\n"), last
+        lines, end = self.source.lines, last
         while end < len(lines) and not lines[end].strip():
             end += 1
         found = [(n, text) for n, text in self.conditions.items() if first < n < last]
         found += [(n, text) for n, text in self.insertions.items() if first < n <= end]
-        return min(found, default=None)
+        return self._opening(*min(found)) if found else None
+
+    def _opening(self, line: int, directive: str) -> tuple[int, str]:
+        """An `else` or an `end` tells the reader nothing, so the condition that it is part of."""
+        if line not in self.conditions or _OPENS.match(directive):
+            return line, directive
+        unmatched = 1
+        for earlier, text in reversed(self.conditions.items()):
+            if earlier < line:
+                unmatched += len(_CLOSES.findall(text)) - len(_OPENS.findall(text))
+                if unmatched <= 0:
+                    return earlier, text
+        return line, directive
 
 
 def mask(source: Source) -> Masked:
@@ -57,11 +76,11 @@ def mask(source: Source) -> Masked:
 
 def placeholder(original: str) -> str:
     """A word that YAML takes as text. Equal expressions give equal words, so names still match."""
-    return f"UNRENDERED_{' '.join(original.split())[:_LONGEST_SHOWN].encode().hex()}_"
+    return f"{MARK}{' '.join(original.split())[:_LONGEST_SHOWN].encode().hex()}_"
 
 
 def is_masked(text: str) -> bool:
-    return "UNRENDERED_" in text and _MASK.search(text) is not None
+    return MARK in text and _MASK.search(text) is not None
 
 
 def unmask(text: str) -> str:
@@ -77,13 +96,9 @@ def first_placeholder(
     if isinstance(value, str):
         found = _MASK.search(value)
         return (path, unmask(found[0])) if found else None
-    steps = (
-        value.items()
-        if isinstance(value, dict)
-        else enumerate(value)
-        if isinstance(value, list)
-        else ()
-    )
+    if not isinstance(value, dict | list):
+        return None
+    steps = value.items() if isinstance(value, dict) else enumerate(value)
     for step, item in steps:
         if inner := first_placeholder(step, path) or first_placeholder(item, (*path, step)):
             return inner
@@ -91,20 +106,14 @@ def first_placeholder(
 
 
 def unrendered(place: Place, what: str, directive: str) -> Finding:
-    # A default inside a placeholder may be a secret, so only the variable's name is shown.
-    shown = (
-        re.sub(r'(?<=\w):?[-=][^}]*(?=\}$)|(?<=default )"[^"]*"', "...", directive)
-        if directive[:1] == "$" or "default " in directive
-        else directive
-    )
     if directive.startswith("$"):
+        shown = _SHELL_DEFAULT.sub("...", directive)
         how = "Substitute the variable, with envsubst for example"
-    elif directive.startswith("{%") or not re.search(
-        r"[\s{(]\$?\.|\b(?:include|template|end|else)\b", directive
-    ):
-        how = "Render it with Ansible or Jinja"
     else:
-        how = "Render it with `helm template`"
+        is_condition = _CONTROL.match(directive)
+        shown = directive if is_condition else _LITERAL.sub(lambda m: m[1] or '"..."', directive)
+        tool = "`helm template`" if _IS_HELM.match(directive) else "Ansible or Jinja"
+        how = f"Render it with {tool}"
     cause = f"this is an unrendered template: {what} depends on {shown}"
     next_step = (
         f"{how}, or export the live objects with `kubectl get -o yaml`, and give the result."

@@ -80,9 +80,8 @@ class Options:
         try:
             words = shlex.split(command_line) if isinstance(command_line, str) else command_line
         except ValueError:
-            raise ConfigError(
-                fault("bad-flag", Place(), "a quote is not closed", "Close it.", "flags")
-            ) from None
+            unclosed = fault("bad-flag", Place(), "a quote is not closed", "Close it.", "flags")
+            raise ConfigError(unclosed) from None
         return cls(known_flags.parse_flags(words))
 
     @property
@@ -95,12 +94,15 @@ class Options:
 
         With a `config`, or a `--config` flag, that file alone decides and is not validated.
         """
-        given = self.from_flags_alone()
-        if (file := self.flags.get("config") if config is None else config) is not None:
-            return _with_defaults(
-                unstructure(read_old_configuration(as_document(file, f"one {KIND}")))
-            )
-        return _with_defaults(unstructure(evolve(given, algorithm_source=self.algorithm_source())))
+        from_flags = (
+            self.from_flags_alone()
+        )  # they are validated even where the file overrides them
+        file = self.flags.get("config") if config is None else config
+        if file is None:
+            given = evolve(from_flags, algorithm_source=self.algorithm_source())
+        else:
+            given = read_old_configuration(as_document(file, f"one {KIND}"))
+        return _with_defaults(unstructure(given))
 
     def write_config_to(self, path: FilePath) -> None:
         """As upstream's flag did, it leaves out `--config`, the provider and the policy."""
@@ -136,17 +138,11 @@ class Options:
             values |= {"healthzBindAddress": address, "metricsBindAddress": address}
         document = Document(values)
         given, faults = salvage(document, OldConfiguration)
-        faults += in_range(
-            document,
-            "hardPodAffinitySymmetricWeight",
-            given.hard_pod_affinity_symmetric_weight,
-            1,
-            100,
-        )
+        weight = given.hard_pod_affinity_symmetric_weight
+        faults += in_range(document, "hardPodAffinitySymmetricWeight", weight, 1, 100)
         if given.scheduler_name == "":
-            faults.append(
-                fault("bad-flag", document.place("schedulerName"), "it is empty", "Give a name.")
-            )
+            place = document.place("schedulerName")
+            faults.append(fault("bad-flag", place, "it is empty", "Give a name."))
         if faults:
             flag_of = {key: flag for flag, key in known_flags.SETTINGS.items()}
             named = ((flag_of[dotted(one.place.path)], one) for one in faults)
@@ -176,13 +172,10 @@ class Options:
 
 def read_old_configuration(document: Document) -> OldConfiguration:
     if document.at("apiVersion").value not in API_VERSIONS or document.at("kind").value != KIND:
-        cause, next_step = (
-            f"this is not a v1alpha1 {KIND}",
-            f"Write apiVersion: {API_VERSION} and kind: {KIND}.",
-        )
-        raise ConfigError(
-            fault("wrong-api-version", document.place("apiVersion"), cause, next_step)
-        )
+        cause = f"this is not a v1alpha1 {KIND}"
+        next_step = f"Write apiVersion: {API_VERSION} and kind: {KIND}."
+        place = document.place("apiVersion")
+        raise ConfigError(fault("wrong-api-version", place, cause, next_step))
     return structure(document, OldConfiguration, ConfigError)
 
 

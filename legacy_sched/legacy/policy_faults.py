@@ -25,7 +25,7 @@ from legacy_sched.legacy.algorithm import Algorithm, Rule
 from legacy_sched.legacy.cycle import MAX_PRIORITY
 from legacy_sched.legacy.registry import VALID_NAME, arguments_of
 
-MAX_TOTAL = 2**63 - 1
+_MAX_WEIGHT = (2**63 - 1) // MAX_PRIORITY
 _PREFIX = "couldn't create scheduler from policy: "
 _REPORTED_TOGETHER = ("bad-weight", "bad-resource", "two-binders")
 
@@ -46,12 +46,10 @@ def before_registration(
     policy: Policy, algorithm: Algorithm, document: Document
 ) -> Iterator[Finding]:
     for number, entry in enumerate(policy.priorities or ()):
-        if not 0 < entry.weight < MAX_TOTAL // MAX_PRIORITY:
+        if not 0 < entry.weight < _MAX_WEIGHT:
             place = document.place("priorities", number, "weight")
             written = document.at("priorities", number, "weight").value is not None
-            cause = f"{entry.name} has " + (
-                f"the weight {entry.weight}" if written else "no weight"
-            )
+            cause = f"{entry.name} has {f'the weight {entry.weight}' if written else 'no weight'}"
             next_step = "Give it a weight of 1 or more; to turn it off, remove the entry."
             if entry.weight > 0:
                 next_step = "Make the weights smaller; only their ratios matter."
@@ -66,10 +64,8 @@ def before_registration(
 def not_one_argument(entry: PredicatePolicy | PriorityPolicy, noun: str, part: Document) -> Finding:
     assert entry.argument is not None
     cls: type = type(entry.argument)
-    choices, count = (
-        ", ".join(steps[0] for steps, _ in keys_of(cls).values()),
-        len(arguments_of(entry)),
-    )
+    choices = ", ".join(steps[0] for steps, _ in keys_of(cls).values())
+    count = len(arguments_of(entry))
     cause = f"the argument of {entry.name} has {count or 'no'} known members, and needs exactly one"
     return saying(
         fault("bad-argument", part.place("argument"), cause, f"Give one of {choices}.", entry.name),
@@ -78,10 +74,8 @@ def not_one_argument(entry: PredicatePolicy | PriorityPolicy, noun: str, part: D
 
 
 def bad_name(rule: Rule, release: Release | None) -> Finding:
-    cause, next_step = (
-        f'{release} refused the name "{rule.name}"',
-        "Use two or more letters, digits and inner dashes.",
-    )
+    cause = f'{release} refused the name "{rule.name}"'
+    next_step = "Use two or more letters, digits and inner dashes."
     return saying(
         fault("bad-name", rule.place, cause, next_step, rule.name),
         f'Algorithm name {rule.name} does not match the name validation regexp "{VALID_NAME}".',
@@ -103,14 +97,10 @@ def after_registration(algorithm: Algorithm, document: Document, strict: bool) -
             shape = entry.at("argument", "requestedToCapacityRatioArguments", "shape")
             yield from shape_faults(rule.argument.shape, shape)
     weights = [rule.weight for rule in algorithm.priorities]
-    if (
-        MAX_PRIORITY * max(weights, default=0) < MAX_TOTAL - 7
-        and MAX_PRIORITY * sum(weights) > MAX_TOTAL
-    ):
-        cause, next_step = (
-            "the weights add up to more than 64 bits hold",
-            "Make them smaller; only their ratios matter.",
-        )
+    # A weight that is too large by itself has already been reported.
+    if max(weights, default=0) < _MAX_WEIGHT < sum(weights):
+        cause = "the weights add up to more than 64 bits hold"
+        next_step = "Make them smaller; only their ratios matter."
         yield saying(
             fault("weights-overflow", document.place("priorities"), cause, next_step),
             f"{_PREFIX}Total priority of priority functions has overflown",
@@ -133,21 +123,14 @@ def _refused_later(algorithm: Algorithm) -> Iterator[tuple[Span, Place, str]]:
         if kind is RatioArguments and len(same) > 1:
             yield old.STRICT_DECODING, same[1].place, "two ratio priorities"
         elif len({rule.weight for rule in same}) > 1:
-            yield (
-                old.STRICT_DECODING,
-                same[1].place,
-                "two priorities of this kind with unequal weights",
-            )
+            yield old.STRICT_DECODING, same[1].place, "two such priorities of unequal weight"
     demands = [r.argument for r in algorithm.predicates if isinstance(r.argument, LabelsPresence)]
-    wanted, barred = (
-        {n for d in demands if bool(d.presence) is p for n in d.labels} for p in (True, False)
-    )
-    if wanted & barred:
+    required = {label for demand in demands if demand.presence for label in demand.labels}
+    if any(required & set(demand.labels) for demand in demands if not demand.presence):
         yield old.STRICT_DECODING, algorithm.place, "a label that is both required and forbidden"
     for rule in algorithm.priorities:
-        if isinstance(rule.argument, RatioArguments) and not all(
-            r.weight for r in rule.argument.resources
-        ):
+        resources = rule.argument.resources if isinstance(rule.argument, RatioArguments) else ()
+        if not all(resource.weight for resource in resources):
             yield Span(19, 22), rule.place, "a ratio resource with no weight"
         if low_32_bits(rule.weight) < 0 < rule.weight:
             yield Span(18, 21), rule.place, "a weight that is negative when cut to 32 bits"

@@ -131,10 +131,8 @@ class Registry:
         """From an entry of a Policy. One with no argument only sets the weight."""
         if not isinstance(policy, PriorityPolicy):
             policy = structure(as_document(policy, "an entry"), PriorityPolicy, PolicyError)
-        entry, weight = (
-            _custom_entry(policy, self.priorities),
-            _positive(policy.name, policy.weight),
-        )
+        entry = _custom_entry(policy, self.priorities)
+        weight = _positive(policy.name, policy.weight)
         self.priorities[_valid(policy.name)] = evolve(entry, weight=weight)
         return policy.name
 

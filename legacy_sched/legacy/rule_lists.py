@@ -23,6 +23,7 @@ from legacy_sched.legacy.providers import packing
 from legacy_sched.legacy.registry import VALID_NAME, Entry, arguments_of, entry_for
 
 _CUSTOM_SLOTS = ("CheckNodeLabelPresence", "CheckServiceAffinity")
+_SPREADING = ("SelectorSpreadPriority", "ServiceSpreadingPriority")
 _POSITION = {name: n for n, name in enumerate(predicates.ORDER)}
 _POSITION["PodFitsPorts"] = _POSITION["PodFitsHostPorts"]
 _POSITION["MaxCinderVolumeCount"] = _POSITION["MaxAzureDiskVolumeCount"]
@@ -84,12 +85,8 @@ class _RuleList(ABC):
     def _defaults_of_release(self, provider: str, registered: frozenset[str]) -> frozenset[str]:
         """The registry speaks for v1.13 and for users' rules, and the table for other releases."""
         release, gates = self.reading.release, self.reading.registry.feature_gates
-        if release in (None, LEGACY_MODEL) or provider not in (
-            old.DEFAULT_PROVIDER,
-            old.AUTOSCALER_PROVIDER,
-        ):
+        if release is None or release == LEGACY_MODEL or provider not in old.STOCK_PROVIDERS:
             return registered
-        assert release is not None
         names = {name for name, facts in self.table.items() if facts.is_default(release, gates)}
         return frozenset(names | registered - self.table.keys())
 
@@ -155,8 +152,8 @@ class _RuleList(ABC):
     def _ignore(self, rule: Rule, why: str) -> None:
         self.rules = [one for one in self.rules if one is not rule]
         self.ignored.append(rule)
-        cause = f"{self.reading.release} accepted {rule.name} but it never had any effect: {why}"
-        advice = "It is left out. Read as written, with no source release, it would start to count."
+        cause = f"{self.reading.release} never ran {rule.name}: {why}"
+        advice = "It is left out; read as written, it would count."
         self._warn("never-ran", rule.name, rule.place, cause, advice)
 
     def _not_found(self, name: str, place: Place) -> Finding:
@@ -176,9 +173,9 @@ class _RuleList(ABC):
         else:
             cause = f'no release has a {self.noun} "{name}"'
             meant = old.MISTAKEN_NAMES.get(name, name)
-            next_step = did_you_mean(meant, {*self.table, *self._registered}) + (
-                "If it is a rule of your own, load it with --plugin, or use --skip-unknown."
-            )
+            next_step = did_you_mean(
+                meant, {*self.table, *self._registered}, old.LIKENESS_OF_A_SLIP
+            ) + ("If it is a rule of your own, load it with --plugin, or use --skip-unknown.")
             if name in _CUSTOM_SLOTS:
                 next_step = "Give it an argument, and from 1.18 a name of your own."
         upstream = f"Invalid configuration: {self.noun.title()} type not found for {name}"
@@ -214,24 +211,19 @@ class PredicateList(_RuleList):
             if not any(r.name == name and (reading.release or not r.argument) for r in self.rules):
                 self.rules.append(Rule(name, self._entry(name), listed=False))
         for rule in list(self.rules):
+            is_freely_named = rule.argument and rule.name not in _POSITION
             if rule.name == "PodFitsPorts" and reading.within(old.SKIPS_POD_FITS_PORTS):
                 self._ignore(rule, "only the name PodFitsHostPorts was evaluated")
-            elif (
-                rule.argument
-                and rule.name not in _POSITION
-                and reading.within(old.SKIPS_FREE_NAMES)
-            ):
-                self._ignore(
-                    rule, "only predicates with one of upstream's own names were evaluated"
-                )
+            elif is_freely_named and reading.within(old.SKIPS_FREE_NAMES):
+                self._ignore(rule, "only upstream's own names were evaluated")
         self.rules.sort(key=lambda rule: (_POSITION.get(rule.name, len(_POSITION)), rule.name))
 
     def _mandatory(self) -> Iterator[str]:
         release, registry = self.reading.release, self.reading.registry
-        if release is None or release == LEGACY_MODEL:
-            yield from registry.mandatory_predicates | (
-                {"PodToleratesNodeTaints"} if not release else set()
-            )
+        if release is None:
+            yield from registry.mandatory_predicates | {"PodToleratesNodeTaints"}
+        elif release == LEGACY_MODEL:
+            yield from registry.mandatory_predicates
         else:
             yield from old.mandatory_predicates(release, registry.feature_gates)
             yield from registry.mandatory_predicates - self.table.keys()
@@ -246,11 +238,8 @@ class PriorityList(_RuleList):
     def _provided(self, provider: str) -> Iterable[str]:
         registered = self.reading.registry.get_algorithm_provider(provider).priority_function_keys
         keys = self._defaults_of_release(provider, registered)
-        return (
-            packing(keys)
-            if keys is not registered and provider == old.AUTOSCALER_PROVIDER
-            else keys
-        )
+        is_from_table = keys is not registered
+        return packing(keys) if is_from_table and provider == old.AUTOSCALER_PROVIDER else keys
 
     def _built_in(self, name: str) -> Entry | None:
         rule = priorities.BUILT_IN.get(name)
@@ -262,11 +251,7 @@ class PriorityList(_RuleList):
         return old.default_weight(name, self.reading.release or LEGACY_MODEL)
 
     def _finish(self) -> None:
-        spreading = [
-            r
-            for r in self.rules
-            if r.name in ("SelectorSpreadPriority", "ServiceSpreadingPriority")
-        ]
+        spreading = [rule for rule in self.rules if rule.name in _SPREADING]
         if len(spreading) == 2 and self.reading.within(old.CONVERTS_TO_PLUGINS):
             self._ignore(spreading[0], f"it was taken for {spreading[1].name}, whose weight won")
         for rule in list(self.rules):

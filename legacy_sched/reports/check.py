@@ -30,15 +30,7 @@ def check_lines(result: Check) -> list[Line]:
 
 def rule_lines(rules: Sequence[RuleFacts], in_full: bool) -> list[Line]:
     if not in_full:
-        rows = (
-            [
-                r.name,
-                r.releases.split(" with ")[0] + " (gate)" * (" with " in r.releases),
-                r.level,
-                _becomes(r),
-            ]
-            for r in rules
-        )
+        rows = ([rule.name, _in_short(rule.releases), rule.level, _becomes(rule)] for rule in rules)
         return table(["Rule", "Releases", "On 1.34", "Becomes"], rows)
     lines = []
     for rule in rules:
@@ -55,6 +47,11 @@ def rule_lines(rules: Sequence[RuleFacts], in_full: bool) -> list[Line]:
             *_rows({k: [v] for k, v in facts.items() if v}),
         ]
     return lines[1:]
+
+
+def _in_short(releases: str) -> str:
+    spans, gated, _ = releases.partition(" with ")
+    return f"{spans} (gate)" if gated else spans
 
 
 def _becomes(rule: RuleFacts) -> str:

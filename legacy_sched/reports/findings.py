@@ -1,9 +1,10 @@
 """Findings for a terminal, gravest first, and for a Markdown report."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 
-from legacy_sched.documents.findings import Finding, Level
+from legacy_sched.config.key_mistakes import GRAVE_CODES
+from legacy_sched.documents.findings import Finding, Level, dotted
 from legacy_sched.documents.text import counted, listing, printable
 from legacy_sched.reports.lines import BAD, DOUBTFUL, GOOD, Line
 
@@ -21,14 +22,23 @@ _HANG = 2
 
 def finding_lines(findings: Iterable[Finding]) -> list[Line]:
     by_level: dict[Level, list[Finding]] = {level: [] for level in Level}
+    grave: list[Finding] = []
     for finding in dict.fromkeys(findings):
-        by_level[finding.level].append(finding)
+        is_grave = finding.code in GRAVE_CODES and finding.level is Level.WARNING
+        (grave if is_grave else by_level[finding.level]).append(finding)
     lines = list(_errors(by_level.pop(Level.ERROR)))
+    for one in grave:
+        lines.append(
+            Line(f"{_placed(one)}. {one.advice}", f"bold reverse {BAD}", "WARNING: ", _HANG)
+        )
     kept = by_level.pop(Level.KEPT)
     for level, found in by_level.items():
-        lines += (_line(level, text) for text in _paragraphs(found))
+        # Findings of one kind with the same advice share a paragraph, so that all fit one screen.
+        for alike in _grouped(found, lambda finding: (finding.code, finding.advice)):
+            lines.append(_line(level, f"{_causes(alike)}. {alike[0].advice}".rstrip()))
     if kept:
-        lines.append(_line(Level.KEPT, listing(dict.fromkeys(finding.subject for finding in kept))))
+        names = (one.subject + (" (off)" if one.code == "never-ran" else "") for one in kept)
+        lines.append(_line(Level.KEPT, listing(dict.fromkeys(names))))
     return lines
 
 
@@ -37,34 +47,45 @@ def _line(level: Level, text: str) -> Line:
     return Line(text, style, f"{label}: ", _HANG)
 
 
+def _placed(finding: Finding) -> str:
+    return ": ".join(filter(None, [str(finding.place), finding.message]))
+
+
 def _errors(errors: Sequence[Finding]) -> Iterator[Line]:
     for error in errors[:_MOST_ERRORS]:
-        yield _line(Level.ERROR, ": ".join(filter(None, [str(error.place), error.message])))
+        yield _line(Level.ERROR, _placed(error))
         if error.advice:
             yield Line(f"  {error.advice}", hang=_HANG)
     if len(errors) > _MOST_ERRORS:
         yield _line(Level.ERROR, f"and {counted(len(errors) - _MOST_ERRORS, 'more fault')}")
 
 
-def _paragraphs(findings: Sequence[Finding]) -> Iterator[str]:
-    """Findings of one kind with the same advice share a paragraph, so that all fit one screen."""
-    groups: dict[tuple[str, str], dict[str, list[Finding]]] = {}
+def _grouped(
+    findings: Iterable[Finding], key: Callable[[Finding], Hashable]
+) -> list[list[Finding]]:
+    groups: dict[Hashable, list[Finding]] = {}
     for finding in findings:
-        groups.setdefault((finding.code, finding.advice), {}).setdefault(
-            finding.message, []
-        ).append(finding)
-    for (_, advice), by_message in groups.items():
-        causes = (f"{_heading(same)}{message}" for message, same in by_message.items())
-        yield f"{'; '.join(causes)}. {advice}".rstrip()
+        groups.setdefault(key(finding), []).append(finding)
+    return list(groups.values())
+
+
+def _causes(alike: Sequence[Finding]) -> str:
+    if all("risk" in finding.data for finding in alike):
+        return "still off: " + ", ".join(f"{one.subject} ({one.data['risk']})" for one in alike)
+    groups = _grouped(alike, lambda finding: finding.message)
+    return "; ".join(f"{_heading(same)}{same[0].message}" for same in groups)
 
 
 def _heading(same: Sequence[Finding]) -> str:
+    """Whom a message is about, unless it says so itself."""
     first = same[0]
-    if first.is_verdict or (first.data.get("plugins") is not None):
+    if first.is_verdict or "plugins" in first.data:
         return f"{listing(dict.fromkeys(one.subject for one in same))}: "
-    if first.level is Level.WARNING and first.place.path and first.subject not in first.message:
-        return f"{first.place}: "
-    return ""
+    is_told = first.subject in first.message and first.code != "ignored-key"
+    if first.level is not Level.WARNING or not first.place.path or is_told:
+        return ""
+    places = [str(first.place), *(dotted(one.place.path) for one in same[1:])]
+    return f"{listing(filter(None, places))}: "
 
 
 def markdown_findings(findings: Sequence[Finding]) -> list[str]:
@@ -72,14 +93,15 @@ def markdown_findings(findings: Sequence[Finding]) -> list[str]:
     for level in Level:
         if found := [finding for finding in findings if finding.level is level]:
             lines += ["", f"## {'To do' if level is Level.ACTION else level.title()}", ""]
-            box = "[ ] " if level is Level.ACTION else ""
-            for one in found:
-                where = f" ({escape(one.location)})" if one.location else ""
-                lines.append(
-                    f"- {box}**{escape(one.subject)}**{where}: {escape(one.message)}. "
-                    f"{escape(one.advice)}".rstrip()
-                )
+            lines += map(_markdown_item, found)
     return lines
+
+
+def _markdown_item(finding: Finding) -> str:
+    box = "[ ] " if finding.level is Level.ACTION else ""
+    where = f" ({escape(finding.location)})" if finding.location else ""
+    text = escape(f"{finding.message}. {finding.advice}".rstrip())
+    return f"- {box}**{escape(finding.subject)}**{where}: {text}"
 
 
 def escape(text: str) -> str:

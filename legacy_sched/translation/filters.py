@@ -30,37 +30,25 @@ def add_filters(plan: Plan, wishes: Sequence[Wish]) -> None:
         if isinstance(wish.kind, LabelsPresence):
             _require_labels(plan, wish, wish.kind, checked_selectors)
         elif isinstance(wish.kind, ServiceAffinity) and wish.kind.labels:
-            follow(
-                plan,
-                wish,
-                successors.ARGUMENTS["serviceAffinity"],
-                f" ({listing(wish.kind.labels)})",
-            )
+            labels = f" ({listing(wish.kind.labels)})"
+            follow(plan, wish, successors.ARGUMENTS["serviceAffinity"], labels)
         elif isinstance(wish.kind, ServiceAffinity):
             no_effect(plan, wish)
 
 
 def follow(plan: Plan, wish: Wish, successor: Successor, detail: str = "") -> None:
-    if not successor.caveat:
+    if successor.caveat:
+        caveat = successor.caveat + detail
+        plan.judge(
+            wish, successor.level, successor.code, caveat, successor.advice, successor.plugins
+        )
+    else:
         plan.keep(wish, *successor.plugins)
-        return
-    plan.judge(
-        wish,
-        successor.level,
-        successor.code,
-        successor.caveat + detail,
-        successor.advice,
-        successor.plugins,
-    )
 
 
 def no_effect(plan: Plan, wish: Wish) -> None:
-    plan.judge(
-        wish,
-        Level.KEPT,
-        "no-effect",
-        f"{wish.name} had no effect on any choice, and needs no plugin",
-    )
+    message = f"{wish.name} had no effect on any choice, and needs no plugin"
+    plan.judge(wish, Level.KEPT, "no-effect", message)
 
 
 def has_invalid_label(plan: Plan, wish: Wish, *labels: str) -> bool:
@@ -85,9 +73,10 @@ def keep_newer_filters(plan: Plan, gates: old.Gates) -> None:
 def warn_of_filters_off(plan: Plan, place: Place) -> None:
     for name in default_filters(plan):
         if name not in plan.filters:
-            message = f"{name} is off, as before: {successors.WITHOUT_FILTER[name]}"
+            risk = successors.WITHOUT_FILTER[name]
+            message = f"{name} is off, as before: {risk}"
             plan.warn(
-                "filter-off", name, message, "Use --keep-filters to turn such filters on.", place
+                "filter-off", name, message, "Use --keep-filters to turn on all.", place, risk=risk
             )
 
 

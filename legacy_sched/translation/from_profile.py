@@ -17,16 +17,16 @@ from legacy_sched.config.policy import (
     ServiceAntiAffinity,
     ShapePoint,
 )
+from legacy_sched.config.policy_reader import HEADER
 from legacy_sched.config.release import Release, Span
 from legacy_sched.config.targets import Target
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.errors import ConfigError
 from legacy_sched.documents.findings import fault
-from legacy_sched.documents.structure import Int32, structure
-from legacy_sched.documents.text import did_you_mean
+from legacy_sched.documents.structure import structure
 from legacy_sched.framework.profiles import Profile
 from legacy_sched.translation import filters, scores, successors
-from legacy_sched.translation.from_policy import tell_of_own_plugin
+from legacy_sched.translation.foreign_plugins import foreign, keep_foreign_entries
 from legacy_sched.translation.plan import Plan, Wish
 from legacy_sched.translation.resource_scores import FIT, is_resource_score
 
@@ -58,51 +58,45 @@ class _RemovedArgs:
 
 
 def plan_profile(plan: Plan, profile: Profile, was: Target, keep_filters: bool) -> None:
-    target = plan.target
-    for entry in profile.config.plugin_config:
-        if entry.name not in targets.PLUGINS:
-            plan.args[entry.name] = entry.args
-        elif entry.name in target.points and isinstance(entry.args, dict):
-            plan.args[entry.name] = {
-                k: v for k, v in entry.args.items() if k not in ("kind", "apiVersion")
-            }
-    ran = [name for name in profile.points["filter"] if name in targets.PLUGINS]
-    plan.filters.update(name for name in ran if name in target.points)
-    plan.filters.update(
-        name for name in filters.default_filters(plan) if keep_filters or name not in was.defaults
-    )
-    filters.add_filters(
-        plan,
-        [w for name in ran if name not in target.points for w in _filter_wishes(profile, name)],
-    )
+    _keep_args(plan, profile)
+    _plan_filters(plan, profile, was, keep_filters)
     _plan_scores(plan, profile, was)
     _keep_own_entries(plan, profile, was)
     filters.warn_of_filters_off(plan, profile.document.place("plugins"))
 
 
+def _keep_args(plan: Plan, profile: Profile) -> None:
+    for entry in profile.config.plugin_config:
+        if entry.name not in targets.PLUGINS:
+            plan.args[entry.name] = entry.args
+        elif entry.name in plan.target.points and isinstance(entry.args, dict):
+            # Their own header would name the old API version.
+            plan.args[entry.name] = {k: v for k, v in entry.args.items() if k not in HEADER}
+
+
+def _plan_filters(plan: Plan, profile: Profile, was: Target, keep_filters: bool) -> None:
+    ran = [name for name in profile.points["filter"] if name in targets.PLUGINS]
+    gone = [name for name in ran if name not in plan.target.points]
+    newer = [n for n in filters.default_filters(plan) if keep_filters or n not in was.defaults]
+    plan.filters |= {*ran, *newer} - set(gone)
+    filters.add_filters(plan, [wish for name in gone for wish in _filter_wishes(profile, name)])
+
+
 def _plan_scores(plan: Plan, profile: Profile, was: Target) -> None:
-    weights = {
-        n: w
-        for n, w in profile.weights.items()
-        if n in targets.PLUGINS or _is_listed(profile, n, "score")
-    }
+    gone = [n for n in profile.weights if n in targets.PLUGINS and n not in plan.target.points]
     plan.scores = {
-        n: w for n, w in weights.items() if n in plan.target.points or n not in targets.PLUGINS
+        name: weight
+        for name, weight in profile.weights.items()
+        if name in plan.target.points or (name not in gone and _is_listed(profile, name, "score"))
     }
-    gone = [name for name in weights if name not in plan.scores]
     wishes = [wish for name in gone for wish in _score_wishes(profile, name)]
-    if scores.BALANCED in plan.scores and (
-        plan.source_in(Span(0, 21)) or was.version == "v1alpha2"
-    ):
-        plan.scores[scores.BALANCED] *= 2
     if FIT in plan.scores and any(map(is_resource_score, wishes)):
-        cause, next_step = (
-            f"{FIT} scores beside an older resource scorer, which no release took",
-            "Keep one.",
-        )
-        raise ConfigError(
-            fault("bad-plugins", profile.document.place("plugins", "score"), cause, next_step)
-        )
+        cause = f"{FIT} scores beside an older resource scorer, which no release took"
+        place = profile.document.place("plugins", "score")
+        raise ConfigError(fault("bad-plugins", place, cause, "Keep one."))
+    varied_twice_as_much = plan.source_in(Span(0, 21)) or was.version == "v1alpha2"
+    if scores.BALANCED in plan.scores and varied_twice_as_much:
+        plan.scores[scores.BALANCED] *= 2
     own_resources = (_args(profile, name).resources for name in gone if name.endswith("Allocated"))
     # These were SelectorSpread itself, even in releases whose Policy no longer ran it.
     source, plan.source = plan.source, min(plan.source or was.release, Release(19))
@@ -110,8 +104,8 @@ def _plan_scores(plan: Plan, profile: Profile, was: Target) -> None:
     plan.source = source
     if plan.scores == plan.target.default_weights:
         plan.scores = None
-    elif "VolumeBinding" in plan.scores:  # it gives every node 0
-        del plan.scores["VolumeBinding"]
+    else:
+        plan.scores.pop("VolumeBinding", None)  # it gives every node 0
 
 
 def _filter_wishes(profile: Profile, plugin: str) -> Iterator[Wish]:
@@ -166,68 +160,38 @@ def _args(profile: Profile, plugin: str) -> _RemovedArgs:
 
 
 def _keep_own_entries(plan: Plan, profile: Profile, was: Target) -> None:
-    config, target = profile.config, plan.target
-    everywhere = foreign(config.at(MULTI_POINT).enabled)
-    if everywhere and target.release not in targets.POINTS_IN[MULTI_POINT]:
-        cause = (
-            f"{target.release} has no multiPoint, and the points of {everywhere[0].name} are "
-            "not known"
-        )
-        raise ConfigError(
-            fault(
-                "bad-plugins",
-                profile.document.place("plugins", MULTI_POINT),
-                cause,
-                "List it under each of its points.",
-            )
-        )
-    keep_foreign_entries(plan, config.plugins, with_scores=False)
+    release = plan.target.release
+    everywhere = [entry.name for entry in foreign(profile.config.at(MULTI_POINT).enabled)]
+    if everywhere and release not in targets.POINTS_IN[MULTI_POINT]:
+        cause = f"{release} has no multiPoint, and the points of {everywhere[0]} are not known"
+        place = profile.document.place("plugins", MULTI_POINT)
+        raise ConfigError(fault("bad-plugins", place, cause, "List it under each of its points."))
+    keep_foreign_entries(plan, profile.config.plugins, with_scores=False)
     for point in POINTS:
-        given, kept = config.at(point), plan.extra.get(point, PluginSet())
-        if point in _AS_WRITTEN and (
-            point != "preEnqueue" or target.release in targets.POINTS_IN[point]
-        ):
-            idle = [
-                n
-                for n in target.defaults
-                if point in target.points[n]
-                and point in was.points.get(n, ())
-                and n in was.defaults
-                and n != "DynamicResources"
-                and not profile.runs(n, point)
-            ]
-            kept = (
-                given
-                if given.disables(ALL)
-                else PluginSet(given.enabled, (*given.disabled, *map(PluginEntry, idle)))
-            )
+        if release not in targets.POINTS_IN.get(point, Span()):
+            continue
+        if point in _AS_WRITTEN:
+            kept = _as_written(profile, point, was, plan.target)
         else:
-            silenced = tuple(
-                PluginEntry(one.name)
-                for one in everywhere
-                if given.disables(one.name) and not _is_listed(profile, one.name, point)
+            given = profile.config.at(point)
+            silenced = [
+                n for n in everywhere if given.disables(n) and not _is_listed(profile, n, point)
+            ]
+            kept = evolve(
+                plan.extra.get(point, PluginSet()), disabled=tuple(map(PluginEntry, silenced))
             )
-            kept = evolve(kept, disabled=silenced)
         if kept != PluginSet():
             plan.extra[point] = kept
 
 
-def foreign(entries: tuple[PluginEntry, ...]) -> tuple[PluginEntry, ...]:
-    return tuple(entry for entry in entries if entry.name not in targets.PLUGINS)
-
-
-def keep_foreign_entries(plan: Plan, plugins: dict[str, PluginSet], with_scores: bool) -> None:
-    """Out-of-tree plugins stay at their points. `unreserve` is now part of `reserve`."""
-    names: dict[str, None] = {}
-    for point, given in plugins.items():
-        own, point = foreign(given.enabled), point.replace("unreserve", "reserve")
-        names |= {entry.name: None for entry in own}
-        if own and point == "score" and with_scores:
-            plan.extra[point] = PluginSet(tuple(evolve(one, weight=one.weight or Int32(1)) for one in own))
-        elif own and point != "score":
-            known = plan.extra.get(point, PluginSet()).enabled
-            plan.extra[point] = PluginSet(tuple({one.name: one for one in (*known, *own)}.values()))
-    for name in names:
-        tell_of_own_plugin(
-            plan, name, did_you_mean(name, plan.target.points) if len(name) > 6 else ""
-        )
+def _as_written(profile: Profile, point: str, was: Target, target: Target) -> PluginSet:
+    """A default plugin that was off through multiPoint has to be turned off at the point."""
+    given = profile.config.at(point)
+    if given.disables(ALL):
+        return given
+    shared = [
+        name for name in target.defaults if name in was.defaults and name != "DynamicResources"
+    ]
+    here = [name for name in shared if point in target.points[name] and point in was.points[name]]
+    idle = [PluginEntry(name) for name in here if not profile.runs(name, point)]
+    return PluginSet(given.enabled, (*given.disabled, *idle))

@@ -28,39 +28,22 @@ class _Points:
 
     def add(self, point: str, more: PluginSet) -> None:
         known = self.sets.get(point, PluginSet())
-        enabled, disabled = (
-            known.enabled + more.enabled,
-            dict.fromkeys(known.disabled + more.disabled),
-        )
-        self.sets[point] = PluginSet(enabled, tuple(disabled))
+        disabled = tuple(dict.fromkeys(known.disabled + more.disabled))
+        self.sets[point] = PluginSet(known.enabled + more.enabled, disabled)
 
     def disable(self, plugin: str, points: Iterable[str]) -> None:
         for point in points:
             self.add(point, PluginSet(disabled=(PluginEntry(plugin),)))
 
     def enable(self, plugin: str, point: str, weight: int | None = None) -> None:
-        self.add(
-            point,
-            PluginSet(enabled=(PluginEntry(plugin, None if weight is None else Int32(weight)),)),
-        )
+        entry = PluginEntry(plugin, None if weight is None else Int32(weight))
+        self.add(point, PluginSet(enabled=(entry,)))
 
 
 def lay_out(plan: Plan, name: str, needs_fit_args: bool) -> ProfileConfig:
-    target, points = plan.target, _Points()
-    scorers = target.default_weights if plan.scores is None else plan.scores
-    for plugin in target.defaults:
-        has = target.points[plugin]
-        filters = plugin in plan.filters
-        # VolumeBinding's score does nothing, and it cannot do without its preFilter.
-        scores = plugin in scorers and plugin != "VolumeBinding"
-        if filters or not {"filter", "score"} & set(has):
-            continue
-        if not scores and target.has_multi_point:
-            points.disable(plugin, [MULTI_POINT])
-        elif "filter" in has:
-            points.disable(plugin, [p for p in has if p not in ("preScore", "score")])
-    for plugin in sorted(plan.filters - set(default_filters(plan))):
-        points.enable(plugin, "filter")
+    points = _Points()
+    scorers = plan.target.default_weights if plan.scores is None else plan.scores
+    _lay_out_filters(plan, scorers, points)
     if not plan.preempts:
         points.disable("DefaultPreemption", ["postFilter"])
     if plan.scores is not None:
@@ -68,15 +51,28 @@ def lay_out(plan: Plan, name: str, needs_fit_args: bool) -> ProfileConfig:
     for point, entries in plan.extra.items():
         points.add(point, entries)
     args: dict[str, Any] = dict(plan.args)
+    # An extender's ignored resources are written into these args, so they have to exist.
     if needs_fit_args and "NodeResourcesFit" not in (*plan.filters, *scorers):
-        args.setdefault(
-            "NodeResourcesFit", {}
-        )  # an extender's ignored resources are written into them
-    in_order = {
-        point: points.sets[point] for point in (MULTI_POINT, *POINTS) if point in points.sets
-    }
+        args.setdefault("NodeResourcesFit", {})
+    sets = {point: points.sets[point] for point in (MULTI_POINT, *POINTS) if point in points.sets}
     configs = tuple(PluginConfig(plugin, args[plugin]) for plugin in sorted(args))
-    return ProfileConfig(name, None, FrozenDict(in_order), configs)
+    return ProfileConfig(name, None, FrozenDict(sets), configs)
+
+
+def _lay_out_filters(plan: Plan, scorers: dict[str, int], points: _Points) -> None:
+    target = plan.target
+    for plugin in target.defaults:
+        has = target.points[plugin]
+        if plugin in plan.filters or not {"filter", "score"} & set(has):
+            continue
+        # VolumeBinding's score does nothing, and it cannot do without its preFilter.
+        only_scores = plugin in scorers and plugin != "VolumeBinding"
+        if target.has_multi_point and not only_scores:
+            points.disable(plugin, [MULTI_POINT])
+        elif "filter" in has:
+            points.disable(plugin, [point for point in has if point not in ("preScore", "score")])
+    for plugin in sorted(plan.filters - set(default_filters(plan))):
+        points.enable(plugin, "filter")
 
 
 def _lay_out_scores(plan: Plan, scores: dict[str, int], points: _Points) -> None:

@@ -13,36 +13,36 @@ from legacy_sched.documents.findings import Level, Place
 from legacy_sched.documents.structure import unstructure
 from legacy_sched.framework.profiles import Loaded, load
 
+_KEYS = ("apiVersion", "kind", "profiles", "extenders")
+
 
 def load_old_profiles(document: Document, source: Release | None) -> Loaded:
     """Its other settings are left out, as they are fitted to the target separately."""
     version = version_of(document)
     if version not in targets.API_VERSIONS:
         return load(document, MODERN_MODEL)
-    value = plain(
-        {key: document.at(key).value for key in ("apiVersion", "kind", "profiles", "extenders")},
-        Place(),
-    )
-    for entry in (
-        e for p in Document(value).entries("profiles") for e in p.entries("pluginConfig")
-    ):
-        args = entry.at("args").value
-        # Before defaultingType existed, default constraints needed none.
-        if entry.at("args", "defaultConstraints").value and version in ("v1alpha2", "v1beta1"):
-            args.setdefault("defaultingType", "List")
+    value = plain({key: document.at(key).value for key in _KEYS}, Place())
+    if version in ("v1alpha2", "v1beta1"):
+        _mark_default_constraints(Document(value))
     if version == "v1alpha2":
         value["extenders"] = unstructure(_policy_extenders(document))
     span = targets.API_VERSIONS[version]
-    releases = [
-        Release(minor) for minor in range(min(span.last, MODERN_MODEL.minor), span.first - 1, -1)
-    ]
+    newest_first = range(min(span.last, MODERN_MODEL.minor), span.first - 1, -1)
     errors = []
-    for release in [source] if source in releases else releases:
+    for release in [source] if source and source in span else map(Release, newest_first):
         try:
-            return load(evolve(document, value=value), release or MODERN_MODEL, skip_unknown=True)
+            return load(evolve(document, value=value), release, skip_unknown=True)
         except ConfigError as error:
             errors.append(error)
     raise min(errors, key=lambda error: len(error.findings))
+
+
+def _mark_default_constraints(document: Document) -> None:
+    """Before defaultingType existed, default constraints needed none."""
+    for profile in document.entries("profiles"):
+        for entry in profile.entries("pluginConfig"):
+            if entry.at("args", "defaultConstraints").value:
+                entry.at("args").value.setdefault("defaultingType", "List")
 
 
 def _policy_extenders(document: Document) -> list[Extender]:

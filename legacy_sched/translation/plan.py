@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from attrs import Factory, define, frozen
+from attrs import Factory, define, evolve, frozen
 
 from legacy_sched.cluster.node_table import NodeTable
-from legacy_sched.config.modern import PluginSet
+from legacy_sched.config.modern import PluginEntry, PluginSet
 from legacy_sched.config.policy import Argument
 from legacy_sched.config.release import Release, Span
 from legacy_sched.config.targets import Target
@@ -52,6 +52,12 @@ class Plan:
     def configure(self, plugin: str, **args: Any) -> None:
         self.args[plugin] = (self.args.get(plugin) or {}) | args
 
+    def enable(self, point: str, entry: PluginEntry) -> None:
+        """Add an entry of the user's own, unless that plugin is already at the point."""
+        known = self.extra.get(point, PluginSet())
+        if all(one.name != entry.name for one in known.enabled):
+            self.extra[point] = evolve(known, enabled=(*known.enabled, entry))
+
     def judge(
         self,
         wish: Wish,
@@ -68,13 +74,17 @@ class Plan:
             self.findings.append(Finding(code, level, wish.name, message, advice, wish.place, data))
 
     def keep(self, wish: Wish, *plugins: str, note: str = "") -> None:
-        self.judge(
-            wish, Level.KEPT, "kept", f"{wish.name} becomes {listing(plugins)}{note}", "", plugins
-        )
+        message = f"{wish.name} becomes {listing(plugins)}{note}"
+        self.judge(wish, Level.KEPT, "kept", message, "", plugins)
 
     def warn(
-        self, code: str, subject: str, message: str, advice: str, place: Place | None = None
+        self,
+        code: str,
+        subject: str,
+        message: str,
+        advice: str,
+        place: Place | None = None,
+        **data: Any,
     ) -> None:
-        self.findings.append(
-            Finding(code, Level.WARNING, subject, message, advice, place or Place())
-        )
+        place = place or Place()
+        self.findings.append(Finding(code, Level.WARNING, subject, message, advice, place, data))

@@ -111,16 +111,12 @@ def _add_blend(plan: Plan, wishes: Sequence[Wish]) -> None:
 
 def _judge_blend(plan: Plan, wishes: Sequence[Wish], result: str | None) -> None:
     outcome = f"are summed into {result}" if result else "cancel out, so nothing scores resources"
+    message, plugins = (
+        f"a profile has one resource scorer, and these {outcome}",
+        (FIT,) if result else (),
+    )
     for wish in wishes:
-        message = f"a profile has one resource scorer, and these {outcome}"
-        plan.judge(
-            wish,
-            Level.APPROXIMATED,
-            "blended",
-            message,
-            "Check it with compare.",
-            (FIT,) if result else (),
-        )
+        plan.judge(wish, Level.APPROXIMATED, "blended", message, "Check it with compare.", plugins)
 
 
 def _configure_ratio(

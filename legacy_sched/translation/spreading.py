@@ -113,7 +113,8 @@ def _keys(plan: Plan, by_selector: bool, labels: list[str]) -> list[str]:
             [*(label for label in labels if label in (ZONE, BETA_ZONE)), ZONE, BETA_ZONE],
             key=lambda key: len(_lacking(nodes, key)),
         )
-        keys = [key for key in (HOSTNAME, zone) if nodes.label(key).values]
+        # A node that lacks any key scores 0, so a key that most lack does more harm than good.
+        keys = [key for key in (HOSTNAME, zone) if 2 * len(_lacking(nodes, key)) <= len(nodes)]
     elif by_selector and labels:
         keys = [HOSTNAME]
     return list(dict.fromkeys([*keys, *labels]))

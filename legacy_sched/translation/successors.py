@@ -33,20 +33,20 @@ def _plain(*plugins: str) -> Successor:
 _BY_TAINTS = Successor(
     ("TaintToleration", "NodeUnschedulable"),
     "condition-by-taint",
-    "node conditions now count only through the taints that they cause, which a pod can tolerate",
+    "node conditions now count only through their taints",
     "Check pods that tolerate every taint.",
 )
 _CLOUD_LIMITS = Successor(
     ("NodeVolumeLimits",),
     "limit-from-csinode",
-    "volume limits now come only from CSINode objects, and a node without one has no limit",
-    "See that each node's CSI driver reports one: kubectl get csinode -o yaml",
+    "a node now has a volume limit only if its CSINode gives one",
+    "Check with `kubectl get csinode -o yaml`.",
 )
 _SPREADING = Successor(
     ("PodTopologySpread",),
     "spreading-formula",
-    "replicas still spread, by another formula, so ties fall differently",
-    "Give --cluster to fit the spreading keys to your nodes.",
+    "replicas still spread, by another formula",
+    "Give --cluster to fit it to your nodes' labels.",
 )
 _RESOURCES = _plain("NodeResourcesFit")
 
@@ -87,8 +87,8 @@ PRIORITIES = {
     "NodeAffinityPriority": _plain("NodeAffinity"),
     "NodePreferAvoidPodsPriority": Successor(
         code="no-successor",
-        caveat="the preferAvoidPods annotation of nodes is now ignored",
-        advice="If any node has it, give that node a PreferNoSchedule taint.",
+        caveat="nodes' preferAvoidPods annotation is now ignored",
+        advice="Give any node that has it a PreferNoSchedule taint.",
     ),
     "RequestedToCapacityRatioPriority": _RESOURCES,
     "ResourceLimitsPriority": Successor(
@@ -118,8 +118,8 @@ ARGUMENTS = {
     "serviceAntiAffinity": Successor(
         ("PodTopologySpread",),
         "default-constraint",
-        "it becomes a default spread constraint, with one weight for all spreading",
-        "A pod with constraints of its own gets no default ones: add this key to those.",
+        "it shares one weight with all spreading, as a default constraint",
+        "Add its key to pods that have constraints of their own.",
     ),
     "requestedToCapacityRatioArguments": _RESOURCES,
 }
@@ -127,19 +127,19 @@ ARGUMENTS = {
 # What can go wrong once a filter is off.
 WITHOUT_FILTER = {
     "NodeUnschedulable": "pods can land on cordoned nodes",
-    "NodeName": "spec.nodeName is not checked",
+    "NodeName": "spec.nodeName is ignored",
     "TaintToleration": "pods can land on tainted nodes",
-    "NodeAffinity": "nodeSelector is ignored, and the kubelet then refuses the pod",
-    "NodePorts": "host ports can clash, and the kubelet then refuses the pod",
-    "NodeResourcesFit": "pods can go to full nodes, where the kubelet refuses them",
-    "VolumeRestrictions": "two pods can be given a disk that only one may use",
-    "EBSLimits": "a node can get more EBS volumes than it can attach",
-    "GCEPDLimits": "a node can get more GCE disks than it can attach",
-    "AzureDiskLimits": "a node can get more Azure disks than it can attach",
-    "NodeVolumeLimits": "a node can get more volumes than it can attach",
-    "VolumeBinding": "claims that wait for a first consumer are never bound",
-    "VolumeZone": "a pod can land outside its volume's zone",
-    "PodTopologySpread": "DoNotSchedule spread constraints are ignored",
-    "InterPodAffinity": "required pod affinity and anti-affinity are ignored",
+    "NodeAffinity": "pods miss their nodeSelector and fail",
+    "NodePorts": "pods can fail on a taken host port",
+    "NodeResourcesFit": "pods can go to full nodes and fail",
+    "VolumeRestrictions": "pods can clash over a disk",
+    "EBSLimits": "a node can get too many EBS volumes",
+    "GCEPDLimits": "a node can get too many GCE disks",
+    "AzureDiskLimits": "a node can get too many Azure disks",
+    "NodeVolumeLimits": "a node can get too many volumes",
+    "VolumeBinding": "late-binding claims never bind",
+    "VolumeZone": "pods can miss their volume's zone",
+    "PodTopologySpread": "DoNotSchedule constraints are ignored",
+    "InterPodAffinity": "required (anti-)affinity is ignored",
     "DynamicResources": "a pod is bound with no device allocated",
 }

@@ -1,0 +1,93 @@
+"""What to call each scheduler among several, and which of them the user means."""
+
+import shlex
+from collections import Counter
+from collections.abc import Iterator
+
+from attrs import evolve
+
+from legacy_sched.discovery.found import FoundScheduler
+from legacy_sched.discovery.pieces import scheduler_names
+from legacy_sched.discovery.templates import is_masked, unmask
+from legacy_sched.documents.errors import InputError
+from legacy_sched.documents.findings import Finding, Level, Place, fault
+from legacy_sched.documents.text import did_you_mean, listing
+from legacy_sched.objects.pods import DEFAULT_SCHEDULER
+
+_MOST_FAULTS, _MOST_CHOICES = 5, 12
+
+
+def labelled(found: list[FoundScheduler]) -> list[FoundScheduler]:
+    """Each gets the first of its names that no other has and that is no placeholder."""
+    aliases = [list(dict.fromkeys(filter(None, _aliases(one)))) for one in found]
+    uses = Counter(alias for own in aliases for alias in own)
+    result = []
+    for number, (one, own) in enumerate(zip(found, aliases, strict=True), 1):
+        label = next((a for a in own if uses[a] == 1 and not is_masked(a)), f"#{number}")
+        result.append(evolve(one, label=label, aliases=tuple(map(unmask, own))))
+    return result
+
+
+def choose(candidates: list[FoundScheduler], select: str | None) -> FoundScheduler:
+    if select is not None:
+        candidates = _called(select, candidates)
+    if len(candidates) == 1:
+        return candidates[0]
+    running = [one for one in candidates if not one.is_stray]
+    if len(running) == 1 and running[0].policy:
+        unused = (_unused(one) for one in candidates if one.is_stray)
+        return evolve(running[0], findings=(*running[0].findings, *unused))
+    faults = list(dict.fromkeys(error for one in candidates for error in one.faults))
+    raise InputError(*faults[:_MOST_FAULTS], _several(candidates))
+
+
+def _aliases(found: FoundScheduler) -> Iterator[str | None]:
+    launch, pieces = found.launch, [piece for piece in (found.config, found.policy) if piece]
+    names = scheduler_names(found.config) if found.config else []
+    if not found.config and "scheduler-name" in launch.options.flags:
+        names = [launch.options.flags["scheduler-name"]]
+    yield from names
+    yield launch.name
+    yield launch.namespace and f"{launch.namespace}/{launch.name}"
+    for piece in pieces:
+        yield from (piece.config_map, piece.file_name, piece.file)
+    yield from (f"{piece.config_map}/{piece.key}" for piece in pieces if piece.key)
+    for place in (launch.options.place or Place(), *(piece.document.place() for piece in pieces)):
+        yield from (place.file, place.location)
+    if not names:
+        yield DEFAULT_SCHEDULER
+
+
+def _called(name: str, candidates: list[FoundScheduler]) -> list[FoundScheduler]:
+    by_label = [one for one in candidates if one.label == name]
+    if chosen := by_label or [one for one in candidates if name in one.aliases]:
+        return chosen
+    labels = [one.label for one in candidates]
+    cause = f'no scheduler in the inputs is called "{name}"'
+    next_step = f"{did_you_mean(name, labels)}The inputs hold {listing(labels, _MOST_CHOICES)}."
+    raise InputError(fault("unknown-scheduler", Place(), cause, next_step, name))
+
+
+def _unused(stray: FoundScheduler) -> Finding:
+    assert stray.policy is not None
+    cause = f"nothing refers to the Policy in {stray.policy}, so it was not in force"
+    advice = f"To use it instead, add --select {shlex.quote(stray.label)}"
+    place = stray.policy.document.place()
+    return Finding("unused-policy", Level.WARNING, stray.label, cause, advice, place)
+
+
+def _several(candidates: list[FoundScheduler]) -> Finding:
+    """Those that can be used come first, and of them those that are yet to be migrated."""
+    ranked = sorted(candidates, key=lambda one: (bool(one.faults), not one.is_legacy))
+    described = listing(map(_describe, ranked), _MOST_CHOICES)
+    cause = f"the inputs hold {len(ranked)} schedulers: {described}"
+    pick = "Mend one and pick it" if ranked[0].faults else "Pick one"
+    next_step = f"{pick}, as in --select {shlex.quote(ranked[0].label)}"
+    several = fault("several-schedulers", Place(), cause, next_step, "inputs")
+    return evolve(several, data={"choices": [one.label for one in ranked]})
+
+
+def _describe(found: FoundScheduler) -> str:
+    what = "a configuration" if found.config else "flags"
+    what = "a Policy" if found.policy else found.provider or what
+    return f"{found.label} ({what}{', not usable yet' if found.faults else ''})"

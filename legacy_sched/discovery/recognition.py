@@ -1,0 +1,100 @@
+"""Telling a scheduler's files from the others that lie beside them."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from legacy_sched.config.modern import GROUP, KIND
+from legacy_sched.config.policy_reader import header
+from legacy_sched.documents.document import Document
+from legacy_sched.documents.findings import Finding, fault
+
+_LISTS = {"predicates", "priorities"}
+_POLICY_KEYS = {
+    *_LISTS,
+    "extenders",
+    "extenderconfigs",
+    "hardpodaffinitysymmetricweight",
+    "alwayscheckallpredicates",
+}
+_HOLDS_A_FILE = re.compile(
+    rf"""{KIND}|(?i:\bkind["']?\s*:\s*["']?Policy\b|\b(?:predicates|priorities|extenders)["']?\s*:)"""
+)
+_MENTIONS_A_SCHEDULER = re.compile(
+    rf"{_HOLDS_A_FILE.pattern}|kube-scheduler|hyperkube|policy-config"
+)
+_MAY_MATTER = re.compile(rf"{_MENTIONS_A_SCHEDULER.pattern}|Role|Scheduler|Policy|--config")
+_STARTS_A_SCRIPT = re.compile(r"#!|\s*[a-z]+ [-\w]")
+_PEM = re.compile(r"(?:[^{\n]*\n){0,200}?-----BEGIN ")
+_SUFFIXES = {
+    *("", ".json", ".jsonc", ".yaml", ".yml", ".cfg", ".conf", ".config", ".manifest", ".gz"),
+    *(".j2", ".tpl", ".tmpl"),
+    *(".crt", ".pem", ".key", ".cert"),
+}
+
+
+def files_under(top: Path) -> Iterator[Path]:
+    """Hidden files are passed over, and so are links that lead out of the directory."""
+    inside = top.resolve()
+    for folder, folders, files in os.walk(top):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        for path in (Path(folder, name) for name in sorted(files) if not name.startswith(".")):
+            is_inside = path.is_file() and path.resolve().is_relative_to(inside)
+            if is_inside and path.suffix.lower() in _SUFFIXES:
+                yield path
+
+
+def may_matter(text: str) -> bool:
+    """A cheap test that spares parsing most of a large tree."""
+    return _MAY_MATTER.search(text) is not None
+
+
+def mentions_a_scheduler(text: str) -> bool:
+    return _MENTIONS_A_SCHEDULER.search(text) is not None
+
+
+def is_meant_as_a_schedulers_file(text: str) -> bool:
+    """For text that does not parse. A script may well hold the same words."""
+    return _HOLDS_A_FILE.search(text) is not None and not _STARTS_A_SCRIPT.match(text)
+
+
+def is_key_material(text: str) -> bool:
+    return _PEM.match(text) is not None and not mentions_a_scheduler(text)
+
+
+def is_configuration(value: Any) -> bool:
+    if (kind := header(value, "kind")) is not None:
+        return bool(kind == KIND)
+    return _group(value) in (GROUP, "componentconfig") and not _keys(value) & _LISTS
+
+
+def is_policy(value: Any) -> bool:
+    looks_like_one = header(value, "kind") == "Policy" or bool(_keys(value) & _POLICY_KEYS)
+    return looks_like_one and _group(value) in ("", GROUP)
+
+
+def part_that_is_read(policy: dict[str, Any]) -> dict[str, Any]:
+    read = {*_POLICY_KEYS, "kind", "apiversion"}
+    return {key: value for key, value in policy.items() if key.lower() in read}
+
+
+def another_tools_policy(document: Document) -> Finding | None:
+    kind = header(document.value, "kind")
+    if not (isinstance(kind, str) and kind.endswith("Policy")):
+        return None
+    tool = "the descheduler" if kind.startswith("Descheduler") else _group(document.value)
+    cause = f"this {kind} belongs to {tool or 'another tool'}, and is not a scheduler Policy"
+    next_step = (
+        "Give the file that kube-scheduler's --policy-config-file or --policy-configmap names."
+    )
+    return fault("another-tool", document.place("kind"), cause, next_step)
+
+
+def _group(value: Any) -> str:
+    return str(header(value, "apiVersion")).rpartition("/")[0]
+
+
+def _keys(value: Any) -> set[str]:
+    return {key.lower() for key in value} if isinstance(value, dict) else set()

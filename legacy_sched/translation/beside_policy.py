@@ -1,0 +1,46 @@
+"""What a configuration that stood beside a Policy said of plugins and profiles."""
+
+from attrs import evolve
+
+from legacy_sched.config import targets
+from legacy_sched.config.modern import Configuration, PluginEntry, ProfileConfig
+from legacy_sched.config.release import LAST_WITH_POLICY
+from legacy_sched.documents.findings import Place
+from legacy_sched.documents.text import listing
+from legacy_sched.objects.pods import DEFAULT_SCHEDULER
+from legacy_sched.translation.foreign_plugins import keep_foreign_entries
+from legacy_sched.translation.plan import Plan
+
+
+def plan_entries_beside_policy(plan: Plan, config: Configuration, place: Place) -> None:
+    given, *others = config.profiles or (ProfileConfig(),)
+    _keep_foreign_plugins(plan, given)
+    if dropped := _built_in_plugins_named(given):
+        message = f"the entries for {listing(dropped)} are left out, as the Policy decides"
+        plan.warn("setting-dropped", "plugins", message, "Add them again if you need them.", place)
+    if others:
+        names = listing(str(one.scheduler_name) for one in others)
+        message = f"a Policy ran one profile only, so this leaves out {names}"
+        plan.warn("setting-dropped", "profiles", message, "Add them again if you need them.", place)
+    if plan.source == LAST_WITH_POLICY and given.scheduler_name not in (None, DEFAULT_SCHEDULER):
+        message = (
+            f"with a Policy, 1.22 ran as {DEFAULT_SCHEDULER} though the file said "
+            f"{given.scheduler_name}"
+        )
+        advice = "Check which name your pods ask for."
+        plan.warn("name-was-reset", "schedulerName", message, advice, place)
+
+
+def _keep_foreign_plugins(plan: Plan, given: ProfileConfig) -> None:
+    keep_foreign_entries(plan, given.plugins, with_scores=True)
+    if sorters := plan.extra.get("queueSort"):  # only one plugin may sort
+        plan.extra["queueSort"] = evolve(sorters, disabled=(PluginEntry("PrioritySort"),))
+    for entry in given.plugin_config:
+        if entry.name not in targets.PLUGINS:
+            plan.args[entry.name] = entry.args
+
+
+def _built_in_plugins_named(given: ProfileConfig) -> list[str]:
+    names = [e.name for point in given.plugins.values() for e in (*point.enabled, *point.disabled)]
+    names += (entry.name for entry in given.plugin_config)
+    return [name for name in dict.fromkeys(names) if name in targets.PLUGINS]

@@ -1,0 +1,49 @@
+"""What differs when the target's defaults take the place of the source's."""
+
+from collections.abc import Iterator
+
+from legacy_sched.config.release import LEGACY_MODEL, Span
+from legacy_sched.documents.text import listing
+from legacy_sched.legacy.algorithm import Algorithm
+from legacy_sched.translation import successors
+from legacy_sched.translation.filters import default_filters
+from legacy_sched.translation.plan import Plan
+
+_SPREADS_BY_TOPOLOGY = Span(20)
+
+
+def tell_of_defaults(plan: Plan, algorithm: Algorithm, for_filters: bool, for_scores: bool) -> None:
+    changes = [
+        *(_changes_in_scores(plan, algorithm) if for_scores else ()),
+        *(_changes_in_filters(plan, algorithm) if for_filters else ()),
+    ]
+    lists = "rules" if for_filters and for_scores else "predicates" if for_filters else "priorities"
+    message = f"the default {lists} of {plan.source or LEGACY_MODEL} become {plan.target.release}'s"
+    if changes:
+        message += f": {'; '.join(changes)}"
+    advice = "Use --defaults source for the old ones."
+    plan.warn("target-defaults", "defaults", message, advice, algorithm.place)
+
+
+def _changes_in_scores(plan: Plan, algorithm: Algorithm) -> Iterator[str]:
+    rules = sorted(algorithm.priorities, key=lambda rule: rule.weight)
+    plugins = {rule: successors.PRIORITIES[rule.name].plugins for rule in rules}
+    # Where two rules share a plugin, the heavier one comes last and counts.
+    before = {plugin: rule.weight for rule in rules for plugin in plugins[rule]}
+    scorers = {p: w for p, w in plan.target.default_weights.items() if p != "VolumeBinding"}
+    if raised := [f"{p} ({w})" for p, w in scorers.items() if w > before.get(p, w)]:
+        yield f"more weight for {listing(raised)}"
+    if added := [plugin for plugin in scorers if plugin not in before]:
+        yield f"new scores by {listing(added)}"
+    if not plan.source_in(_SPREADS_BY_TOPOLOGY):
+        yield "another spreading formula"
+    if gone := [rule.name for rule in rules if not plugins[rule]]:
+        yield f"no {listing(gone)}"
+
+
+def _changes_in_filters(plan: Plan, algorithm: Algorithm) -> Iterator[str]:
+    had = {p for rule in algorithm.predicates for p in successors.PREDICATES[rule.name].plugins}
+    if added := [name for name in default_filters(plan) if name not in had]:
+        yield f"new checks by {listing(added)}"
+    if "EBSLimits" not in plan.target.points:
+        yield "volume limits need a CSINode"

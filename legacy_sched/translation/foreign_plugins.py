@@ -1,0 +1,36 @@
+"""Plugins that are not kube-scheduler's own. They keep their points and their args."""
+
+from collections.abc import Mapping
+
+from attrs import evolve
+
+from legacy_sched.config import targets
+from legacy_sched.config.modern import PluginEntry, PluginSet
+from legacy_sched.documents.structure import Int32
+from legacy_sched.documents.text import did_you_mean
+from legacy_sched.translation.plan import Plan
+
+# Real plugins share words with the built-in ones, so only a near miss is taken for a slip.
+_LIKENESS_OF_A_SLIP = 0.87
+
+
+def foreign(entries: tuple[PluginEntry, ...]) -> tuple[PluginEntry, ...]:
+    return tuple(entry for entry in entries if entry.name not in targets.PLUGINS)
+
+
+def keep_foreign_entries(plan: Plan, plugins: Mapping[str, PluginSet], with_scores: bool) -> None:
+    """`unreserve` is now part of `reserve`. Without `with_scores`, the caller weighs scorers."""
+    for point, given in plugins.items():
+        for entry in foreign(given.enabled):
+            if point != "score":
+                plan.enable(point.replace("unreserve", "reserve"), entry)
+            elif with_scores:
+                plan.enable(point, evolve(entry, weight=entry.weight or Int32(1)))
+            tell_of_own_plugin(plan, entry.name)
+
+
+def tell_of_own_plugin(plan: Plan, plugin: str) -> None:
+    message = f"{plugin} is not a plugin of kube-scheduler, and is kept as it is"
+    hint = did_you_mean(plugin, plan.target.points, _LIKENESS_OF_A_SLIP)
+    advice = f"{hint}Only a {plan.target.release} scheduler that is built with it will start."
+    plan.warn("out-of-tree-plugin", plugin, message, advice)
