@@ -62,7 +62,7 @@ def compare(
     )
     # The new side judges all of the old side's pods. A name that differs is a finding instead.
     new, findings, reconfigured = _new_side(
-        found, other, aim, evolve(options, all_pods=True), old.names[0]
+        found, other, aim, evolve(options, all_pods=True), old.names
     )
     findings = [*findings, *old.findings, *new.findings]
     if state is None:
@@ -83,7 +83,11 @@ def compare(
 
 
 def _new_side(
-    found: FoundScheduler, other: FoundScheduler | None, aim: Aim, options: RunOptions, name: str
+    found: FoundScheduler,
+    other: FoundScheduler | None,
+    aim: Aim,
+    options: RunOptions,
+    names: tuple[str, ...],
 ) -> tuple[Scheduler, list[Finding], set[str]]:
     translation = translate_scheduler(found, aim)
     wanted = _loaded(translation.config)
@@ -98,8 +102,9 @@ def _new_side(
             one for one in translation.findings if one.level not in (Level.KEPT, Level.ACTION)
         ]
     else:
+        profile = names[0] if len(names) == 1 else None
         new = running.scheduler_for(
-            other, Cluster(), options, ReadOptions(skip_unknown=aim.skip_unknown, select=name)
+            other, Cluster(), options, ReadOptions(skip_unknown=aim.skip_unknown, select=profile)
         )
         given = _as_profiles(other, evolve(aim, keep_filters=False))
         # Any of our own translations is a right answer, so the nearest one is the measure.

@@ -11,7 +11,7 @@ ADVICE = "If that is not meant, take the value from `legacy-sched translate`."
 def differs(
     code: str, subject: str, what: str, wanted: Any, given: Any, effect: str = "", **data: Any
 ) -> Finding:
-    message = f"{what} is {_shown(given)}, where {_shown(wanted)} is called for{effect}"
+    message = f"{what} is {_shown(given)} instead of {_shown(wanted)}{effect}"
     return Finding(
         code,
         Level.WARNING,

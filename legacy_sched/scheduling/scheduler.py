@@ -112,7 +112,8 @@ class Scheduler(ABC):
         self.options = options
         self.findings = tuple(findings)
         self.extenders = extenders
-        self.random = Random(options.seed)
+        # Text is hashed, whereas neighbouring small numbers would begin with much the same draw.
+        self.random = Random(f"seed {options.seed}")
         self._next_start = 0
 
     def schedule(self, pod: Pod | Mapping[str, Any]) -> str:
