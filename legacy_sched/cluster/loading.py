@@ -54,7 +54,7 @@ def manifests_in(part: FilePath | Mapping[str, Any]) -> Iterator[Document]:
         yield _located(file, line, manifest)
 
 
-def _objects(dump: Dump, reader: ObjectReader) -> Iterator[AnyObject]:
+def _objects(dump: Dump, reader: ObjectReader, depth: int = 0) -> Iterator[AnyObject]:
     if isinstance(dump, Cluster):
         yield from dump.objects()
     elif isinstance(dump, AnyObject):
@@ -63,11 +63,11 @@ def _objects(dump: Dump, reader: ObjectReader) -> Iterator[AnyObject]:
         for manifest, file, line in _manifests(dump):
             if found := reader.read(manifest, partial(_located, file, line)):
                 yield found
-    elif isinstance(dump, Iterable) and not isinstance(dump, bytes):
+    elif isinstance(dump, Iterable) and not isinstance(dump, bytes) and depth < 2:
         for part in dump:
-            yield from _objects(part, reader)
+            yield from _objects(part, reader, depth + 1)
     else:
-        cause = f"a {type(dump).__name__} is not a dump"
+        cause = f"a {type(dump).__name__} is not a dump, or a part of one"
         next_step = "Give a path, a manifest, or a list of them."
         raise InputError(fault("not-an-object", Place(), cause, next_step))
 
@@ -81,13 +81,9 @@ def _manifests(part: Any) -> Iterator[tuple[dict[str, Any], str | None, int]]:
             if path.suffix in _SUFFIXES and path.is_file():
                 yield from _manifests(path)
     else:
-        file, empty = file_name(part), True
+        file = file_name(part)
         for manifest, line in stream_objects(part):
-            empty = False
             yield manifest, file, line
-        if empty and part != "-" and not os.path.getsize(part) and os.path.isfile(part):
-            next_step = "See whether the command that wrote it failed, and make it again."
-            raise InputError(fault("truncated", Place(file), "the file is empty", next_step))
 
 
 def _located(file: str | None, line: int, value: Any) -> Document:

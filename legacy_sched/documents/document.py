@@ -17,6 +17,8 @@ from legacy_sched.documents.yaml_reader import YamlReader, tidy
 _SEPARATOR = re.compile(r"^(?:---|\.\.\.)(?!\S)", re.MULTILINE)
 _LITERAL_BLOCK = re.compile(r":\s+\|[-+0-9]*\s*(#.*)?$")
 _SURROGATE = re.compile("[\ud800-\udfff]")
+# A text counts as one more value for each stretch of this length.
+_TEXT_PER_VALUE = 64
 
 
 @frozen(eq=False)
@@ -54,7 +56,7 @@ class Document:
     def embedded(self) -> Source:
         """This string as a source of its own, such as a file in a ConfigMap."""
         line = self._line(self.path)
-        key_line = "".join(self.source.text.split("\n", line)[line - 1 : line])
+        key_line = "".join(self.source.lines[line - 1 : line])
         in_block = not self.source.one_line and _LITERAL_BLOCK.search(key_line) is not None
         return Source(
             self.source.file,
@@ -72,17 +74,18 @@ class Document:
 def parse(source: Source) -> list[Document]:
     """Every document that is not empty. Each may be JSON or YAML."""
     text, documents = source.text, []
-    start, line, counted_to = 0, 1, 0
+    start, line, counted_to, separator = 0, 1, 0, -1
     while (first := _skip_gap(text, start)) < len(text):
         is_json = json_reader.starts_json(text, first)
         # YAML is indented from the start of its line, unless a `---` stands there.
-        margin = text.rfind("\n", 0, first) + 1
-        start = first if is_json or text[margin:first].strip() else margin
+        margin = first if is_json else text.rfind("\n", 0, first) + 1
+        start = first if text[margin:first].strip() else margin
         line, counted_to = line + text.count("\n", counted_to, start), start
-        separator = _SEPARATOR.search(text, first)
-        end = separator.start() if separator else len(text)
+        if separator < first:
+            separator = found.start() if (found := _SEPARATOR.search(text, first)) else len(text)
+        end = separator
         if is_json:
-            end = min(end, json_reader.find_end(text, start, source.place(line)) or end)
+            end = json_reader.find_end(text, start, source.place(line), end) or end
         documents += (_from_json if is_json else _from_yaml)(source, text[start:end], line)
         start = end
     return [document for document in documents if document.value is not None]
@@ -102,28 +105,61 @@ def as_document(given: FilePath | Mapping[str, Any] | Document, what: str) -> Do
     return documents[0]
 
 
-def plain(value: Any, place: Place, depth: int = 0) -> Any:
+def plain(value: Any, place: Place) -> Any:
     """A copy in the types of JSON, within the limits, of values that came from elsewhere."""
-    if depth > limits.MAX_DEPTH:
-        raise limits.past_limit(place, limits.TOO_DEEP)
-    if isinstance(value, str):
+    return _Copier(place).copy(value, 0)
+
+
+class _Copier:
+    def __init__(self, place: Place) -> None:
+        self._place = place
+        self._met: dict[int, Any] = {}  # holding each value keeps its id from being used again
+        self._allowance = limits.SHARING_ALLOWANCE
+
+    def copy(self, value: Any, depth: int) -> Any:
+        if isinstance(value, str):
+            return self._text(value)
+        if not isinstance(value, Mapping | list | tuple):
+            return self._scalar(value)
+        if depth >= limits.MAX_DEPTH:
+            raise limits.past_limit(self._place, limits.TOO_DEEP)
+        self._count(value, len(value))
+        if isinstance(value, Mapping):
+            return {self._key(key): self.copy(item, depth + 1) for key, item in value.items()}
+        return [self.copy(item, depth + 1) for item in value]
+
+    def _key(self, key: Any) -> str:
+        return self._text(key) if isinstance(key, str) else str(self._scalar(key))
+
+    def _text(self, text: str) -> str:
+        if len(text) > _TEXT_PER_VALUE:
+            self._count(text, len(text) // _TEXT_PER_VALUE)
         # As in Go, half a surrogate pair is replaced: it could not be written out again.
-        return str(value) if value.isascii() else _SURROGATE.sub("\ufffd", value)
-    if isinstance(value, Mapping):
-        return {plain(str(k), place): plain(v, place, depth + 1) for k, v in value.items()}
-    if isinstance(value, list | tuple):
-        return [plain(item, place, depth + 1) for item in value]
-    if isinstance(value, int) and abs(value) >= 10**limits.MAX_NUMBER_LENGTH:
-        raise limits.past_limit(place, limits.TOO_LONG)
-    if isinstance(value, float):
-        return float(value) if math.isfinite(value) else str(value)
-    if value is None or isinstance(value, int):
-        return value
-    if isinstance(value, datetime.date):  # what other YAML loaders make of a timestamp
-        return value.isoformat()
-    cause = f"a value of the Python type {type(value).__name__} has no place in a manifest"
-    next_step = "Give a path, or a mapping that holds only what JSON can."
-    raise InputError(fault("wrong-type", place, cause, next_step))
+        return str.__str__(text if text.isascii() else _SURROGATE.sub("\ufffd", text))
+
+    def _scalar(self, value: Any) -> Any:
+        if value is None or isinstance(value, bool):
+            return value
+        if isinstance(value, int):
+            if abs(value) >= 10**limits.MAX_NUMBER_LENGTH:
+                raise limits.past_limit(self._place, limits.TOO_LONG)
+            return int(value)
+        if isinstance(value, float):
+            return float(value) if math.isfinite(value) else str(value)
+        if isinstance(value, datetime.date):  # what other YAML loaders make of a timestamp
+            return value.isoformat()
+        cause = f"a value of the Python type {type(value).__name__} has no place in a manifest"
+        next_step = "Give a path, or a mapping that holds only what JSON can."
+        raise InputError(fault("wrong-type", self._place, cause, next_step))
+
+    def _count(self, value: Any, size: int) -> None:
+        if id(value) in self._met:
+            self._allowance -= size
+        else:
+            self._met[id(value)] = value
+            self._allowance += limits.SHARING_RATIO * size
+        if self._allowance < 0:
+            raise limits.past_limit(self._place, limits.TOO_SHARED)
 
 
 def _skip_gap(text: str, start: int) -> int:
@@ -143,12 +179,13 @@ def _from_json(source: Source, text: str, first_line: int) -> list[Document]:
             return _from_yaml(source, strict.replace("\t", " "), first_line)
         except InputError:
             raise error from None
-    value = plain(value, source.place(first_line))
-    return [_located(value, source, first_line, *json_reader.locate(strict))]
+    place = source.place(first_line)
+    lines, repeated = json_reader.locate(strict, place)
+    return [_located(plain(value, place), source, first_line, lines, repeated)]
 
 
 def _has_bare_words(text: str) -> bool:
-    unquoted = re.sub(r'"(?:[^"\\]++|\\.)*+"|\b(?:true|false|null)\b', "", text)
+    unquoted = re.sub(r'"(?:[^"\\]++|\\.)*+"?|\b(?:true|false|null)\b', "", text)
     return re.search(r"(?<![0-9.])[A-Za-z']", unquoted) is not None
 
 

@@ -6,14 +6,14 @@ from typing import Any
 
 from attrs import field, frozen
 
-from legacy_sched.documents.text import redact
+from legacy_sched.documents.text import redact, shown_key
 
 KeyPath = tuple[str | int, ...]
 
 
 def dotted(path: KeyPath) -> str:
     """`priorities[2].weight`."""
-    steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)
+    steps = (f"[{step}]" if isinstance(step, int) else f".{shown_key(step)}" for step in path)
     return "".join(steps).removeprefix(".")
 
 
@@ -23,7 +23,7 @@ class Place:
 
     file: str | None = None
     line: int | None = None
-    path: KeyPath = ()
+    path: KeyPath = field(default=(), repr=lambda path: repr(redact(dotted(path))))
 
     @property
     def location(self) -> str | None:

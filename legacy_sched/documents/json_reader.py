@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -30,10 +31,10 @@ def starts_json(text: str, start: int) -> bool:
     return _START.match(text, start) is not None
 
 
-def find_end(text: str, start: int, place: Place) -> int | None:
+def find_end(text: str, start: int, place: Place, end: int = sys.maxsize) -> int | None:
     """Where the object or array at `start` closes; None if the text ends first."""
     depth = 0
-    for token in _BRACKET.finditer(text, start):
+    for token in _BRACKET.finditer(text, start, end):
         if token[1]:
             depth += 1
             if depth > limits.MAX_DEPTH:
@@ -67,7 +68,7 @@ def truncated(place: Place) -> InputError:
     return InputError(fault("truncated", place, cause, next_step))
 
 
-def locate(text: str) -> tuple[dict[KeyPath, int], list[tuple[int, KeyPath]]]:
+def locate(text: str, place: Place) -> tuple[dict[KeyPath, int], list[tuple[int, KeyPath]]]:
     """The line of each key and item of valid, strict JSON, and the keys that repeat."""
     lines: dict[KeyPath, int] = {}
     repeated: list[tuple[int, KeyPath]] = []
@@ -89,6 +90,8 @@ def locate(text: str) -> tuple[dict[KeyPath, int], list[tuple[int, KeyPath]]]:
                     repeated.append((line, tuple(path)))
                 seen.add(key)
             lines[tuple(path)] = line
+            if len(lines) + len(repeated) > limits.MAX_VALUES:
+                raise limits.past_limit(place, limits.TOO_MANY)
         if token in "[{":
             path.append(-1)
             keys.append(set() if token == "{" else None)

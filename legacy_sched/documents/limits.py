@@ -8,14 +8,21 @@ MIB = 1 << 20
 # An API server stores no object above 1.5 MiB, so this serves for one object of a dump too.
 MAX_CONFIG_BYTES = 16 * MIB
 MAX_DUMP_BYTES = 8192 * MIB
+# Of one document of a configuration, since the line of each is kept.
+MAX_VALUES = 500_000
 MAX_DEPTH = 100
 MAX_NUMBER_LENGTH = 64
 # YAML aliases may stand for this many characters, plus a multiple of the text read so far.
 ALIAS_ALLOWANCE = MIB
 ALIAS_RATIO = 10
+# Parts of a parsed mapping may be met again for this many values, plus a multiple of the rest.
+SHARING_ALLOWANCE = 100_000
+SHARING_RATIO = 100
 
 TOO_DEEP = f"values are nested more than {MAX_DEPTH} deep"
 TOO_LONG = f"a number has more than {MAX_NUMBER_LENGTH} characters"
+TOO_MANY = f"the document holds more than {MAX_VALUES:,} values"
+TOO_SHARED = f"shared parts expand to more than {SHARING_RATIO} times the mapping"
 
 
 def past_limit(place: Place, cause: str) -> InputError:

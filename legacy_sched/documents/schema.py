@@ -15,7 +15,7 @@ from attrs import Attribute, frozen
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.findings import Place
 from legacy_sched.documents.frozen_dict import FrozenDict
-from legacy_sched.documents.text import nearest
+from legacy_sched.documents.text import nearest, shown_key
 
 _KEY = "legacy_sched.key"
 
@@ -70,4 +70,5 @@ def unknown_keys(document: Document, kind: Any) -> Iterator[UnknownKey]:
             if name in known:
                 yield from unknown_keys(document.at(name), known[name])
             else:
-                yield UnknownKey(document.place(name), name, nearest(name, known))
+                shown = shown_key(name)
+                yield UnknownKey(document.place(name), shown, nearest(shown, known))

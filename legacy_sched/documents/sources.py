@@ -8,6 +8,7 @@ import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cached_property
 from typing import IO, cast
 
 from attrs import field, frozen
@@ -49,6 +50,10 @@ class Source:
     first_line: int = 1
     # Text that was a quoted string inside another document has no lines of its own.
     one_line: bool = False
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
 
     def place(self, line: int = 1, path: KeyPath = ()) -> Place:
         return Place(self.file, self.first_line + (0 if self.one_line else line - 1), path)

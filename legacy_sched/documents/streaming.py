@@ -13,46 +13,49 @@ from legacy_sched.documents.yaml_reader import YamlReader, tidy
 
 # A value, its line, and whether it is an item of the document that follows it.
 Entry = tuple[Any, int, bool]
+Objects = Iterator[tuple[dict[str, Any], int]]
 
 _LOOKAHEAD = 1 << 16
 _TOO_LARGE = f"one object is larger than {limits.MAX_CONFIG_BYTES // limits.MIB} MiB"
 
 
-def stream_objects(path: FilePath) -> Iterator[tuple[dict[str, Any], int]]:
+def stream_objects(path: FilePath) -> Objects:
     """Each object in a file, with its line. Lists are opened."""
     return open_lists(_Dump(path).entries(), file_name(path))
 
 
-def open_lists(entries: Iterable[Entry], file: str | None) -> Iterator[tuple[dict[str, Any], int]]:
+def open_lists(entries: Iterable[Entry], file: str | None, depth: int = 0) -> Objects:
     unnamed: list[tuple[dict[str, Any], int]] = []  # a PodList's items leave their kind to it
     for value, line, is_item in entries:
         if value is None:
             continue
+        if depth > limits.MAX_DEPTH:
+            raise limits.past_limit(Place(file, line), limits.TOO_DEEP)
         if isinstance(value, list):
-            yield from open_lists(((item, line, False) for item in value), file)
+            yield from open_lists(((item, line, False) for item in value), file, depth + 1)
             continue
         kind = value.get("kind") if isinstance(value, dict) else None
         if not isinstance(kind, str):
-            if not (is_item and isinstance(value, dict)):
+            if not (is_item and isinstance(value, dict) and value.get("metadata")):
                 raise _not_an_object(value, Place(file, line))
             unnamed.append((value, line))
         elif kind.endswith("List") and isinstance(value.get("items", ""), list | None):
             items = [*unnamed, *((item, line) for item in value["items"] or ())]
             unnamed = []
-            named = {"kind": kind.removesuffix("List") or None}
-            yield from open_lists(
-                (
-                    (named | item if isinstance(item, dict) else item, at, False)
-                    for item, at in items
-                ),
-                file,
-            )
+            named = ((_named(item, kind), at, False) for item, at in items)
+            yield from open_lists(named, file, depth + 2)
         elif not is_item and "items" in value and "List".startswith(kind):
             raise json_reader.truncated(Place(file, line))
         else:
             yield value, line
     if unnamed:
         raise _not_an_object(unnamed[0][0], Place(file, unnamed[0][1]))
+
+
+def _named(item: Any, list_kind: Any) -> Any:
+    if isinstance(item, dict) and "kind" not in item and str(list_kind).endswith("List"):
+        return {"kind": str(list_kind).removesuffix("List") or None} | item
+    return item
 
 
 def _not_an_object(value: Any, place: Place) -> InputError:
@@ -75,6 +78,10 @@ class _Dump:
         self._unspent = 0  # characters read since the last whole object
 
     def entries(self) -> Iterator[Entry]:
+        self._fill(_LOOKAHEAD)
+        if len(self._text) < _LOOKAHEAD and not self._text.strip():
+            next_step = "See whether the command that wrote it failed, and make it again."
+            raise InputError(fault("truncated", Place(self._file), "the file is empty", next_step))
         while True:
             self._fill(_LOOKAHEAD)
             start = self._at
@@ -88,7 +95,7 @@ class _Dump:
                 yield from self._yaml()
                 return
             if self._text[self._at] == "[":
-                yield from ((item, line, False) for item, line, _ in self._items())
+                yield from ((item, line, False) for item, line in self._items())
             else:
                 yield from self._json_document()
 
@@ -102,15 +109,19 @@ class _Dump:
             self._at += 1
             if self._skip() == "[" and key == "items":
                 document[key] = []
-                yield from self._items()
+                kind = document.get("kind")
+                yield from ((_named(item, kind), at, True) for item, at in self._items())
             else:
                 document[key] = self._value()
+        self._unspent = 0
         yield document, line, False
 
-    def _items(self) -> Iterator[Entry]:
+    def _items(self) -> Iterator[tuple[Any, int]]:
         for _ in self._members("]"):
-            line = self._line()
-            yield self._value(), line, True
+            line, item = self._line(), self._value()
+            if item:
+                self._unspent = 0
+            yield item, line
 
     def _members(self, closer: str) -> Iterator[None]:
         """Stop at the start of each member of the object or array that opens here."""
@@ -129,13 +140,14 @@ class _Dump:
             value, self._at = json_reader.DECODER.raw_decode(self._text, self._at)
         except (ValueError, RecursionError):
             value = self._untidy_value()
-        self._unspent = 0
         return value
 
     def _untidy_value(self) -> Any:
         """One that has comments or trailing commas, is longer than the window, or is at fault."""
         line = self._line()
         if not self._text.startswith(("{", "["), self._at):
+            if self._text.startswith('"', self._at) and self._fill(2 * len(self._text)):
+                return self._value()
             raise self._malformed("a value")
         while not (end := json_reader.find_end(self._text, self._at, Place(self._file, line))):
             if not self._fill(2 * (len(self._text) - self._at)):
@@ -186,7 +198,7 @@ class _Dump:
         lines = _WholeLines(chain([self._text[self._at :]], iter(self._chunk, None)))
         reader = YamlReader(lines, lambda line: Place(self._file, line + offset))
         for value, line, is_item in reader.read(spill="items"):
-            if value is not None:
+            if value:
                 self._line_number, self._unspent = line + offset, 0
             yield value, line + offset, is_item
 

@@ -4,12 +4,23 @@ import difflib
 import re
 from collections.abc import Iterable
 
-_URL_PASSWORD = re.compile(r"(://[^/:@\s]*:)\S*@")
+_URL_USER = re.compile(r"(://[^/:@\s]*+:)(\S*+)")
 
 
 def redact(text: str) -> str:
     """Hide the password of every URL in the text."""
-    return _URL_PASSWORD.sub(r"\1***@", text) if "@" in text else text
+    return _URL_USER.sub(_without_password, text) if "@" in text else text
+
+
+def _without_password(url: re.Match[str]) -> str:
+    _, at, host = url[2].rpartition("@")
+    return f"{url[1]}***@{host}" if at else url[0]
+
+
+def shown_key(key: str) -> str:
+    """With no space after its colon, a key runs on into its value, which may be a secret."""
+    name, colon, rest = key.partition(":")
+    return f"{name}{colon}..." if rest else key
 
 
 def printable(text: str) -> str:
@@ -19,16 +30,16 @@ def printable(text: str) -> str:
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
-def nearest(name: str, choices: Iterable[str]) -> str | None:
+def nearest(name: str, choices: Iterable[str], likeness: float = 0.6) -> str | None:
     """The choice that `name` is most likely a misspelling of."""
     by_lower_case = {choice.lower(): choice for choice in choices}
-    close = difflib.get_close_matches(name[:100].lower(), by_lower_case, n=1)
+    close = difflib.get_close_matches(name[:100].lower(), by_lower_case, n=1, cutoff=likeness)
     return by_lower_case[close[0]] if close else None
 
 
-def did_you_mean(name: str, choices: Iterable[str]) -> str:
+def did_you_mean(name: str, choices: Iterable[str], likeness: float = 0.6) -> str:
     """A sentence, with a trailing space, that offers the nearest choice; empty if none is near."""
-    likely = nearest(name, choices)
+    likely = nearest(name, choices, likeness)
     return f"Did you mean {likely}? " if likely else ""
 
 

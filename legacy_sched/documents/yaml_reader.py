@@ -23,6 +23,9 @@ _Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _SLASH_COMMENT = re.compile(r"^[ \t]*//(?![A-Za-z0-9+/=]{20,}$).*", re.MULTILINE)  # not base64
 _TABBED_INDENT = re.compile(r"^-?\t[ \t-]*", re.MULTILINE)
 _SPACED_INDENT = re.compile(r"^\t*( +)\S", re.MULTILINE)
+# Pasting from a web page leaves no-break spaces, and joining files leaves byte order marks.
+_LEAD_IN = re.compile(r"^[ \xa0\ufeff-]*+(?:[\w./-]++:[ \xa0]++)?", re.MULTILINE)
+_INVISIBLE = {0xA0: " ", 0xFEFF: ""}
 _TEXT_TAGS = (None, "!", "tag:yaml.org,2002:str", "tag:yaml.org,2002:binary")
 
 
@@ -31,7 +34,9 @@ class Readable(Protocol):
 
 
 def tidy(lines: str) -> str:
-    """Whole lines without the `//` comments and indenting tabs that YAML has no place for."""
+    """Whole lines without the `//` comments and the odd blanks that YAML has no place for."""
+    if "\xa0" in lines or "\ufeff" in lines:
+        lines = _LEAD_IN.sub(lambda lead: lead[0].translate(_INVISIBLE), lines)
     if "//" in lines:
         lines = _SLASH_COMMENT.sub("", lines)
     if "\t" in lines and _TABBED_INDENT.search(lines):
@@ -80,6 +85,8 @@ class YamlReader:
                 document[key] = []
                 while type(event := self._next()) is not SequenceEndEvent:
                     yield self._value(event, ()), _line(event), True
+            elif key == "kind" and not str(document.get(key, "List")).endswith("List"):
+                raise self._fault(event, "a second object starts with no --- before it")
             else:
                 document[key] = self._value(event, (key,))
         yield _merged(document), _line(start), False
@@ -98,7 +105,8 @@ class YamlReader:
             while type(end := self._next()) is not MappingEndEvent:
                 key = self._key(end)
                 value[key] = self._value(self._next(), self._step(path, key, end, key in value))
-            value = _merged(value)
+            if "<<" in value:
+                value = self._merge(value, path)
         else:
             value = []
             while type(end := self._next()) is not SequenceEndEvent:
@@ -114,7 +122,17 @@ class YamlReader:
             self._lines[path] = _line(event)
             if repeated:
                 self.repeated.append((_line(event), path))
+            if len(self._lines) + len(self.repeated) > limits.MAX_VALUES:
+                raise limits.past_limit(self._place(_line(event)), limits.TOO_MANY)
         return path
+
+    def _merge(self, mapping: dict[str, Any], path: KeyPath) -> dict[str, Any]:
+        """To a strict decoder, a key that overrides a merged one is a repeated key."""
+        if self._lines is not None:
+            inherited = _merged({"<<": mapping["<<"]}).keys() - {"<<"}
+            overriding = [(*path, key) for key in mapping if key in inherited]
+            self.repeated += ((self._lines[key], key) for key in overriding)
+        return _merged(mapping)
 
     def _key(self, event: Any) -> str:
         if type(event) is not ScalarEvent:
@@ -149,8 +167,11 @@ class YamlReader:
     def _malformed(self, error: yaml.YAMLError) -> InputError:
         # The error's own text quotes the source, which may be key material.
         if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
+            place = self._place(error.problem_mark.line + 1)
             problem = " ".join(filter(None, [error.problem, error.context]))
-            return _syntax_error(self._place(error.problem_mark.line + 1), problem)
+            if "nesting depth" in problem:  # the C parser looks ahead, and has a limit too
+                return limits.past_limit(place, limits.TOO_DEEP)
+            return _syntax_error(place, problem)
         return _syntax_error(self._place(1), "it holds bytes that are not text")
 
 

@@ -1,7 +1,9 @@
 """Manifests to objects and back."""
 
 import marshal
+import unicodedata
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from attrs import evolve
@@ -11,12 +13,12 @@ from legacy_sched.documents.errors import InputError
 from legacy_sched.documents.findings import fault
 from legacy_sched.documents.limits import TOO_DEEP, past_limit
 from legacy_sched.documents.sources import FilePath
-from legacy_sched.documents.structure import structure, unstructure
+from legacy_sched.documents.structure import salvage, structure, unstructure
 from legacy_sched.objects import storage, workloads
 from legacy_sched.objects.base import Object
 from legacy_sched.objects.nodes import Node
 from legacy_sched.objects.pod_reader import Manifest, PodReader, pack
-from legacy_sched.objects.pods import Pod
+from legacy_sched.objects.pods import Pod, PodTemplate
 from legacy_sched.objects.quantities import check_amounts
 
 AnyObject = Pod | Object
@@ -41,6 +43,7 @@ API_VERSIONS: dict[type[AnyObject], str] = {
     storage.VolumeAttachment: "storage.k8s.io/v1",
 }
 KINDS = {cls.__name__: cls for cls in API_VERSIONS}
+_KINDS_BY_LETTERS = {kind.lower(): kind for kind in KINDS}
 _GROUPS = {version.rpartition("/")[0] for version in API_VERSIONS.values()} | {"extensions"}
 
 
@@ -54,14 +57,21 @@ class ObjectReader:
 
     def read(self, manifest: Manifest, locate: Callable[[Any], Document]) -> AnyObject | None:
         """None for a kind that no scheduler reads."""
-        cls = KINDS.get(manifest["kind"])
         # Custom resources reuse the names of kinds: Knative has a Service, Longhorn a Node.
-        if cls is None or str(manifest.get("apiVersion")).rpartition("/")[0] not in _GROUPS:
+        if str(manifest.get("apiVersion")).rpartition("/")[0] not in _GROUPS:
+            return None
+        if (cls := KINDS.get(manifest["kind"])) is None:
+            if meant := _KINDS_BY_LETTERS.get(_letters(manifest["kind"])):
+                cause = f"the kind is misspelt, so this {meant} would be left out"
+                place = locate(manifest).place("kind")
+                raise InputError(fault("wrong-kind", place, cause, f"Write kind: {meant}."))
             return None
         try:
             found = self._structure(cls, manifest, locate)
         except (ValueError, RecursionError):
             raise past_limit(locate(manifest).place(), TOO_DEEP) from None
+        except InputError as error:
+            raise _naming_the_object(error, locate(manifest)) from None
         if not found.name:
             place = locate(manifest).place("metadata", "name")
             cause = f"this {cls.__name__} has no name"
@@ -81,6 +91,22 @@ class ObjectReader:
             check_amounts(document.at("status", "allocatable"), found.allocatable)
             return evolve(found, raw=pack(manifest))
         return found
+
+
+def _letters(kind: str) -> str:
+    return "".join(filter(str.isalpha, unicodedata.normalize("NFKC", kind[:100]))).lower()
+
+
+def _naming_the_object(error: InputError, document: Document) -> InputError:
+    """A dump may be one long line, or a list in memory, so a line alone does not find it."""
+    kind, faults = document.value["kind"], error.findings
+    if kind == "Pod" and faults[0].code == "wrong-type":
+        # The reader leaves out some volumes and conditions, which shifts the index of the rest.
+        with suppress(RecursionError):
+            faults = tuple(salvage(document, PodTemplate)[1]) or faults
+    names = (document.at("metadata", key).value for key in ("namespace", "name"))
+    called = f"{kind} {'/'.join(name for name in names if name and isinstance(name, str))}".strip()
+    return InputError(*(evolve(one, message=f"in the {called}, {one.message}") for one in faults))
 
 
 def read_object(document: Document) -> AnyObject | None:
