@@ -1,6 +1,6 @@
 """The args of the built-in plugins, and what the scheduler refuses in them."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterable, Iterator
 
 from attrs import frozen
 
@@ -45,6 +45,12 @@ def one_of(part: Document, key: str, value: str, *choices: str) -> Faults:
         yield bad_value(part.place(key), f'"{value}" is not supported', next_step)
 
 
+def repeats(items: Iterable[Hashable]) -> set[int]:
+    """The positions of the items that an earlier one equals."""
+    first: dict[Hashable, int] = {}
+    return {n for n, item in enumerate(items) if first.setdefault(item, n) != n}
+
+
 def label_name(place: Place, name: str) -> Faults:
     if qualified_name_complaints(name):
         yield bad_value(place, f'"{name}" is not a valid name', QUALIFIED_NAME_ADVICE)
@@ -52,14 +58,9 @@ def label_name(place: Place, name: str) -> Faults:
 
 def unknown_key_faults(part: Document, cls: type) -> Faults:
     for unknown in unknown_keys(part, cls):
-        next_step = (
-            f"Did you mean {unknown.likely}? Otherwise remove it."
-            if unknown.likely
-            else "Remove it."
-        )
-        yield fault(
-            "unknown-field", unknown.place, "the scheduler refuses this unknown field", next_step
-        )
+        cause, likely = "the scheduler refuses this unknown field", unknown.likely
+        next_step = f"Did you mean {likely}? Otherwise remove it." if likely else "Remove it."
+        yield fault("unknown-field", unknown.place, cause, next_step)
 
 
 @frozen
@@ -77,10 +78,8 @@ class DefaultPreemptionArgs(Args):
     min_candidate_nodes_absolute: Int32 = Int32(100)
 
     def faults(self, part: Document) -> Faults:
-        percentage, absolute = (
-            self.min_candidate_nodes_percentage,
-            self.min_candidate_nodes_absolute,
-        )
+        percentage = self.min_candidate_nodes_percentage
+        absolute = self.min_candidate_nodes_absolute
         yield from in_range(part, "minCandidateNodesPercentage", percentage, 0, 100)
         yield from in_range(part, "minCandidateNodesAbsolute", absolute, 0)
         if percentage == absolute == 0:
@@ -122,13 +121,12 @@ class NodeResourcesBalancedAllocationArgs(Args):
     resources: tuple[ResourceWeight, ...] = ()
 
     def faults(self, part: Document) -> Faults:
+        repeated = repeats(resource.name for resource in self.resources)
         for n, resource in enumerate(self.resources):
-            entry = part.at("resources", n)
+            entry, name = part.at("resources", n), resource.name
             yield from in_range(entry, "weight", resource.weight or 1, 1, 1)
-            if any(earlier.name == resource.name for earlier in self.resources[:n]):
-                yield bad_value(
-                    entry.place("name"), f"{resource.name} is listed twice", "Keep one."
-                )
+            if n in repeated:
+                yield bad_value(entry.place("name"), f"{name} is listed twice", "Keep one.")
 
 
 @frozen
@@ -142,7 +140,7 @@ class PodTopologySpreadArgs(Args):
         if defaulting == "System" and self.default_constraints:
             cause = "defaultConstraints are refused unless defaultingType is List"
             yield bad_value(part.place("defaultingType"), cause, "Write defaultingType: List.")
-        seen = set()
+        repeated = repeats((c.topology_key, c.when_unsatisfiable) for c in self.default_constraints)
         for n, one in enumerate(self.default_constraints):
             entry, action = part.at("defaultConstraints", n), one.when_unsatisfiable
             yield from in_range(entry, "maxSkew", one.max_skew, 1)
@@ -151,9 +149,8 @@ class PodTopologySpreadArgs(Args):
             if one.label_selector is not None:
                 cause = "a default constraint takes its selector from each pod's Services and owner"
                 yield bad_value(entry.place("labelSelector"), cause, "Remove the selector.")
-            if (one.topology_key, action) in seen:
+            if n in repeated:
                 yield bad_value(entry.place(), "this key and action are listed twice", "Keep one.")
-            seen.add((one.topology_key, action))
 
 
 @frozen
@@ -162,15 +159,13 @@ class NodeAffinityArgs(Args):
 
     def faults(self, part: Document) -> Faults:
         added, tail = self.added_affinity, "DuringSchedulingIgnoredDuringExecution"
+        required = part.at("addedAffinity", f"required{tail}", "nodeSelectorTerms")
+        preferred = part.at("addedAffinity", f"preferred{tail}")
         for n, term in enumerate(added.required.terms if added.required else ()):
-            yield from _term_faults(
-                term, part.at("addedAffinity", f"required{tail}", "nodeSelectorTerms", n)
-            )
+            yield from _term_faults(term, required.at(n))
         for n, one in enumerate(added.preferred):
             if one.weight:
-                yield from _term_faults(
-                    one.preference, part.at("addedAffinity", f"preferred{tail}", n, "preference")
-                )
+                yield from _term_faults(one.preference, preferred.at(n, "preference"))
 
 
 def _term_faults(term: NodeSelectorTerm, part: Document) -> Faults:
@@ -212,7 +207,11 @@ class NodeResourcesFitArgs(Args):
         for n, name in enumerate(self.ignored_resources):
             yield from label_name(part.place("ignoredResources", n), name)
         for n, name in enumerate(self.ignored_resource_groups):
-            yield from label_name(part.place("ignoredResourceGroups", n), name.replace("/", " / "))
+            place = part.place("ignoredResourceGroups", n)
+            if "/" in name:
+                yield bad_value(place, f'"{name}" is not a group', "Write what is before the /.")
+            else:
+                yield from label_name(place, name)
         strategy, part = self.scoring_strategy, part.at("scoringStrategy")
         yield from one_of(part, "type", strategy.type, LEAST, MOST, RATIO)
         for n, resource in enumerate(strategy.resources):

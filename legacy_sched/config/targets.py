@@ -87,13 +87,13 @@ NEEDS_EARLIER_STEP = {
         "VolumeBinding": Span(),
         "PodTopologySpread": Span(),
         "InterPodAffinity": Span(),
-        "DynamicResources": Span(),
+        "DynamicResources": Span(34),
         "ServiceAffinity": Span(),
     },
     ("preScore", "score"): dict.fromkeys(
         ["TaintToleration", "PodTopologySpread", "InterPodAffinity", "SelectorSpread"], Span()
     ),
-    ("preFilter", "reserve"): dict.fromkeys(["VolumeBinding", "DynamicResources"], Span()),
+    ("preFilter", "reserve"): {"VolumeBinding": Span(), "DynamicResources": Span(34)},
 }
 
 # The releases that take each field that not all do, and the newest API version that has it.

@@ -26,6 +26,8 @@ from legacy_sched.documents.structure import Int32
 from legacy_sched.documents.text import did_you_mean, listing
 from legacy_sched.framework.registry import user_plugins
 
+_FIT = "NodeResourcesFit"
+
 
 @frozen
 class Profile:
@@ -62,16 +64,26 @@ def load(document: Document, release: Release, skip_unknown: bool = False) -> Lo
     builders = [_Builder(decoded, n, skip_unknown) for n in range(len(decoded.config.profiles))]
     profiles = tuple(builder.build() for builder in builders)
     findings = [*decoded.faults, *(found for builder in builders for found in builder.findings)]
-    if len({profile.points["queueSort"] for profile in profiles}) > 1:
-        cause, next_step = (
-            "the profiles sort their one queue differently",
-            "Give all the same queueSort plugin.",
-        )
-        findings.append(fault("bad-plugins", document.place("profiles"), cause, next_step))
+    findings += _queue_faults(profiles, document.place("profiles"))
     findings = list(dict.fromkeys(findings))
     if faults := [finding for finding in findings if finding.level is Level.ERROR]:
-        raise ConfigError(*faults)
+        # A value of the wrong type is left at its default, which is no fault of the user's.
+        unread = {one.place for one in faults if one.code == "wrong-type"}
+        raise ConfigError(*(f for f in faults if f.code == "wrong-type" or f.place not in unread))
     return Loaded(decoded.config, decoded.target, profiles, document, tuple(findings))
+
+
+def _queue_faults(profiles: tuple[Profile, ...], place: Place) -> Iterator[Finding]:
+    """All profiles share one queue, so they must even write its plugin and args alike."""
+
+    def sorting(profile: Profile) -> object:
+        sorters = profile.points["queueSort"]
+        return sorters, profile.config.at("queueSort"), [profile.args.get(one) for one in sorters]
+
+    if any(sorting(profile) != sorting(profiles[0]) for profile in profiles):
+        cause = "the profiles differ in how they sort their one queue"
+        next_step = "Give them all the same queueSort entry, and its plugin the same args."
+        yield fault("bad-plugins", place, cause, next_step)
 
 
 class _Builder:
@@ -81,31 +93,39 @@ class _Builder:
         self._config = decoded.config.profiles[number]
         self._part = decoded.document.at("profiles", number)
         self._known = self._target.points | {n: p.points for n, p in user_plugins.items()}
+        # Where each name last stands in multiPoint.
+        self._last = {one.name: n for n, one in enumerate(self._config.at(MULTI_POINT).enabled)}
         self._unknown: dict[str, None] = {}
         self.findings: list[Finding] = []
 
     def build(self) -> Profile:
         multi_point = self._multi_point()
         points = {point: tuple(self._expand(point, multi_point)) for point in POINTS}
-        entries = [*self._config.at("score").enabled, *multi_point]
-        weights: dict[str, int] = {}
-        for entry in entries:
-            if "score" in self._known.get(entry.name, ()) or entry.name in points["score"]:
-                # Upstream's test for overflow itself overflows once the running sum is negative.
-                if entry.name not in weights and sum(weights.values()) < 0:
-                    cause = "a negative weight makes the scheduler fear that scores overflow"
-                    self._fault(
-                        "bad-weight", self._part.place("plugins"), cause, "Make it positive."
-                    )
-                weights.setdefault(entry.name, entry.weight or 1)
-        self._check_needs(points, {entry.name for entry in multi_point})
+        weights = self._weights(multi_point, points["score"])
+        made = {name for names in points.values() for name in names}
+        made |= {entry.name for entry in multi_point if self._target.has_multi_point}
+        self._check_needs(points)
+        self._check_fit_args(is_made=_FIT in made)
         args = {entry.name: entry.args for entry in self._config.plugin_config}
-        args |= {
-            name: self._args[name][0] if name in self._args else cls() for name, cls in ARGS.items()
-        }
+        args |= {name: cls() for name, cls in ARGS.items()}
+        args |= {name: read for name, (read, _) in self._args.items()}
         scoring = {name: weights[name] for name in points["score"]}
         name = self._config.scheduler_name or ""
         return Profile(name, points, scoring, args, tuple(self._unknown), self._config, self._part)
+
+    def _weights(self, multi_point: list[PluginEntry], scorers: tuple[str, ...]) -> dict[str, int]:
+        weights: dict[str, int] = {}
+        scoring = {*scorers, *(name for name, at in self._known.items() if "score" in at)}
+        total = 0
+        for entry in (*self._config.at("score").enabled, *multi_point):
+            if entry.name in scoring and entry.name not in weights:
+                # Upstream's test for overflow itself overflows once the running sum is negative.
+                if total < 0:
+                    cause = "a negative weight makes the scheduler fear that scores overflow"
+                    self._fault("bad-weight", self._place(), cause, "Make it positive.")
+                weights[entry.name] = entry.weight or 1
+                total += weights[entry.name]
+        return weights
 
     def _multi_point(self) -> list[PluginEntry]:
         """An entry that names a surviving default takes its place, and resets its weight."""
@@ -115,7 +135,7 @@ class _Builder:
             for name in self._target.defaults
             if not own.disables(name)
         ]
-        last = {entry.name: n for n, entry in enumerate(own.enabled)}
+        last = self._last
         in_place = {last[entry.name] for entry in merged if entry.name in last}
         merged = [own.enabled[last[one.name]] if one.name in last else one for one in merged]
         return merged + [entry for n, entry in enumerate(own.enabled) if n not in in_place]
@@ -125,14 +145,15 @@ class _Builder:
         named = list(dict.fromkeys(self._enabled(point)))
         if own.disables(ALL):
             return named
-        inherited: list[str] = []
+        inherited: dict[str, None] = {}
         for entry in multi_point:
-            if entry.name not in self._known:
-                self._not_found(entry.name, self._place_of(MULTI_POINT, entry.name))
-            elif self._inherits(entry, point) and not own.disables(entry.name):
-                if entry.name in inherited and entry.name not in named:
-                    self._twice(entry.name, self._place_of(MULTI_POINT, entry.name))
-                inherited.append(entry.name)
+            name = entry.name
+            if name not in self._known:
+                self._not_found(name, self._place(MULTI_POINT, "enabled", self._last[name]))
+            elif self._inherits(entry, point) and not own.disables(name):
+                if name in inherited and name not in named:
+                    self._twice(name, self._place(MULTI_POINT, "enabled", self._last[name]))
+                inherited[name] = None
         return list(dict.fromkeys([*(n for n in named if n in inherited), *inherited, *named]))
 
     def _inherits(self, entry: PluginEntry, point: str) -> bool:
@@ -143,87 +164,63 @@ class _Builder:
     def _enabled(self, point: str) -> Iterator[str]:
         seen = set()
         for number, entry in enumerate(self._config.at(point).enabled):
-            name, place = entry.name, self._part.place("plugins", point, "enabled", number)
+            name, place = entry.name, self._place(point, "enabled", number)
             if name in seen:
                 self._twice(name, place)
             elif name not in self._known:
                 self._not_found(name, place)
             elif point not in self._known[name] and self._target.release.minor >= 22:
                 cause = f"{name} does not run at {point} in {self._target.release}"
-                self._fault(
-                    "wrong-point",
-                    place,
-                    cause,
-                    f"Its points are {listing(self._known[name])}.",
-                    name,
-                )
+                next_step = f"Its points are {listing(self._known[name])}."
+                self._fault("wrong-point", place, cause, next_step, name)
             seen.add(name)
             yield name
 
-    def _check_needs(self, points: Mapping[str, tuple[str, ...]], multi_point: set[str]) -> None:
-        place, own = self._part.place("plugins"), self._config.at(MULTI_POINT)
+    def _check_needs(self, points: Mapping[str, tuple[str, ...]]) -> None:
         # An unknown plugin under multiPoint may be the one that sorts or binds.
-        may_be_met = any(entry.name in self._unknown for entry in own.enabled)
-        if len(points["queueSort"]) > 1 or not (points["queueSort"] or may_be_met):
-            cause = (
-                f"exactly one queueSort plugin is needed, and there are {len(points['queueSort'])}"
-            )
-            self._fault(
-                "bad-plugins", place, cause, "Enable PrioritySort, or disable it beside your own."
-            )
+        may_be_met = any(name in self._unknown for name in self._last)
+        sorters = len(points["queueSort"])
+        if sorters > 1 or not (sorters or may_be_met):
+            cause = f"exactly one queueSort plugin is needed, and there are {sorters}"
+            next_step = "Enable PrioritySort, or disable it beside your own."
+            self._fault("bad-plugins", self._place(), cause, next_step)
         if not (points["bind"] or may_be_met):
-            self._fault("bad-plugins", place, "there is no bind plugin", "Enable DefaultBinder.")
-        fit = "NodeResourcesFit"
-        fit_is_made = any(fit in names for names in points.values()) or (
-            self._target.has_multi_point and fit in multi_point
-        )
-        if fit_is_made and fit in self._args:
-            args, part = self._args[fit]
-            self.findings += args.faults(part)
-        elif not (fit_is_made or fit in self._args) and ignored_resources(
-            self._decoded.config.extenders
-        ):
-            cause = (
-                f"an extender has ignoredByScheduler, which needs args for {fit} in every profile"
-            )
-            self._fault(
-                "bad-plugins", place, cause, f"Add a pluginConfig entry for {fit}, or enable it."
-            )
+            cause = "there is no bind plugin"
+            self._fault("bad-plugins", self._place(), cause, "Enable DefaultBinder.")
 
-    def _place_of(self, point: str, name: str) -> Place:
-        numbers = [
-            n for n, entry in enumerate(self._config.at(point).enabled) if entry.name == name
-        ]
-        return self._part.place("plugins", point, "enabled", numbers[-1])
+    def _check_fit_args(self, is_made: bool) -> None:
+        if _FIT in self._args:
+            args, part = self._args[_FIT]
+            self.findings += args.faults(part) if is_made else ()
+        elif not is_made and ignored_resources(self._decoded.config.extenders):
+            cause = f"an extender's ignoredByScheduler needs args for {_FIT} in every profile"
+            next_step = f"Add a pluginConfig entry for {_FIT}, or enable it."
+            self._fault("bad-plugins", self._place(), cause, next_step)
 
     def _not_found(self, name: str, place: Place) -> None:
-        target = self._target
         if name in targets.PLUGINS:
-            cause = f"{target.release} has no plugin {name} in {target.version}"
-            self._fault(
-                "unknown-plugin", place, cause, "Run `legacy-sched translate` on this file.", name
-            )
-        elif not self._skip_unknown:
-            next_step = did_you_mean(name, self._known) + (
-                "If your scheduler is built with it, load it with --plugin, or use --skip-unknown."
-            )
-            self._fault(
-                "unknown-plugin", place, f'the plugin "{name}" does not exist', next_step, name
-            )
-        elif name not in self._unknown:
-            self._unknown[name] = None
-            cause = (
-                f"{name} is not a plugin of kube-scheduler, so it is neither checked nor run here"
-            )
+            cause = f"{self._target.release} has no plugin {name} in {self._target.version}"
+            next_step = "Run `legacy-sched translate` on this file."
+            self._fault("unknown-plugin", place, cause, next_step, name)
+        elif name in self._unknown:
+            return
+        elif self._skip_unknown:
+            cause = f"{name} is not a plugin of kube-scheduler, so it is neither checked nor run"
             advice = "Only a scheduler image that is built with it will start."
-            self.findings.append(
-                Finding("unknown-plugin", Level.WARNING, name, cause, advice, place)
-            )
+            warning = Finding("unknown-plugin", Level.WARNING, name, cause, advice, place)
+            self.findings.append(warning)
+            self._unknown[name] = None
+        else:
+            cause, hint = f'the plugin "{name}" does not exist', did_you_mean(name, self._known)
+            next_step = "If it is your own, load it with --plugin, or use --skip-unknown."
+            self._fault("unknown-plugin", place, cause, hint + next_step, name)
+            self._unknown[name] = None
 
     def _twice(self, name: str, place: Place) -> None:
         self._fault("repeated-plugin", place, f"{name} is enabled twice", "Keep one entry.", name)
 
-    def _fault(
-        self, code: str, place: Place, cause: str, next_step: str, subject: str = ""
-    ) -> None:
-        self.findings.append(fault(code, place, cause, next_step, subject))
+    def _place(self, *steps: str | int) -> Place:
+        return self._part.place("plugins", *steps)
+
+    def _fault(self, code: str, place: Place, cause: str, next_step: str, name: str = "") -> None:
+        self.findings.append(fault(code, place, cause, next_step, name))
