@@ -33,15 +33,21 @@ def admit(pod: Pod | Mapping[str, Any], cluster: Cluster) -> Pod:
 def admit_if_new(pod: Pod, cluster: Cluster) -> Pod:
     """Apply the two classes to a pod of a dump, unless it shows that it has been through that."""
     spec = pod.spec
-    if spec.overhead or (pod.uid and spec.priority is not None):
+    names_a_priority = spec.priority_class_name or cluster.of(PriorityClass)
+    if spec.priority is not None and (pod.uid or spec.overhead):
         return pod
-    if spec.runtime_class_name or spec.priority_class_name or cluster.of(PriorityClass):
+    if spec.overhead:  # written out by hand, in place of its class
+        return _with_spec(pod, _with_priority(pod, spec, cluster)) if names_a_priority else pod
+    if spec.runtime_class_name or names_a_priority:
         return _with_classes(pod, spec, cluster)
     return pod
 
 
 def _with_classes(pod: Pod, spec: PodSpec, cluster: Cluster) -> Pod:
-    spec = _with_runtime_class(pod, _with_priority(pod, spec, cluster), cluster)
+    return _with_spec(pod, _with_runtime_class(pod, _with_priority(pod, spec, cluster), cluster))
+
+
+def _with_spec(pod: Pod, spec: PodSpec) -> Pod:
     return evolve(pod, template=evolve(pod.template, spec=spec))
 
 
@@ -73,17 +79,12 @@ def _with_defaults(pod: Pod) -> PodSpec:
 
 def _with_label_keys(affinity: PodAffinity, labels: Labels) -> PodAffinity:
     def fold(term: AffinityTerm) -> AffinityTerm:
-        keys = [(k, "In") for k in term.match_label_keys] + [
-            (k, "NotIn") for k in term.mismatch_label_keys
-        ]
-        more = tuple(
-            Requirement(key, operator, (labels[key],)) for key, operator in keys if key in labels
-        )
+        keys = {"In": term.match_label_keys, "NotIn": term.mismatch_label_keys}
+        more = [Requirement(k, op, (labels[k],)) for op in keys for k in keys[op] if k in labels]
         if term.label_selector is None or not more:
             return term
-        return evolve(
-            term, label_selector=term.label_selector & LabelSelector(match_expressions=more)
-        )
+        narrowed = term.label_selector & LabelSelector(match_expressions=tuple(more))
+        return evolve(term, label_selector=narrowed)
 
     preferred = tuple(evolve(one, term=fold(one.term)) for one in affinity.preferred)
     return PodAffinity(tuple(map(fold, affinity.required)), preferred)

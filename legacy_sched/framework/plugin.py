@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from attrs import frozen
+from attrs import field, frozen
 
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.columns import Mask, Scores
@@ -24,7 +24,7 @@ class Refusal(Exception):
 class Wait:
     """What `permit` returns to hold a pod. It is asked again whenever the cluster changes."""
 
-    timeout_seconds: float
+    timeout_seconds: float = field(converter=float)
 
 
 class Plugin:

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Sequence
 from enum import Enum
-from functools import cmp_to_key
+from functools import cache, cmp_to_key
 from typing import Any, TypeVar
 
 from attrs import frozen
@@ -64,23 +64,22 @@ class UserPlugin:
         return tuple(point for point, method in _METHODS.items() if hasattr(self.cls, method))
 
     def make(self, args: Any, cluster: Cluster) -> Plugin:
-        """The class is given `args` and `cluster` if its constructor has parameters so named."""
-        offered, wanted = (
-            {"args": args or {}, "cluster": cluster},
-            inspect.signature(self.cls).parameters,
-        )
-        try:
-            instance = self.cls(
-                **{name: value for name, value in offered.items() if name in wanted}
-            )
-        except Exception as error:
-            cause = (
-                f"the plugin {self.name} raised {type(error).__name__} when it was made: {error}"
-            )
-            raise ConfigError(
-                fault("bad-plugin", Place(), cause, "Check its args.", self.name)
-            ) from error
+        # The commands try a configuration on an empty cluster before they load the dump, and a
+        # user's constructor should never meet that one.
+        instance = cache(lambda: self._instance(args, cluster))
+        if len(cluster.nodes):
+            instance()
         return _Adapter(self.name, instance, cluster)
+
+    def _instance(self, args: Any, cluster: Cluster) -> Any:
+        """The class is given `args` and `cluster` if its constructor has parameters so named."""
+        offered = {"args": args or {}, "cluster": cluster}
+        wanted = offered.keys() & inspect.signature(self.cls).parameters
+        try:
+            return self.cls(**{name: offered[name] for name in wanted})
+        except Exception as error:
+            cause = f"the plugin {self.name} raised {type(error).__name__} when made: {error}"
+            raise _bad_plugin(self.name, cause, "Check its args.") from error
 
 
 user_plugins: dict[str, UserPlugin] = {}
@@ -88,6 +87,8 @@ user_plugins: dict[str, UserPlugin] = {}
 
 def plugin(name: str) -> Callable[[C], C]:
     """Register a class as a plugin. It can run at each point whose method it has."""
+    if not (name and isinstance(name, str)):
+        raise _bad_plugin("plugin", "a plugin needs a name", 'Write @plugin("MyPlugin").')
 
     def register(cls: C) -> C:
         found = UserPlugin(name, cls)
@@ -99,13 +100,17 @@ def plugin(name: str) -> Callable[[C], C]:
         else:
             user_plugins[name] = found
             return cls
-        raise ConfigError(fault("bad-plugin", Place(), cause, next_step, name))
+        raise _bad_plugin(name, cause, next_step)
 
     return register
 
 
+def _bad_plugin(name: str, cause: str, next_step: str) -> ConfigError:
+    return ConfigError(fault("bad-plugin", Place(), cause, next_step, name))
+
+
 class _Adapter(Plugin):
-    def __init__(self, name: str, own: Any, cluster: Cluster) -> None:
+    def __init__(self, name: str, own: Callable[[], Any], cluster: Cluster) -> None:
         super().__init__(None, cluster)
         self._name, self._own = name, own
         self._skips_filter_for: Pod | None = None
@@ -125,7 +130,7 @@ class _Adapter(Plugin):
 
     def filter(self, pod: Pod) -> Steps:
         if self._skips_filter_for is not pod:
-            yield check_each(self._name, lambda node: self._own.filter(pod, node))
+            yield check_each(self._name, lambda node: self._own().filter(pod, node))
 
     def post_filter(self, attempt: Attempt) -> str | None:
         node = self._call("post_filter", attempt.pod, attempt.failures())
@@ -136,7 +141,7 @@ class _Adapter(Plugin):
 
     def score(self, pod: Pod, nodes: NodeView) -> Scores:
         def score_list(infos: list[NodeInfo]) -> Any:
-            scores = {node.name: self._own.score(pod, node) for node in infos}
+            scores = {node.name: self._own().score(pod, node) for node in infos}
             return self._call("normalize_score", pod, scores) or scores
 
         scores = score_all(self._name, score_list, nodes)
@@ -166,10 +171,13 @@ class _Adapter(Plugin):
 
     def _call(self, method: str, *arguments: Any) -> Any:
         with blaming(self._name):
-            return getattr(self._own, method)(*arguments) if hasattr(self._own, method) else None
+            found = getattr(self._own(), method, None)
+            return found(*arguments) if found else None
 
     def _ask(self, method: str, *arguments: Any) -> object:
         answer = self._call(method, *arguments)
-        if not isinstance(answer, Wait | _Skip) and (reasons := as_reasons(self._name, answer)):
+        with blaming(self._name):  # a generator runs only now
+            reasons = [] if isinstance(answer, Wait | _Skip) else as_reasons(self._name, answer)
+        if reasons:
             raise Refusal(", ".join(reasons))
         return answer

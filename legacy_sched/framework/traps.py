@@ -24,20 +24,12 @@ _REFUSE_AT_PRE_FILTER = ("NodeAffinity", "VolumeRestrictions", "VolumeBinding", 
 
 
 def find_traps(loaded: Loaded) -> list[Finding]:
-    found = [
-        Finding(
-            code,
-            Level.WARNING,
-            plugin,
-            cause,
-            advice,
-            profile.document.place(*keys),
-            {"profile": profile.name},
-        )
-        for profile in loaded.profiles
-        for look in (_missing_steps, _missing_plugins, _weights, _side_effects, _misspellings)
-        for code, plugin, keys, cause, advice in look(profile, loaded.target)
-    ]
+    found = []
+    for profile in loaded.profiles:
+        for look in _LOOKS:
+            for code, plugin, keys, cause, advice in look(profile, loaded.target):
+                place, data = profile.document.place(*keys), {"profile": profile.name}
+                found.append(Finding(code, Level.WARNING, plugin, cause, advice, place, data))
     return found + list(extender_mistakes(loaded.config.extenders, loaded.document.at("extenders")))
 
 
@@ -51,138 +43,105 @@ def lacks_earlier_step(profile: Profile, plugin: str, point: str, release: Relea
 
 def _missing_steps(profile: Profile, target: Target) -> Iterator[Trap]:
     for point in ("filter", "score", "reserve"):
+        which = "every pod that has a choice of nodes" if point == "score" else "every pod"
         for plugin in profile.points[point]:
             if step := lacks_earlier_step(profile, plugin, point, target.release):
-                which = "every pod that has a choice of nodes" if point == "score" else "every pod"
-                cause = (
-                    f"{plugin} runs at {point} without its {step}, so {which} fails with "
-                    "'not found'"
-                )
+                cause = f"{plugin} runs at {point} without its {step}, so {which} fails"
+                cause += " with 'not found'"
                 advice = f"Enable it at {step} too, or remove it through multiPoint.disabled."
                 yield f"{point}-without-{step.lower()}", plugin, ("plugins", step), cause, advice
-    if profile.runs("VolumeBinding", "filter") and not all(
-        profile.runs("VolumeBinding", point) for point in ("reserve", "preBind")
-    ):
-        cause = (
-            "VolumeBinding lacks reserve or preBind, so pods are bound but their volumes are "
-            "never claimed"
-        )
+
+
+def _half_off(profile: Profile, target: Target) -> Iterator[Trap]:
+    claims = all(profile.runs("VolumeBinding", point) for point in ("reserve", "preBind"))
+    if profile.runs("VolumeBinding", "filter") and not claims:
+        cause = "VolumeBinding lacks reserve or preBind, so pods' volumes are never claimed"
         yield "volumes-never-claimed", "VolumeBinding", ("plugins",), cause, "Enable it at both."
-    refusing = [
-        p
-        for p in _REFUSE_AT_PRE_FILTER
-        if profile.runs(p, "preFilter") and not profile.runs(p, "filter")
-    ]
-    for plugin in refusing:
-        cause = f"{plugin} is off at filter but on at preFilter, where it still refuses some pods"
-        yield (
-            "prefilter-still-on",
-            plugin,
-            ("plugins", "filter"),
-            cause,
-            "Disable it at preFilter too.",
-        )
+    for plugin in _REFUSE_AT_PRE_FILTER:
+        if profile.runs(plugin, "preFilter") and not profile.runs(plugin, "filter"):
+            cause = f"{plugin} is off at filter but on at preFilter, where it still refuses pods"
+            advice = "Disable it at preFilter too, or remove it through multiPoint.disabled."
+            yield "prefilter-still-on", plugin, ("plugins", "filter"), cause, advice
 
 
 def _missing_plugins(profile: Profile, target: Target) -> Iterator[Trap]:
-    if profile.config.at(MULTI_POINT).disables(ALL):
-        for plugin, effect in _WITHOUT.items():
-            if plugin in target.defaults and not any(
-                plugin in names for names in profile.points.values()
-            ):
-                cause = f"emptying multiPoint also removed {plugin}, so {effect}"
-                advice = "Enable it again, or disable only the unwanted plugins, by name."
-                yield "multipoint-emptied", plugin, ("plugins", MULTI_POINT), cause, advice
+    running = {name for names in profile.points.values() for name in names}
+    for plugin, effect in _WITHOUT.items() if profile.config.at(MULTI_POINT).disables(ALL) else ():
+        if plugin in target.defaults and plugin not in running:
+            cause = f"emptying multiPoint also removed {plugin}, so {effect}"
+            advice = "Enable it again, or disable only the unwanted plugins, by name."
+            yield "multipoint-emptied", plugin, ("plugins", MULTI_POINT), cause, advice
+
+
+def _other_scorers(profile: Profile, target: Target) -> Iterator[Trap]:
+    own = profile.config.at("score")
+    accounted_for = {"VolumeBinding", *_listed_scorers(profile)}  # the first scores nothing
+    stay = [f"{name} ({w})" for name, w in profile.weights.items() if name not in accounted_for]
+    if own.enabled and not own.disabled and stay:
+        cause = f"listing scorers does not turn the others off: {listing(stay)} stay on"
+        advice = 'If they should go, add disabled: [{name: "*"}].'
+        yield "default-scorers-stay", "score", ("plugins", "score"), cause, advice
 
 
 def _weights(profile: Profile, target: Target) -> Iterator[Trap]:
-    own = profile.config.at("score")
-    listed = {entry.name for entry in own.enabled}
-    stay = [
-        f"{p} ({w})" for p, w in profile.weights.items() if p not in listed and p != "VolumeBinding"
-    ]
-    if own.enabled and not own.disabled and stay:
-        cause = f"listing scorers does not turn the others off: {listing(stay)} stay on"
-        yield (
-            "default-scorers-stay",
-            "score",
-            ("plugins", "score"),
-            cause,
-            'If they should go, add disabled: [{name: "*"}].',
-        )
+    listed, usual = _listed_scorers(profile), target.default_weights
     for point in ("score", MULTI_POINT):
         for number, entry in enumerate(profile.config.at(point).enabled):
-            name, keys = entry.name, ("plugins", point, "enabled", number)
+            name, weight, keys = entry.name, entry.weight, ("plugins", point, "enabled", number)
             if name not in profile.weights or (point == MULTI_POINT and name in listed):
                 continue
-            usual = target.default_weights.get(name, 1)
-            if (entry.weight or 0) < 0:
-                yield (
-                    "negative-weight",
-                    name,
-                    keys,
-                    f"a negative weight reverses the ranking of {name}",
-                    "Make it positive.",
-                )
-            elif not entry.weight and (usual != 1 or point == "score"):
-                cause = (
-                    f"a weight that is absent or 0 acts as 1: {name} is neither off nor left at "
-                    "its default"
-                )
-                yield (
-                    "weight-acts-as-one",
-                    name,
-                    keys,
-                    cause,
-                    "Write the weight, or disable the plugin at score.",
-                )
+            is_as_meant = weight is None and point == MULTI_POINT and usual.get(name, 1) == 1
+            if weight and weight < 0:
+                cause = f"a negative weight reverses the ranking of {name}"
+                yield "negative-weight", name, keys, cause, "Make it positive."
+            elif not (weight or is_as_meant):
+                cause = f"the weight of {name} is absent or 0, which acts as 1"
+                advice = "Write the weight, or disable the plugin at score."
+                yield "weight-acts-as-one", name, keys, cause, advice
 
 
 def _side_effects(profile: Profile, target: Target) -> Iterator[Trap]:
     own = profile.config.at(MULTI_POINT)
-    for number, entry in enumerate(own.enabled):
-        name = entry.name
-        if (
-            own.disables(name)
-            and profile.runs(name, "filter")
-            and profile.runs(name, "score")
-            and name != "VolumeBinding"
-        ):
+    for number, name in enumerate(entry.name for entry in own.enabled):
+        does_both = profile.runs(name, "filter") and profile.runs(name, "score")
+        if does_both and own.disables(name) and name != "VolumeBinding":
+            keys = "plugins", MULTI_POINT, "enabled", number
             cause = f"{name} is enabled through multiPoint, so it both filters and scores"
             advice = "If only one was meant, disable it at the other point."
-            yield (
-                "runs-at-all-points",
-                name,
-                ("plugins", MULTI_POINT, "enabled", number),
-                cause,
-                advice,
-            )
-    configured = {entry.name for entry in profile.config.plugin_config}
-    listed = {entry.name for entry in profile.config.at("score").enabled}
-    if "PodTopologySpread" in listed - configured:
-        cause = (
-            "PodTopologySpread scores with no args, so it also spreads every Service and controller"
-        )
-        advice = (
-            "Write defaultingType: System to say so, or List to follow only pods' own constraints."
-        )
-        yield "system-spreading-on", "PodTopologySpread", ("plugins", "score"), cause, advice
+            yield "runs-at-all-points", name, keys, cause, advice
+    spread, configured = "PodTopologySpread", {one.name for one in profile.config.plugin_config}
+    if spread in _listed_scorers(profile) - configured:
+        cause = f"{spread} scores with no args, so it also spreads every Service and controller"
+        advice = "Write defaultingType: System to say so, or List for only pods' own constraints."
+        yield "system-spreading-on", spread, ("plugins", "score"), cause, advice
 
 
 def _misspellings(profile: Profile, target: Target) -> Iterator[Trap]:
-    known = {ALL, *target.points, *user_plugins, *profile.unknown}
+    known, config = {*target.points, *user_plugins, *profile.unknown}, profile.config
     named: list[tuple[KeyPath, str]] = [
         (("plugins", point, "disabled", number), entry.name)
-        for point, plugins in profile.config.plugins.items()
+        for point, plugins in config.plugins.items()
         for number, entry in enumerate(plugins.disabled)
+        if entry.name != ALL
     ]
-    named += [
-        (("pluginConfig", n), entry.name) for n, entry in enumerate(profile.config.plugin_config)
-    ]
+    named += [(("pluginConfig", n), entry.name) for n, entry in enumerate(config.plugin_config)]
     for keys, name in named:
         if name not in known:
-            cause = (
-                f'{target.release} has no plugin "{name}", and ignores this entry without a word'
-            )
-            hint = "" if name in targets.PLUGINS else did_you_mean(name, known - {ALL})
+            cause = f'{target.release} has no plugin "{name}", and silently ignores this entry'
+            hint = "" if name in targets.PLUGINS else did_you_mean(name, sorted(known))
             yield "ignored-name", name, keys, cause, hint + "Mend it or remove it."
+
+
+def _listed_scorers(profile: Profile) -> set[str]:
+    return {entry.name for entry in profile.config.at("score").enabled}
+
+
+_LOOKS = (
+    _missing_steps,
+    _half_off,
+    _missing_plugins,
+    _other_scorers,
+    _weights,
+    _side_effects,
+    _misspellings,
+)

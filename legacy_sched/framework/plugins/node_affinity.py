@@ -46,6 +46,12 @@ class NodeAffinity(Plugin):
             reason = "node(s) didn't match Pod's node affinity/selector"
             yield Rejection(reason, not_selected(nodes, selector, required))
 
+    def pre_score(self, pod: Pod, nodes: NodeView) -> bool:
+        """A malformed term fails here, and so even where the plugin does not score."""
+        if terms := pod.spec.node_affinity.preferred:
+            preference(nodes.table, self.args.added_affinity.preferred + terms)
+        return True
+
     def score(self, pod: Pod, nodes: NodeView) -> Scores | None:
         if not (terms := self.args.added_affinity.preferred + pod.spec.node_affinity.preferred):
             return None
