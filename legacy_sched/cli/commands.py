@@ -14,7 +14,7 @@ from legacy_sched.api.comparing import compare
 from legacy_sched.api.rules import describe_rules
 from legacy_sched.api.running import explain, simulate
 from legacy_sched.api.translating import translate
-from legacy_sched.cli.terminal import as_json, progress_bar, show, tell
+from legacy_sched.cli.terminal import as_json, progress_bar, screen_width, show, tell
 from legacy_sched.documents.errors import InputError
 from legacy_sched.documents.findings import Place, fault
 from legacy_sched.documents.text import listing
@@ -56,7 +56,7 @@ def run_check(args: Namespace) -> int:
 
 def run_explain(args: Namespace) -> int:
     result = explain(args.inputs, args.cluster, args.pod, **_keywords(args, *_RUNNING))
-    _print(args, result, decision.decision_lines)
+    _print(args, result, lambda one: decision.decision_lines(one, screen_width(sys.stdout)))
     return DONE
 
 

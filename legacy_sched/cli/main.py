@@ -78,7 +78,7 @@ def _import_rules(module: str) -> None:
                 importlib.import_module(module)
     except InputError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         cause = f"--plugin {module} cannot be imported: {type(error).__name__}: {error}"
         next_step = "Give a module that Python finds from here, or the path of a .py file."
         raise InputError(fault("bad-plugin", Place(), cause, next_step, module)) from error

@@ -2,11 +2,11 @@
 
 import json
 import os
+import shutil
 import sys
-import textwrap
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, TextIO
+from typing import Any, Literal, TextIO
 
 from legacy_sched.documents.findings import Finding
 from legacy_sched.reports.findings import finding_lines
@@ -22,33 +22,24 @@ def tell(findings: Iterable[Finding]) -> None:
     show(finding_lines(findings), sys.stderr)
 
 
+def screen_width(stream: TextIO) -> int | None:
+    """None unless the stream is a terminal."""
+    return shutil.get_terminal_size().columns if stream.isatty() else None
+
+
 def show(lines: Iterable[Line], stream: TextIO) -> None:
-    if not stream.isatty():
+    if (width := screen_width(stream)) is None:
         stream.writelines(f"{line.label}{line.text}\n" for line in lines)
         return
     from rich.console import Console
     from rich.text import Text
 
-    console = Console(
-        file=stream, soft_wrap=True, color_system=None if os.environ.get("NO_COLOR") else "auto"
-    )
+    colours: Literal["auto"] | None = None if os.environ.get("NO_COLOR") else "auto"
+    console = Console(file=stream, soft_wrap=True, color_system=colours)
     for line in lines:
-        text = Text(_wrapped(line, console.width))
+        text = Text("\n".join(line.wrapped(width)))
         text.stylize(line.style, 0, len(line.label) or None)
         console.print(text)
-
-
-def _wrapped(line: Line, width: int) -> str:
-    whole = line.label + line.text
-    if line.hang is None:
-        return whole
-    return textwrap.fill(
-        whole,
-        max(width, 40),
-        subsequent_indent=" " * line.hang,
-        break_long_words=False,
-        break_on_hyphens=False,
-    )
 
 
 @contextmanager

@@ -1,16 +1,18 @@
 """What `explain` prints: one screen, however many nodes there are."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
 from legacy_sched.documents.text import counted, listing
 from legacy_sched.reports.lines import BAD, BOLD, DIM, GOOD, Line, table
 from legacy_sched.scheduling.decision import Decision
 
-_MOST_NODES, _MOST_REASONS, _MOST_VICTIM_LISTS = 8, 6, 3
+_SCREEN_HEIGHT = 22  # of 24, the command and the next prompt take two
+_MOST_ROWS, _FEWEST_ROWS = 8, 2
+_SHORTEST_NAME = 16
+_LONGEST_MESSAGE = 300
 _HELD = {
     "NoProfile": "no profile has its schedulerName, so it is left alone",
-    "SchedulingGated": "it is gated, and is not tried until its gates are removed",
+    "SchedulingGated": "it is gated: a preEnqueue plugin keeps it out of the queue",
 }
 _HEADINGS = {
     "BalancedResourceAllocation": "Balanced",
@@ -30,63 +32,83 @@ _HEADINGS = {
 }
 
 
-def decision_lines(decision: Decision) -> list[Line]:
+def decision_lines(decision: Decision, width: int | None = None) -> list[Line]:
+    """`width` is the terminal's. With none, no name is shortened and no column left out."""
     if trouble := decision.error or _HELD.get(decision.held or ""):
         return [Line(f"{decision.pod} is not scheduled: {trouble}", BAD, hang=2)]
-    if not decision.best:
-        lines = [
-            Line(
-                f"{decision.pod} fits on none of {counted(len(decision.nodes), 'node')}",
-                f"bold {BAD}",
-            )
-        ]
-        return [*lines, *_rejections(decision), *_preemption(decision)]
-    where = (
-        decision.best[0] if len(decision.best) == 1 else f"one of {listing(decision.best, most=3)}"
-    )
-    fit = f"{len(decision.feasible):,} of {counted(len(decision.nodes), 'node')} fit"
-    return [
-        Line(f"{decision.pod} goes to {where}; {fit}", f"bold {GOOD}", hang=2),
-        *_ranking(decision),
-        *_rejections(decision),
-    ]
+    for most in range(_MOST_ROWS, _FEWEST_ROWS - 1, -1):
+        lines = list(_placed(decision, most, width) if decision.best else _unplaced(decision, most))
+        if sum(line.height(width) for line in lines) <= _SCREEN_HEIGHT:
+            break
+    return lines
 
 
-def _ranking(decision: Decision) -> Iterator[Line]:
-    best = set(decision.best)
-    ranked = sorted(
-        decision.feasible,
-        key=lambda name: (name not in best, -(decision.nodes[name].total or 0), name),
-    )
-    shown = {name: decision.nodes[name] for name in ranked[:_MOST_NODES]}
-    rules = list(shown[ranked[0]].scores or ())
-    short = [
-        _HEADINGS.get(re.sub("Priority$", "", rule), rule.removesuffix("Priority")[-14:])
-        for rule in rules
-    ]
-    rows = (
-        [name, one.total, *((one.scores or {})[r] * decision.weights[r] for r in rules)]
-        for name, one in shown.items()
-    )
+def _placed(decision: Decision, most: int, width: int | None) -> Iterator[Line]:
+    best, everyone = decision.best, counted(len(decision.nodes), "node")
+    where = best[0] if len(best) == 1 else f"one of {listing(best, most=3)}"
+    fit = f"{len(decision.feasible):,} of {everyone} fit"
+    yield Line(f"{decision.pod} goes to {where}; {fit}", f"bold {GOOD}", hang=2)
     yield Line()
-    yield from table(
-        ["Node", "Total", *short], rows, [GOOD if name in best else "" for name in shown]
-    )
-    if len(ranked) > len(shown):
-        yield Line(
-            f"and {len(ranked) - len(shown):,} more, down to {decision.nodes[ranked[-1]].total:,}",
-            DIM,
-        )
+    yield from _ranking(decision, most, width)
+    yield from _rejections(decision, most)
+
+
+def _unplaced(decision: Decision, most: int) -> Iterator[Line]:
+    everyone = counted(len(decision.nodes), "node")
+    yield Line(f"{decision.pod} fits on none of {everyone}", f"bold {BAD}", hang=2)
+    if decision.message and len(decision.message) <= _LONGEST_MESSAGE:
+        yield Line(f"Its event: {decision.message}", DIM, hang=2)
+    yield from _rejections(decision, most)
+    yield Line()
+    yield from _preemption(decision.preemption or {}, most // 2)
+
+
+def _ranking(decision: Decision, most: int, width: int | None) -> Iterator[Line]:
+    best, nodes, weights = set(decision.best), decision.nodes, decision.weights
+    ranked = sorted(decision.feasible, key=lambda n: (n not in best, -(nodes[n].total or 0), n))
+    shown = ranked[:most]
+    columns = {
+        rule: [(nodes[name].scores or {})[rule] * weights[rule] for name in shown]
+        for rule in nodes[shown[0]].scores or ()
+    }
+
+    def rows(names: Sequence[str], rules: Sequence[str]) -> list[Line]:
+        totals = [nodes[name].total for name in shown]
+        cells = zip(names, totals, *(columns[rule] for rule in rules), strict=True)
+        styles = [GOOD if name in best else "" for name in shown]
+        return table(["Node", "Total", *map(_heading, rules)], cells, styles)
+
+    def overflow(rules: Sequence[str]) -> int:
+        return max(len(line.text) for line in rows(shown, rules)) - width if width else 0
+
+    rules = list(columns)
+    if overflow(rules) > 0:
+        rules = [rule for rule in rules if len(set(columns[rule])) > 1]
+    room = max(max(map(len, shown)) - overflow(rules), _SHORTEST_NAME)
+    yield from rows([_shortened(name, room) for name in shown], rules)
+    if left := len(ranked) - len(shown):
+        yield Line(f"and {left:,} more, down to {nodes[ranked[-1]].total:,}", DIM)
     if rules:
-        yield Line(
-            "Scores are weighted: "
-            + ", ".join(f"{rule} x{decision.weights[rule]}" for rule in rules),
-            DIM,
-            hang=2,
-        )
+        weighted = ", ".join(f"{rule} x{weights[rule]}" for rule in rules)
+        yield Line(f"Scores are weighted: {weighted}", DIM, hang=2)
+    if level := [f"{_heading(r)} {scores[0]:,}" for r, scores in columns.items() if r not in rules]:
+        yield Line(f"The same on each of these: {', '.join(level)}", DIM, hang=2)
 
 
-def _rejections(decision: Decision) -> Iterator[Line]:
+def _heading(rule: str) -> str:
+    name = rule.removesuffix("Priority") or rule
+    return _HEADINGS.get(name) or _shortened(name, _SHORTEST_NAME)
+
+
+def _shortened(name: str, room: int) -> str:
+    """Names differ at either end, depending on who made them."""
+    if len(name) <= room:
+        return name
+    tail = room // 3
+    return f"{name[: room - tail - 2]}..{name[-tail:]}"
+
+
+def _rejections(decision: Decision, most: int) -> Iterator[Line]:
     groups: dict[tuple[str, str], list[str]] = {}
     for name, verdict in decision.nodes.items():
         for rule, reasons in verdict.failed.items():
@@ -96,29 +118,19 @@ def _rejections(decision: Decision) -> Iterator[Line]:
         return
     largest = sorted(groups.items(), key=lambda group: (-len(group[1]), group[0]))
     yield Line()
-    yield from table(
-        ["Nodes", "Rejected because", "By", "Such as"],
-        ([len(nodes), reason, rule, nodes[0]] for (reason, rule), nodes in largest[:_MOST_REASONS]),
-    )
-    if len(largest) > _MOST_REASONS:
-        yield Line(
-            f"and {counted(len(largest) - _MOST_REASONS, 'more reason')}; -o json has all", DIM
-        )
+    yield Line("Nodes  Rejected because", BOLD)
+    for (reason, rule), nodes in largest[:most]:
+        example = nodes[0] if len(nodes) == 1 else f"such as {nodes[0]}"
+        yield Line(f"{len(nodes):5,}  {reason} ({rule}; {example})", hang=7)
+    if len(largest) > most:
+        yield Line(f"and {counted(len(largest) - most, 'more reason')}; -o json has all", DIM)
 
 
-def _preemption(decision: Decision) -> Iterator[Line]:
-    yield Line()
-    if not decision.preemption:
+def _preemption(victims: Mapping[str, list[str]], most: int) -> Iterator[Line]:
+    if not victims:
         yield Line("It preempts no pod.", DIM)
         return
-    yield Line(
-        "It would preempt"
-        + (
-            f", on one of {len(decision.preemption):,} nodes that tie"
-            if len(decision.preemption) > 1
-            else ""
-        ),
-        BOLD,
-    )
-    for node, victims in list(decision.preemption.items())[:_MOST_VICTIM_LISTS]:
-        yield Line(f"  {node}: {listing(victims, most=4) or 'no pod'}", hang=4)
+    tie = f", on one of {len(victims):,} nodes that tie" if len(victims) > 1 else ""
+    yield Line(f"It would preempt{tie}", BOLD)
+    for node, pods in list(victims.items())[:most]:
+        yield Line(f"  {node}: {listing(pods, most=4) or 'no pod'}", hang=4)

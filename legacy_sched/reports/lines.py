@@ -1,5 +1,6 @@
 """Text as lines with a style each, which a terminal colours and a pipe does not."""
 
+import textwrap
 from collections.abc import Iterable, Sequence
 
 from attrs import field, frozen
@@ -7,6 +8,7 @@ from attrs import field, frozen
 from legacy_sched.documents.text import printable
 
 BOLD, DIM, GOOD, DOUBTFUL, BAD = "bold", "dim", "green", "yellow", "red"
+_NARROWEST = 40
 
 
 @frozen
@@ -15,9 +17,25 @@ class Line:
 
     text: str = field(default="", converter=printable)
     style: str = ""
-    label: str = ""
+    label: str = field(default="", converter=printable)
     # The indent of the lines after the first, if it is prose that may be wrapped.
     hang: int | None = None
+
+    def wrapped(self, width: int) -> list[str]:
+        whole = self.label + self.text
+        if self.hang is None:
+            return [whole]
+        return textwrap.wrap(
+            whole,
+            max(width, _NARROWEST),
+            subsequent_indent=" " * self.hang,
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
+
+    def height(self, width: int | None) -> int:
+        """How many rows it takes on a terminal, which breaks whatever is still too long."""
+        return sum(-(-len(row) // width) or 1 for row in self.wrapped(width)) if width else 1
 
 
 def table(
