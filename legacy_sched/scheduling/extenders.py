@@ -9,6 +9,7 @@ from attrs import frozen
 
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.columns import Counts, Rows
+from legacy_sched.cluster.ranking import started
 from legacy_sched.config.extenders import Extender
 from legacy_sched.documents.errors import SchedulingError
 from legacy_sched.documents.findings import Finding, Level
@@ -23,18 +24,26 @@ from legacy_sched.scheduling.victims import Candidates, violations
 
 @frozen
 class Protocol:
-    """Where the releases differ."""
+    """Where the releases differ. The defaults are those of v1.13."""
 
-    score_scale: int
-    knows_unresolvable: bool
+    score_scale: int = 1
+    knows_unresolvable: bool = False
     # v1.13 sends a count of violated budgets only with whole pods, and never reads one.
-    keeps_violations: bool
+    keeps_violations: bool = False
     # v1.13 lets a list of names bring back a node that the filters refused.
-    checks_names: bool
+    checks_names: bool = False
+    # v1.13 sends victims as it found them, with those that violate a budget first.
+    sorts_victims: bool = False
 
 
-LEGACY = Protocol(1, knows_unresolvable=False, keeps_violations=False, checks_names=False)
-MODERN = Protocol(10, knows_unresolvable=True, keeps_violations=True, checks_names=True)
+LEGACY = Protocol()
+MODERN = Protocol(
+    score_scale=10,
+    knows_unresolvable=True,
+    keeps_violations=True,
+    checks_names=True,
+    sorts_victims=True,
+)
 
 # Takes a verb and a request, and gives the decoded reply.
 _Post = Callable[[str, dict[str, Any]], Any]
@@ -163,7 +172,7 @@ class ExtenderCalls:
             self._cluster.nodes.names[row]: {
                 "Pods": [
                     {"UID": pod_uid(victim)} if meta else pod_as_sent(victim)
-                    for victim in found.victims_at(column)
+                    for victim in self._in_order(found.victims_at(column))
                 ],
                 "NumPDBViolations": int(counts[column]),
             }
@@ -174,6 +183,11 @@ class ExtenderCalls:
             "NodeNameToVictims": None if meta else victims,
             "NodeNameToMetaVictims": victims if meta else None,
         }
+
+    def _in_order(self, victims: list[Pod]) -> list[Pod]:
+        if not self._protocol.sorts_victims:
+            return victims
+        return sorted(victims, key=lambda victim: (-victim.priority, started(victim)))
 
     def _read_victims(self, reply: "_Reply") -> Candidates:
         victims, counts = {}, {}

@@ -234,3 +234,18 @@ def test_a_victim_is_sent_whole_and_shows_that_it_is_leaving(scheduler, server):
     first, second = (one["NodeNameToVictims"]["n1"]["Pods"][0] for one in server.sent("preempt"))
     assert first["spec"]["containers"][0]["env"] == [{"name": "MODE", "value": "fast"}]
     assert second["metadata"] == first["metadata"] | {"deletionTimestamp": "1970-01-01T00:00:00Z"}
+
+
+@table(
+    "scheduler, names",
+    {"v1.13 as found": (OLD, ["guarded", "high"]), "v1.34 by priority": (NEW, ["high", "guarded"])},
+)
+def test_the_order_in_which_victims_are_sent(server, scheduler, names):
+    server.replies["preempt"] = {}
+    victims = (
+        pod("guarded", node="n1", cpu=2, labels={"a": "b"}),
+        pod("high", node="n1", cpu=2, priority=1),
+    )
+    ask(scheduler, server, node("n1"), *victims, budget("b", {"a": "b"}), VIP)
+    sent = server.sent("preempt")[0]["NodeNameToVictims"]["n1"]["Pods"]
+    assert [victim["metadata"]["name"] for victim in sent] == names

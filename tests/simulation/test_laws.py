@@ -1,13 +1,15 @@
 """What holds of every run, and how its work grows."""
 
 import pytest
+from attrs import evolve
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from legacy_sched import FrameworkScheduler, GenericScheduler, load_scheduler, simulate
 from legacy_sched.framework import queueing_hints
 from legacy_sched.simulation.backlog import MOST_RETRIES
-from legacy_sched.testing import clusters, node, nodes, pod, pod_term, pods
+from legacy_sched.simulation.simulation import run_simulation
+from legacy_sched.testing import clusters, node, nodes, plus, pod, pod_term, pods
 from tests.simulation.runs import NEW, OLD, apply, both, delete, run
 
 _EVENTS = st.lists(st.builds(apply, st.sampled_from([0, 7, 400]), nodes() | pods()), max_size=2)
@@ -83,3 +85,19 @@ def test_replicas_that_fit_nowhere_share_one_attempt_for_each_state(scheduler, m
     replicas = [pod(f"r{n}", cpu=9) for n in range(20)]
     result = run(scheduler, node("n1"), pod(node="n1"), *replicas, events=[delete(60, "pod")])
     assert (len(tried), len(result.messages)) == (2, 20)
+
+
+@both
+@settings(max_examples=settings().max_examples * 2 // 5)
+@given(clusters(max_nodes=2, max_pods=5, max_pending=3, storage=True), st.randoms())
+def test_sharing_failures_among_replicas_changes_no_answer(scheduler, state, random):
+    replicas = [evolve(one, name=f"{one.name}-{n}") for one in state.pending for n in range(4)]
+    random.shuffle(replicas)
+
+    def outcome(apart):
+        subject = load_scheduler(scheduler, plus(state, *replicas))
+        subject.tells_replicas_apart = apart
+        result = run_simulation(subject)
+        return result.placements, result.messages, result.preempted, result.stats["attempts"]
+
+    assert outcome(apart=False) == outcome(apart=True)
