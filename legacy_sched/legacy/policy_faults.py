@@ -91,7 +91,7 @@ def after_registration(algorithm: Algorithm, document: Document, strict: bool) -
             f"{_PREFIX}invalid hardPodAffinitySymmetricWeight: {weight}, must be in the "
             "range 1-100",
         )
-    for rule in algorithm.priorities:
+    for rule in (*algorithm.priorities, *algorithm.ignored):
         if isinstance(rule.argument, RatioArguments):
             entry = evolve(document, value=None, path=rule.place.path[:-1])
             shape = entry.at("argument", "requestedToCapacityRatioArguments", "shape")

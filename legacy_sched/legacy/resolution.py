@@ -53,8 +53,8 @@ def _resolve(
 ) -> Algorithm:
     mistyped = [finding.place.path for finding in findings if finding.code == "wrong-type"]
     # A provider was always asked for outright. An absent list meant it only from 1.10.
-    falls_back = (
-        not document.value or not reading.release or reading.within(old.ABSENT_MEANS_DEFAULTS)
+    falls_back = not (document.value and reading.release) or reading.within(
+        old.ABSENT_MEANS_DEFAULTS
     )
     fit, score = PredicateList(reading), PriorityList(reading)
     fit.read(policy.predicates, document.at("predicates"), provider if falls_back else None)
@@ -84,8 +84,21 @@ def _resolve(
     # A value of the wrong type was read as absent, and what follows from that is no news.
     findings += [f for f in later if not any(_touches(f.place.path, path) for path in mistyped)]
     if faults := [finding for finding in findings if finding.level is Level.ERROR]:
-        raise PolicyError(*faults)
+        raise PolicyError(*(_with_its_cause(one, findings) for one in faults))
     return evolve(algorithm, findings=(*findings, *mistakes.find(policy, algorithm, document)))
+
+
+def _with_its_cause(fault: Finding, findings: Iterable[Finding]) -> Finding:
+    """A value is often missing only because its key was ignored, and a refusal has no warnings."""
+    for key in findings:
+        if key.code != "ignored-key" or key.level is Level.ERROR:
+            continue
+        holder = key.place.path[:-1]
+        is_its_member = fault.code == "bad-argument" and fault.place.path == holder
+        if is_its_member or fault.place.path == (*holder, key.data["likely"]):
+            message = f'{fault.message} ("{key.subject}": {key.message})'
+            return evolve(fault, message=message, advice=key.advice or fault.advice)
+    return fault
 
 
 def _touches(path: Sequence[str | int], mistyped: Sequence[str | int]) -> bool:

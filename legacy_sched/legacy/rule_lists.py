@@ -157,29 +157,26 @@ class _RuleList(ABC):
         self._warn("never-ran", rule.name, rule.place, cause, advice)
 
     def _not_found(self, name: str, place: Place) -> Finding:
-        other = old.PRIORITIES if self.table is old.PREDICATES else old.PREDICATES
-        if name in self.table:
-            cause = (
-                f"{self.reading.release} had no {self.noun} {name}: it is in "
-                f"{self.table[name].releases}"
-            )
-            next_step = (
-                "Give the --source and --feature-gates that it last ran under, or remove it."
-            )
-        elif name in other:
-            cause, next_step = f"{name} is not a {self.noun}", "Move it to the other list."
-        elif not name:
-            cause, next_step = f"this {self.noun} has no name", 'Give it a "name", in lower case.'
-        else:
-            cause = f'no release has a {self.noun} "{name}"'
-            meant = old.MISTAKEN_NAMES.get(name, name)
-            next_step = did_you_mean(
-                meant, {*self.table, *self._registered}, old.LIKENESS_OF_A_SLIP
-            ) + ("If it is a rule of your own, load it with --plugin, or use --skip-unknown.")
-            if name in _CUSTOM_SLOTS:
-                next_step = "Give it an argument, and from 1.18 a name of your own."
         upstream = f"Invalid configuration: {self.noun.title()} type not found for {name}"
-        return saying(fault("unknown-rule", place, cause, next_step, name), upstream)
+        return saying(fault("unknown-rule", place, *self._why_not_found(name), name), upstream)
+
+    def _why_not_found(self, name: str) -> tuple[str, str]:
+        """The cause and the next step."""
+        noun, release = self.noun, self.reading.release
+        if name in self.table:
+            cause = f"{release} had no {noun} {name}: it is in {self.table[name].releases}"
+            return cause, "Give the --source and --feature-gates that it ran under, or remove it."
+        if name in old.PREDICATES or name in old.PRIORITIES:
+            return f"{name} is not a {noun}", "Move it to the other list."
+        if name in _CUSTOM_SLOTS:
+            cause = f"{name} was only a name for a predicate with an argument, and 1.22 refused it"
+            return cause, "Give it an argument, and from 1.18 a name of your own."
+        if not name:
+            return f"this {noun} has no name", 'Give it a "name".'
+        meant, known = old.MISTAKEN_NAMES.get(name, name), {*self.table, *self._registered}
+        hint = did_you_mean(meant, known, old.LIKENESS_OF_A_SLIP)
+        own = "If it is a rule of your own, load it with --plugin, or use --skip-unknown."
+        return f'no release has a {noun} "{name}"', hint + own
 
     def _warn(self, code: str, subject: str, place: Place, cause: str, advice: str) -> None:
         self.findings.append(Finding(code, Level.WARNING, subject, cause, advice, place))

@@ -29,6 +29,7 @@ from legacy_sched.translation import filters, scores, successors
 from legacy_sched.translation.foreign_plugins import foreign, keep_foreign_entries
 from legacy_sched.translation.plan import Plan, Wish
 from legacy_sched.translation.resource_scores import FIT, is_resource_score
+from legacy_sched.translation.spreading import SPREAD
 
 # The priority that each removed scorer stood for.
 _PRIORITIES = {
@@ -39,6 +40,8 @@ _PRIORITIES = {
     "SelectorSpread": "SelectorSpreadPriority",
     "DefaultPodTopologySpread": "SelectorSpreadPriority",
 }
+# Before, PodTopologySpread with no args followed only the pods' own constraints.
+_SPREADS_BY_DEFAULT = Span(20)
 # Points where order matters and no plugin needs an earlier step, so the user's entries stand.
 _AS_WRITTEN = ("preEnqueue", "queueSort", "postFilter", "permit", "bind", "postBind")
 
@@ -97,6 +100,8 @@ def _plan_scores(plan: Plan, profile: Profile, was: Target) -> None:
     varied_twice_as_much = plan.source_in(Span(0, 21)) or was.version == "v1alpha2"
     if scores.BALANCED in plan.scores and varied_twice_as_much:
         plan.scores[scores.BALANCED] *= 2
+    if SPREAD in plan.scores and was.release not in _SPREADS_BY_DEFAULT:
+        _default_spreading(plan, "List")
     own_resources = (_args(profile, name).resources for name in gone if name.endswith("Allocated"))
     # These were SelectorSpread itself, even in releases whose Policy no longer ran it.
     source, plan.source = plan.source, min(plan.source or was.release, Release(19))
@@ -106,6 +111,13 @@ def _plan_scores(plan: Plan, profile: Profile, was: Target) -> None:
         plan.scores = None
     else:
         plan.scores.pop("VolumeBinding", None)  # it gives every node 0
+        if SPREAD in plan.scores:
+            _default_spreading(plan, "System")
+
+
+def _default_spreading(plan: Plan, defaulting_type: str) -> None:
+    if not (plan.args.get(SPREAD) or {}).get("defaultingType"):
+        plan.configure(SPREAD, defaultingType=defaulting_type)
 
 
 def _filter_wishes(profile: Profile, plugin: str) -> Iterator[Wish]:

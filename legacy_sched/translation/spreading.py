@@ -1,6 +1,7 @@
 """Selector spreading and service anti-affinity to PodTopologySpread, or to SelectorSpread."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from attrs import evolve
 
@@ -115,9 +116,14 @@ def _keys(plan: Plan, by_selector: bool, labels: list[str]) -> list[str]:
         )
         # A node that lacks any key scores 0, so a key that most lack does more harm than good.
         keys = [key for key in (HOSTNAME, zone) if 2 * len(_lacking(nodes, key)) <= len(nodes)]
-    elif by_selector and labels:
+    elif by_selector and (labels or _own_constraints(plan)):
         keys = [HOSTNAME]
     return list(dict.fromkeys([*keys, *labels]))
+
+
+def _own_constraints(plan: Plan) -> list[Any]:
+    """Those of a half-migrated file, which rule out the system defaults."""
+    return (plan.args.get(SPREAD) or {}).get("defaultConstraints") or []
 
 
 def _configure_list(plan: Plan, keys: list[str]) -> None:
@@ -127,7 +133,7 @@ def _configure_list(plan: Plan, keys: list[str]) -> None:
         if plan.target.release in targets.NODE_INCLUSION_POLICIES
         else {}
     )
-    existing = (plan.args.get(SPREAD) or {}).get("defaultConstraints") or []
+    existing = _own_constraints(plan)
     taken = {
         one.get("topologyKey")
         for one in existing
