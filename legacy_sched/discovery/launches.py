@@ -114,7 +114,9 @@ def launches_of_workload(document: Document) -> Iterator[Launch]:
 
 def _of_container(owner: Document, spec: Document, container: Document) -> Launch:
     values = {text_at(one, "name"): one.at("value").value for one in container.entries("env")}
-    words = [str(one.value) for part in ("command", "args") for one in container.entries(part)]
+    given = (one.value for part in ("command", "args") for one in container.entries(part))
+    # A mapping here has slipped from elsewhere, perhaps from `env`, and must not be quoted.
+    words = [str(word) for word in given if not isinstance(word, dict | list)]
     if script := shell.script_in(words):
         words = shell.main_command(script)
     words = [shell.expand(word, values, in_shell=bool(script)) for word in words]

@@ -9,7 +9,7 @@ from legacy_sched.discovery import templates
 from legacy_sched.discovery.launches import Launch
 from legacy_sched.discovery.templates import Masked
 from legacy_sched.documents.document import Document
-from legacy_sched.documents.findings import Finding, Place
+from legacy_sched.documents.findings import Finding, KeyPath, Place
 
 _CARRIED_FLAGS = (*known_flags.SETTINGS, "feature-gates", "algorithm-provider")
 
@@ -29,16 +29,18 @@ def _directive_in(part: Document, masked: Masked) -> tuple[int, str] | None:
     if source is not masked.source and not part.path:  # a whole file inside a ConfigMap
         first = source.first_line + len(source.text) - len(source.text.lstrip("\n"))
         return masked.directive_within(first, source.first_line + source.text.rstrip().count("\n"))
-    depth = len(part.path)
-    lines = [
-        source.place(line).line or 1
-        for path, line in part.lines.items()
-        if path[:depth] == part.path
-    ]
+    known = (part.lines.get(path) for path in _paths_in(part))
+    lines = [source.place(line).line or 1 for line in known if line]
     last = max(lines, default=1)
     if isinstance(tail := next(reversed([*part.entries()]), part).value, str):
         last += tail.count("\n")  # a script is one value of many lines
     return masked.directive_within(min(lines, default=1), last)
+
+
+def _paths_in(part: Document) -> Iterator[KeyPath]:
+    yield part.path
+    for entry in part.entries():
+        yield from _paths_in(entry)
 
 
 def in_flags(launch: Launch, masked: Masked) -> tuple[Finding, ...]:

@@ -93,7 +93,8 @@ def another_tools_policy(document: Document) -> Finding | None:
 
 
 def _group(value: Any) -> str:
-    return str(header(value, "apiVersion")).rpartition("/")[0]
+    given = header(value, "apiVersion")
+    return given.rpartition("/")[0] if isinstance(given, str) else ""
 
 
 def _keys(value: Any) -> set[str]:

@@ -24,7 +24,7 @@ T = TypeVar("T")
 Hook = Callable[[Any, Any], Any]
 Int32 = NewType("Int32", int)
 
-_SECRET_KEYS = {"tlsconfig", "urlprefix", "env", "data"}
+_SECRET_KEYS = {"tlsconfig", "keydata", "certdata", "urlprefix", "env", "data"}
 _converter = Converter()
 _writers: dict[type, Callable[[Any], Any]] = {}
 

@@ -1,5 +1,6 @@
 """However an input is damaged, the answer is a result or an error that says what is wrong."""
 
+import copy
 import json
 from collections import Counter
 from random import Random
@@ -9,7 +10,7 @@ from hypothesis import settings
 
 import legacy_sched as ls
 from tests.documents import samples
-from tests.documents.mutations import mutate_bytes, mutate_value
+from tests.documents.mutations import mutate_bytes, mutate_value, slots
 
 SECRETS = ("hunter2", "aHVudGVyMg")
 SCHEDULERS = {
@@ -57,10 +58,10 @@ def outcome(use):
     """Whether there was a result, and all that the user is told beside a configuration."""
     try:
         result = use()
+        json.dumps(result.to_dict(), allow_nan=False)
     except ls.LegacySchedError as error:
         assert error.findings
         return False, f"{error} {error!r}"
-    json.dumps(result.to_dict(), allow_nan=False)
     if isinstance(result, ls.Translation):
         result.to_yaml().encode()
     return True, json.dumps([finding.to_dict() for finding in result.findings])
@@ -75,6 +76,15 @@ def test_a_damaged_input_gives_a_result_or_one_of_our_errors(kind, form, tmp_pat
         given = damaged(random, INPUTS[kind], form, tmp_path)
         results.update(outcome(use)[0] for use in uses(random, kind, given))
     assert results.keys() == {True, False}
+
+
+@pytest.mark.parametrize("kind", ["policy", "bundle", "configuration"])
+def test_key_material_that_is_indented_under_the_wrong_key_is_not_shown(kind):
+    for number, _ in enumerate(slots(INPUTS[kind])):
+        given = copy.deepcopy(INPUTS[kind])
+        holder, key = list(slots(given))[number]
+        holder[key] = {"keyData": SECRETS[1], "keyFile": "/key"}
+        assert SECRETS[1] not in outcome(lambda given=given: ls.translate(given))[1], key
 
 
 @pytest.mark.parametrize("kind", ["policy", "bundle", "configuration", "dump"])
