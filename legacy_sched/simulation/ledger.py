@@ -22,3 +22,8 @@ class Ledger:
     def unplaced(self, key: str, why: str) -> None:
         self.placements[key], self.messages[key] = None, why
         self.bound_at.pop(key, None)
+
+    def why_unplaced(self) -> dict[str, str]:
+        """A pod that was never tried has no message only if a user's gate changed its answer."""
+        keys = (key for key, node in self.placements.items() if node is None)
+        return {key: self.messages.get(key, "SchedulingGated") for key in keys}

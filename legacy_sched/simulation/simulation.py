@@ -82,7 +82,7 @@ def _outcome(run: Run, seconds: float) -> Simulation:
     ledger = run.ledger
     return Simulation(
         placements=ledger.placements,
-        messages={key: ledger.messages[key] for key, node in ledger.placements.items() if not node},
+        messages=ledger.why_unplaced(),
         preempted=list(ledger.preempted),
         bound_at=ledger.bound_at,
         stats={

@@ -134,6 +134,10 @@ def with_secret(name="leaky", **spec):
     return manifest | {"spec": manifest["spec"] | spec}
 
 
+def in_yaml(damaged):
+    return lambda text: to_yaml(json.loads(text)).replace(SECRET, damaged)
+
+
 _CONTAINER = with_secret()["spec"]["containers"][0]
 _KEPT = {"kind": "Secret", "metadata": {"name": "s"}, "stringData": {"key": SECRET}}
 
@@ -150,12 +154,9 @@ _KEPT = {"kind": "Secret", "metadata": {"name": "s"}, "stringData": {"key": SECR
         "a pod that is refused": (with_secret(priority="high"), str, 2),
         "cut in the value": (with_secret(), lambda text: text[: text.index(SECRET) + 9], 2),
         "a bad escape": (_KEPT, lambda text: text.replace(SECRET, rf"{SECRET}\q"), 2),
-        "an alias": (_KEPT, lambda text: "---\n" + text.replace(f'"{SECRET}"', f"*{SECRET}"), 2),
-        "a tag": (
-            _KEPT,
-            lambda text: "---\n" + text.replace(f'"{SECRET}"', f"!!int {SECRET}"),
-            None,
-        ),
+        "a YAML alias": (_KEPT, in_yaml(f"*{SECRET}"), 2),
+        "an open quote in YAML": (_KEPT, in_yaml(f"'{SECRET}"), 2),
+        "a stray colon in YAML": (_KEPT, in_yaml(f"{SECRET}: a: b"), 2),
     },
 )
 def test_no_secret_is_shown(simulate, flag, manifest, damage, status):
@@ -167,7 +168,7 @@ def test_no_secret_is_shown(simulate, flag, manifest, damage, status):
     files = {"cluster": listed(*NODES), flag: damage(json.dumps(content[flag]))}
     for output in ("text", "json"):
         got, out, err = simulate(NEW, "-o", output, **files)
-        assert status in (got, None)
+        assert got == status
         assert SECRET[:6] not in out + err
 
 

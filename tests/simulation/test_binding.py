@@ -185,3 +185,9 @@ def test_a_run_ends_when_a_plugin_nominates_without_end():
     )
     result = run(config("Restless"), node("n1"), node("n2"), pod("a", cpu=9), pod("b", cpu=9))
     assert placed(result) == {"a": None, "b": None}
+
+
+def test_a_gate_that_closes_of_its_own_accord_still_leaves_a_message():
+    answers = iter([None])
+    plugin("Fickle")(type("Fickle", (), {"pre_enqueue": lambda *_: next(answers, "closed")}))
+    assert why(run(config("Fickle"), node(), pod()), "pod") == "SchedulingGated"
