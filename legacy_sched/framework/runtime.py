@@ -101,6 +101,8 @@ class Framework:
         return Filtering(prepared, cluster, nominated, excluded=excluded)
 
     def score(self, pod: Pod, nodes: NodeView) -> dict[str, Scores]:
+        if not self.at["score"]:  # then preScore is not run either
+            return {}
         skipped = [name for name, plugin in self.at["preScore"] if not plugin.pre_score(pod, nodes)]
         scores: dict[str, Scores] = {}
         for name, plugin in self.at["score"]:
@@ -137,9 +139,9 @@ class FrameworkBinding(Binding):
 
     def permit(self) -> float | None:
         waits = [(one, self._run(one[0], "Permit", one[1].permit)) for one in self._waiting_for]
-        self._waiting_for = [one for one, wait in waits if wait]
-        timeouts = [min(wait.timeout_seconds, LONGEST_PERMIT_WAIT) for _, wait in waits if wait]
-        return min(timeouts, default=None)
+        timeouts = {one: wait.timeout_seconds for one, wait in waits if wait}
+        self._waiting_for = sorted(timeouts, key=timeouts.__getitem__)
+        return min(*timeouts.values(), LONGEST_PERMIT_WAIT) if timeouts else None
 
     def timed_out(self) -> str:
         self.rejected_by = self._waiting_for[0][0]
