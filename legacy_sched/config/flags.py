@@ -81,7 +81,7 @@ def parse_flags(words: Iterable[str]) -> dict[str, str]:
         name = name.replace("_", "-")
         if not equals:
             value = "true" if name in SWITCHES else next(remaining, "")
-        flags[name] = (
-            f"{flags[name]},{value}" if name == "feature-gates" and name in flags else value
-        )
+        if name == "feature-gates" and name in flags:  # this flag alone adds to its earlier value
+            value = f"{flags[name]},{value}"
+        flags[name] = value
     return flags

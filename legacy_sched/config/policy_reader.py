@@ -152,10 +152,8 @@ class _Reader:
             advice = 'To have what the file says, add "apiVersion": "v1", or give no source.'
             yield Finding("content-ignored", Level.WARNING, "apiVersion", cause, advice, place)
         elif self._refuses:
-            cause, next_step = (
-                f"{release} refused a Policy with no apiVersion",
-                'Add "apiVersion": "v1".',
-            )
+            cause = f"{release} refused a Policy with no apiVersion"
+            next_step = 'Add "apiVersion": "v1".'
             yield self._graded(fault("no-api-version", place, cause, next_step, "apiVersion"))
         elif release is None and self._document.value:
             cause = (

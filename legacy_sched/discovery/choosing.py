@@ -8,6 +8,7 @@ from attrs import evolve
 
 from legacy_sched.discovery.found import FoundScheduler
 from legacy_sched.discovery.pieces import scheduler_names
+from legacy_sched.discovery.settings import algorithm_of, settings_of
 from legacy_sched.discovery.templates import is_masked, unmask
 from legacy_sched.documents.errors import InputError
 from legacy_sched.documents.findings import Finding, Level, Place, fault
@@ -78,16 +79,27 @@ def _unused(stray: FoundScheduler) -> Finding:
 
 def _several(candidates: list[FoundScheduler]) -> Finding:
     """Those that can be used come first, and of them those that are yet to be migrated."""
-    ranked = sorted(candidates, key=lambda one: (bool(one.faults), not one.is_legacy))
-    described = listing(map(_describe, ranked), _MOST_CHOICES)
+    usable = set(filter(_is_usable, candidates))
+    ranked = sorted(candidates, key=lambda one: (one not in usable, not one.is_legacy))
+    described = listing((_describe(one, one in usable) for one in ranked), _MOST_CHOICES)
     cause = f"the inputs hold {len(ranked)} schedulers: {described}"
-    pick = "Mend one and pick it" if ranked[0].faults else "Pick one"
+    pick = "Pick one" if usable else "Mend one and pick it"
     next_step = f"{pick}, as in --select {shlex.quote(ranked[0].label)}"
     several = fault("several-schedulers", Place(), cause, next_step, "inputs")
     return evolve(several, data={"choices": [one.label for one in ranked]})
 
 
-def _describe(found: FoundScheduler) -> str:
+def _is_usable(found: FoundScheduler) -> bool:
+    if found.faults:
+        return False
+    try:
+        algorithm_of(found, settings_of(found), skip_unknown=False)
+    except InputError:
+        return False
+    return True
+
+
+def _describe(found: FoundScheduler, is_usable: bool) -> str:
     what = "a configuration" if found.config else "flags"
     what = "a Policy" if found.policy else found.provider or what
-    return f"{found.label} ({what}{', not usable yet' if found.faults else ''})"
+    return f"{found.label} ({what}{'' if is_usable else ', not usable yet'})"

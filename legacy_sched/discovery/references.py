@@ -89,9 +89,7 @@ class Reference:
             cause = f"these {installer} settings only name {self}, which is not among the inputs"
         next_step = "Add that file to the inputs; a path inside a manifest is never opened."
         if not self.path:
-            name, namespace = (
-                shlex.quote(unmask(one)) for one in (self.config_map, self.namespace)
-            )
+            name, namespace = map(shlex.quote, map(unmask, (self.config_map, self.namespace)))
             next_step = (
                 f"Add it, with its key {POLICY_KEY}: "
                 f"kubectl get configmap {name} -n {namespace} -o yaml"

@@ -21,7 +21,8 @@ def judge_extenders(
         returns_nodes = extender.filter_verb and not extender.node_cache_capable
         if returns_nodes and target in targets.SCORES_RETURNED_NODES_AS_EMPTY:
             message = (
-                f"{target} scores the nodes that it returns as if empty, which undoes packing "
+                f"{target} scores the nodes this extender returns as if empty, which undoes "
+                "packing "
                 "and balancing"
             )
             advice = "If it can work from NodeNames, set nodeCacheCapable: true."

@@ -111,10 +111,8 @@ def _add_blend(plan: Plan, wishes: Sequence[Wish]) -> None:
 
 def _judge_blend(plan: Plan, wishes: Sequence[Wish], result: str | None) -> None:
     outcome = f"are summed into {result}" if result else "cancel out, so nothing scores resources"
-    message, plugins = (
-        f"a profile has one resource scorer, and these {outcome}",
-        (FIT,) if result else (),
-    )
+    message = f"a profile has one resource scorer, and these {outcome}"
+    plugins = (FIT,) if result else ()
     for wish in wishes:
         plan.judge(wish, Level.APPROXIMATED, "blended", message, "Check it with compare.", plugins)
 

@@ -10,7 +10,6 @@ from legacy_sched.config import targets
 from legacy_sched.config.plugin_args import SCHEDULE_ANYWAY
 from legacy_sched.config.policy import ServiceAntiAffinity
 from legacy_sched.config.release import Span
-from legacy_sched.documents.findings import Finding, Level
 from legacy_sched.documents.text import counted, listing
 from legacy_sched.objects.selectors import BETA_ZONE, HOSTNAME, ZONE
 from legacy_sched.translation import successors
@@ -71,38 +70,24 @@ def add_spreading(plan: Plan, wishes: Sequence[Wish]) -> None:
 def warn_of_unlabelled_nodes(plan: Plan) -> None:
     if plan.nodes is None or not (plan.scores is None or plan.weight_of(SPREAD)):
         return
-    args = plan.args.get(SPREAD) or {}
-    is_list = args.get("defaultingType") == "List"
+    nodes = plan.nodes
+    is_list = (plan.args.get(SPREAD) or {}).get("defaultingType") == "List"
     keys = (
-        [one["topologyKey"] for one in args.get("defaultConstraints") or ()]
-        if is_list
-        else [HOSTNAME, ZONE]
+        [one["topologyKey"] for one in _default_constraints(plan)] if is_list else [HOSTNAME, ZONE]
     )
-    zoned = any(plan.nodes.label(key).values for key in (ZONE, BETA_ZONE))
+    zoned = any(nodes.label(key).values for key in (ZONE, BETA_ZONE))
     for key in keys:
-        if (lacking := _lacking(plan.nodes, key)) and (key != ZONE or zoned):
-            effect = (
-                "score 0 for spreading, and so get few replicas"
-                if is_list
-                else "are not spread by it"
-            )
-            if not is_list and len(lacking) < len(plan.nodes):
-                effect = "score higher for the lack, and so draw most replicas"
-            message = (
-                f"{counted(len(lacking), 'node')} without the label {key} "
-                f"({listing(lacking, most=3)}) {effect}"
-            )
-            data = {"label": key, "nodes": lacking}
-            plan.findings.append(
-                Finding(
-                    "nodes-lack-label",
-                    Level.WARNING,
-                    key,
-                    message,
-                    "Label them before the move.",
-                    data=data,
-                )
-            )
+        if not (lacking := _lacking(nodes, key)) or (key == ZONE and not zoned):
+            continue
+        if is_list:
+            effect = "score 0 for spreading, and so get few replicas"
+        elif len(lacking) < len(nodes):
+            effect = "score higher for the lack, and so draw most replicas"
+        else:
+            effect = "are not spread by it"
+        which = f"{counted(len(lacking), 'node')} without the label {key}"
+        message, advice = f"{which} ({listing(lacking, most=3)}) {effect}", "Label them first."
+        plan.warn("nodes-lack-label", key, message, advice, label=key, nodes=lacking)
 
 
 def _keys(plan: Plan, by_selector: bool, labels: list[str]) -> list[str]:
@@ -116,13 +101,12 @@ def _keys(plan: Plan, by_selector: bool, labels: list[str]) -> list[str]:
         )
         # A node that lacks any key scores 0, so a key that most lack does more harm than good.
         keys = [key for key in (HOSTNAME, zone) if 2 * len(_lacking(nodes, key)) <= len(nodes)]
-    elif by_selector and (labels or _own_constraints(plan)):
+    elif by_selector and (labels or _default_constraints(plan)):  # these rule out the system's
         keys = [HOSTNAME]
     return list(dict.fromkeys([*keys, *labels]))
 
 
-def _own_constraints(plan: Plan) -> list[Any]:
-    """Those of a half-migrated file, which rule out the system defaults."""
+def _default_constraints(plan: Plan) -> list[Any]:
     return (plan.args.get(SPREAD) or {}).get("defaultConstraints") or []
 
 
@@ -133,7 +117,7 @@ def _configure_list(plan: Plan, keys: list[str]) -> None:
         if plan.target.release in targets.NODE_INCLUSION_POLICIES
         else {}
     )
-    existing = _own_constraints(plan)
+    existing = _default_constraints(plan)
     taken = {
         one.get("topologyKey")
         for one in existing

@@ -42,7 +42,7 @@ def test_the_configuration_goes_to_standard_output_and_the_findings_gravest_firs
     assert list(labels) == ["lost", "approximated", "warning", "action", "kept"]
 
 
-@pytest.mark.parametrize(("columns", "rows"), [(80, 26), (100, 24)])
+@pytest.mark.parametrize(("columns", "rows"), [(80, 24), (100, 21)])
 def test_the_findings_of_a_usual_file_fit_one_screen(run, columns, rows):
     lines = run(USUAL)[2].splitlines()
     assert sum(len(textwrap.wrap(line, columns, subsequent_indent="  ")) for line in lines) <= rows

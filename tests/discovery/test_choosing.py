@@ -5,7 +5,7 @@ import shlex
 import pytest
 
 from legacy_sched import find_schedulers, load_scheduler, translate
-from legacy_sched.testing import cluster, node, pod
+from legacy_sched.testing import cluster, node, pod, policy
 from tests.discovery.manifests import (
     PACKING,
     SPREADING,
@@ -59,6 +59,7 @@ def test_the_suggested_choice_works_as_it_is_typed(tmp_path):
     files = {
         "a.yaml": workload("--config=/gone", "--scheduler-name={{ .Values.name }}"),
         "b.yaml": configuration("v1"),
+        "faulty.json": policy(["Nope"]),
         "my policy.json": PACKING,
     }
     several = only(refusal(write(tmp_path, files)), "several-schedulers")
