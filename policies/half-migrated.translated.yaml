@@ -22,6 +22,10 @@ profiles:
         weight: 1
       disabled:
       - name: '*'
+  pluginConfig:
+  - name: PodTopologySpread
+    args:
+      defaultingType: System
 - schedulerName: packer
   plugins:
     score:
@@ -47,3 +51,6 @@ profiles:
     args:
       scoringStrategy:
         type: MostAllocated
+  - name: PodTopologySpread
+    args:
+      defaultingType: System
