@@ -4,42 +4,10 @@ The names in `__all__`, here and in `legacy_sched.testing`, are the public inter
 else is private.
 """
 
-from legacy_sched.api.checking import Check, check
-from legacy_sched.api.comparing import compare
-from legacy_sched.api.running import explain, load_scheduler, simulate
-from legacy_sched.api.translating import translate
-from legacy_sched.cluster.cluster import Cluster
-from legacy_sched.cluster.loading import load_cluster
-from legacy_sched.comparison.result import Comparison
-from legacy_sched.discovery.found import FoundScheduler
-from legacy_sched.discovery.selection import find_schedulers
-from legacy_sched.documents.errors import (
-    ConfigError,
-    FitError,
-    InputError,
-    LegacySchedError,
-    PolicyError,
-    SchedulingError,
-)
-from legacy_sched.documents.findings import Finding
-from legacy_sched.framework.admission import admit
-from legacy_sched.framework.cgroups import pod_cgroup
-from legacy_sched.framework.plugin import Wait
-from legacy_sched.framework.registry import SKIP, plugin
-from legacy_sched.framework.scheduler import FrameworkScheduler
-from legacy_sched.legacy.factory import ConfigFactory
-from legacy_sched.legacy.feature_gates import apply_feature_gates
-from legacy_sched.legacy.generic_scheduler import GenericScheduler
-from legacy_sched.legacy.options import Options
-from legacy_sched.legacy.providers import fit_predicate, priority, registry
-from legacy_sched.legacy.single_rules import run_predicate, run_priority
-from legacy_sched.objects.manifests import load_pod
-from legacy_sched.objects.nodes import Node
-from legacy_sched.objects.pods import Pod
-from legacy_sched.scheduling.decision import Decision
-from legacy_sched.scheduling.user_rules import NodeInfo
-from legacy_sched.simulation.simulation import Simulation
-from legacy_sched.translation.result import Translation
+# ruff: noqa: F403, F405
+
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 __all__ = [
     "SKIP",
@@ -84,3 +52,17 @@ __all__ = [
     "simulate",
     "translate",
 ]
+
+if TYPE_CHECKING:
+    from legacy_sched.api.public import *
+else:
+
+    def __getattr__(name: str) -> object:
+        """The command imports this module too, and `translate` should not wait for NumPy."""
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        value = globals()[name] = getattr(import_module("legacy_sched.api.public"), name)
+        return value
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

@@ -7,7 +7,7 @@ from typing import Unpack
 from attrs import evolve
 
 from legacy_sched.api import running
-from legacy_sched.api.translating import spells_out
+from legacy_sched.api.translating import node_labels, spells_out
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.loading import Dump
 from legacy_sched.comparison import settings
@@ -58,7 +58,7 @@ def compare(
         spells_out(defaults),
         keep_filters,
         reading.get("skip_unknown", False),
-        state.nodes if state else None,
+        node_labels(state) if state else None,
     )
     # The new side judges all of the old side's pods. A name that differs is a finding instead.
     new, findings, reconfigured = _new_side(
@@ -93,7 +93,7 @@ def _new_side(
     wanted = _loaded(translation.config)
     faithful = [
         _as_profiles(found, evolve(aim, spell_out_defaults=True, nodes=nodes))
-        for nodes in {aim.nodes, None}
+        for nodes in (aim.nodes, None)
     ]
     if other is None:
         given = load(Document(translation.config), MODERN_MODEL, aim.skip_unknown)

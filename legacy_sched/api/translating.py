@@ -1,15 +1,18 @@
 """`translate`."""
 
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
-from legacy_sched.cluster.loading import Dump, as_cluster
 from legacy_sched.config.release import MODERN_MODEL, Release
 from legacy_sched.config.targets import target_for
 from legacy_sched.discovery.selection import Inputs, ReadOptions, discover
 from legacy_sched.documents.errors import InputError
 from legacy_sched.documents.findings import Place, fault
+from legacy_sched.translation.plan import NodeLabels
 from legacy_sched.translation.result import Translation
 from legacy_sched.translation.translator import Aim, translate_scheduler
+
+if TYPE_CHECKING:
+    from legacy_sched.cluster.loading import Dump
 
 
 def translate(
@@ -18,15 +21,21 @@ def translate(
     target: str | None = None,
     defaults: str = "target",
     keep_filters: bool = False,
-    cluster: Dump | None = None,
+    cluster: "Dump | None" = None,
     **reading: Unpack[ReadOptions],
 ) -> Translation:
     """The configuration to give the new scheduler, with a finding for all that changes."""
     release, spell_out = target_release(target), spells_out(defaults)
     found = discover(inputs, **reading)
-    nodes = None if cluster is None else as_cluster(cluster).nodes
+    nodes = None if cluster is None else node_labels(cluster)
     aim = Aim(release, spell_out, keep_filters, reading.get("skip_unknown", False), nodes)
     return translate_scheduler(found, aim)
+
+
+def node_labels(cluster: "Dump") -> NodeLabels:
+    from legacy_sched.cluster.loading import as_cluster  # which brings NumPy
+
+    return {node.name: node.labels for node in as_cluster(cluster).nodes}
 
 
 def target_release(target: str | None) -> Release:

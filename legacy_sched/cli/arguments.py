@@ -4,7 +4,7 @@ from argparse import ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormat
 from collections.abc import Callable
 from typing import Any
 
-from legacy_sched.simulation.gaps import DUMP_COMMAND
+from legacy_sched.objects.base import DUMP_COMMAND
 
 PROGRAM = "legacy-sched"
 QUESTIONS = {
@@ -45,7 +45,7 @@ def _switch(text: str) -> dict[str, Any]:
 
 
 _READING = "translate check explain simulate compare"
-_RUNNING = "explain simulate compare"
+RUNNING = "explain simulate compare"
 
 # Each flag, the commands that take it, and how.
 FLAGS: list[tuple[str, str, dict[str, Any]]] = [
@@ -121,22 +121,22 @@ FLAGS: list[tuple[str, str, dict[str, Any]]] = [
     ),
     (
         "--all-pods",
-        _RUNNING,
+        RUNNING,
         _switch("give every pod to this scheduler, whatever its schedulerName"),
     ),
     ("--add", "simulate", _value("FILE", "workloads to create; may be repeated", action="append")),
     ("--events", "simulate", _value("FILE", "a list of {at, apply} and {at, delete}")),
     (
         "--seed",
-        _RUNNING,
+        RUNNING,
         _value("N", "for tie-breaks: same seed, same output", type=int, default=0),
     ),
     (
         "--sample",
-        _RUNNING,
+        RUNNING,
         _switch("honour percentageOfNodesToScore instead of scoring every node"),
     ),
-    ("--call-extenders", _RUNNING, _switch("send filter, prioritize and preempt calls")),
+    ("--call-extenders", RUNNING, _switch("send filter, prioritize and preempt calls")),
     (
         "--tries",
         "compare",
@@ -180,7 +180,7 @@ def overview() -> ArgumentParser:
 def parser_of(command: str) -> ArgumentParser:
     notes = [] if command == "rules" else ["Paste the old scheduler's own flags after --."]
     notes += (
-        [f"Make a dump with:\n  {DUMP_COMMAND} > dump.json"] if command in _RUNNING.split() else []
+        [f"Make a dump with:\n  {DUMP_COMMAND} > dump.json"] if command in RUNNING.split() else []
     )
     parser = ArgumentParser(
         prog=f"{PROGRAM} {command}",

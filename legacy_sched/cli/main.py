@@ -9,8 +9,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 
-from legacy_sched.cli.arguments import PROGRAM, QUESTIONS, overview, parser_of
-from legacy_sched.cli.commands import COMMANDS
+from legacy_sched.cli.arguments import PROGRAM, QUESTIONS, RUNNING, overview, parser_of
 from legacy_sched.cli.terminal import tell
 from legacy_sched.documents.errors import InputError, LegacySchedError
 from legacy_sched.documents.findings import Place, fault
@@ -28,7 +27,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         args = _parse(words)
         for module in args.plugin:
             _import_rules(module)
-        status = COMMANDS[words[0]](args)
+        status = _run(words[0], args)
         sys.stdout.flush()
     except SystemExit as stop:  # argparse has printed the help, or what is wrong with the usage
         return int(stop.code or 0)
@@ -42,6 +41,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return PIPE_CLOSED
     return status
+
+
+def _run(command: str, args: Namespace) -> int:
+    """Only a command that runs a scheduler pays for importing one."""
+    module = importlib.import_module(
+        f"legacy_sched.cli.{'running' if command in RUNNING.split() else 'reading'}"
+    )
+    return int(getattr(module, f"run_{command}")(args))
 
 
 def _parse(words: list[str]) -> Namespace:

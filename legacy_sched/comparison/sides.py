@@ -4,11 +4,11 @@ from collections import Counter
 from functools import cached_property
 
 from legacy_sched.config.extenders import ignored_resources
+from legacy_sched.config.old_releases import MAX_PRIORITY
 from legacy_sched.config.targets import MODEL
 from legacy_sched.framework.plugin import MAX_SCORE
 from legacy_sched.framework.scheduler import FrameworkScheduler
 from legacy_sched.legacy.algorithm import Rule
-from legacy_sched.legacy.cycle import MAX_PRIORITY
 from legacy_sched.legacy.generic_scheduler import GenericScheduler
 from legacy_sched.scheduling.decision import Attempt
 from legacy_sched.scheduling.scheduler import Scheduler

@@ -35,7 +35,7 @@ from legacy_sched.documents.findings import Finding, Place, fault
 from legacy_sched.documents.sources import FilePath
 from legacy_sched.documents.structure import salvage, unstructure
 from legacy_sched.documents.text import did_you_mean, listing
-from legacy_sched.objects.pods import DEFAULT_SCHEDULER
+from legacy_sched.objects.base import DEFAULT_SCHEDULER
 
 ConfigLike = Configuration | Document | FilePath | Mapping[str, Any]
 

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 
 from attrs import frozen
 
-from legacy_sched.config.release import Release, Span
+from legacy_sched.config.release import LEGACY_MODEL, Release, Span
 
 Gates = Mapping[str, bool]
 
+MAX_PRIORITY = 10
 DEFAULT_PROVIDER, AUTOSCALER_PROVIDER = "DefaultProvider", "ClusterAutoscalerProvider"
 STOCK_PROVIDERS = (DEFAULT_PROVIDER, AUTOSCALER_PROVIDER)
 
@@ -35,6 +36,12 @@ class Name:
         return self._gated_in(release, gates) or (
             self.default is not None and release in self.default
         )
+
+    @property
+    def is_modelled(self) -> bool:
+        """Whether v1.13 has it, under any feature gates."""
+        gates = {self.gate.name: self.gate.value} if self.gate else {}
+        return self.is_known(LEGACY_MODEL, gates)
 
     @property
     def releases(self) -> str:
@@ -98,6 +105,32 @@ PREDICATES: dict[str, Name] = {
     "EvenPodsSpread": _even_spread("The pod's DoNotSchedule spread constraints hold"),
     "MatchInterPodAffinity": _since(3, "Required pod affinity and anti-affinity hold", (4, 22)),
 }
+
+# v1.13 walks this list and no other, so a key that is not in it is never evaluated.
+ORDER = (
+    "CheckNodeCondition",
+    "CheckNodeUnschedulable",
+    "GeneralPredicates",
+    "HostName",
+    "PodFitsHostPorts",
+    "MatchNodeSelector",
+    "PodFitsResources",
+    "NoDiskConflict",
+    "PodToleratesNodeTaints",
+    "PodToleratesNodeNoExecuteTaints",
+    "CheckNodeLabelPresence",
+    "CheckServiceAffinity",
+    "MaxEBSVolumeCount",
+    "MaxGCEPDVolumeCount",
+    "MaxCSIVolumeCountPred",
+    "MaxAzureDiskVolumeCount",
+    "CheckVolumeBinding",
+    "NoVolumeZoneConflict",
+    "CheckNodeMemoryPressure",
+    "CheckNodePIDPressure",
+    "CheckNodeDiskPressure",
+    "MatchInterPodAffinity",
+)
 
 PRIORITIES: dict[str, Name] = {
     "BalancedResourceAllocation": _since(0, "Prefers nodes where cpu and memory are equally used"),

@@ -6,6 +6,9 @@ from legacy_sched.config.durations import Duration
 from legacy_sched.config.extenders import Extender, ManagedResource, TlsConfig, without_password
 from legacy_sched.documents.structure import Int32
 
+# The points of a ratio's curve: utilization and score.
+Shape = tuple[tuple[int, int], ...]
+
 
 @frozen
 class LabelsPresence:

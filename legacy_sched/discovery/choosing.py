@@ -13,7 +13,7 @@ from legacy_sched.discovery.templates import is_masked, unmask
 from legacy_sched.documents.errors import InputError
 from legacy_sched.documents.findings import Finding, Level, Place, fault
 from legacy_sched.documents.text import did_you_mean, listing
-from legacy_sched.objects.pods import DEFAULT_SCHEDULER
+from legacy_sched.objects.base import DEFAULT_SCHEDULER
 
 _MOST_FAULTS, _MOST_CHOICES = 5, 12
 

@@ -19,7 +19,7 @@ from legacy_sched.discovery.templates import unmask
 from legacy_sched.documents.errors import InputError
 from legacy_sched.documents.findings import Finding, Level, Place, fault
 from legacy_sched.legacy.options import Options, read_old_configuration
-from legacy_sched.objects.pods import DEFAULT_SCHEDULER
+from legacy_sched.objects.base import DEFAULT_SCHEDULER
 
 _PATH_FLAGS = ("config", "policy-config-file")
 

@@ -1,32 +1,14 @@
-"""Users' own plugins: plain classes, registered by name, behind one adapter."""
+"""Users' own plugins: plain classes, registered by name."""
 
-import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from enum import Enum
-from functools import cache, cmp_to_key
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from attrs import frozen
 
-from legacy_sched.cluster.cluster import Cluster
-from legacy_sched.cluster.columns import Mask, Scores
-from legacy_sched.cluster.views import NodeView
 from legacy_sched.config import targets
-from legacy_sched.documents.errors import ConfigError, SchedulingError
+from legacy_sched.documents.errors import ConfigError
 from legacy_sched.documents.findings import Place, fault
-from legacy_sched.framework.plugin import MAX_SCORE, Plugin, Refusal, Wait
-from legacy_sched.objects.base import Object
-from legacy_sched.objects.pods import Pod
-from legacy_sched.scheduling.decision import Attempt
-from legacy_sched.scheduling.filtering import Steps
-from legacy_sched.scheduling.user_rules import (
-    NodeInfo,
-    as_reasons,
-    blaming,
-    check_each,
-    node_infos,
-    score_all,
-)
 
 C = TypeVar("C", bound=type)
 
@@ -46,12 +28,12 @@ _METHODS = {
 }
 
 
-class _Skip(Enum):
+class Skip(Enum):
     SKIP = "skip"
 
 
 # What `pre_filter`, `pre_score` or `bind` returns to take no part for this pod.
-SKIP = _Skip.SKIP
+SKIP = Skip.SKIP
 
 
 @frozen
@@ -63,24 +45,6 @@ class UserPlugin:
     def points(self) -> tuple[str, ...]:
         return tuple(point for point, method in _METHODS.items() if hasattr(self.cls, method))
 
-    def make(self, args: Any, cluster: Cluster) -> Plugin:
-        # The commands try a configuration on an empty cluster before they load the dump, and a
-        # user's constructor should never meet that one.
-        instance = cache(lambda: self._instance(args, cluster))
-        if len(cluster.nodes):
-            instance()
-        return _Adapter(self.name, instance, cluster)
-
-    def _instance(self, args: Any, cluster: Cluster) -> Any:
-        """The class is given `args` and `cluster` if its constructor has parameters so named."""
-        offered = {"args": args or {}, "cluster": cluster}
-        wanted = offered.keys() & inspect.signature(self.cls).parameters
-        try:
-            return self.cls(**{name: offered[name] for name in wanted})
-        except Exception as error:
-            cause = f"the plugin {self.name} raised {type(error).__name__} when made: {error}"
-            raise _bad_plugin(self.name, cause, "Check its args.") from error
-
 
 user_plugins: dict[str, UserPlugin] = {}
 
@@ -88,7 +52,7 @@ user_plugins: dict[str, UserPlugin] = {}
 def plugin(name: str) -> Callable[[C], C]:
     """Register a class as a plugin. It can run at each point whose method it has."""
     if not (name and isinstance(name, str)):
-        raise _bad_plugin("plugin", "a plugin needs a name", 'Write @plugin("MyPlugin").')
+        raise bad_plugin("plugin", "a plugin needs a name", 'Write @plugin("MyPlugin").')
 
     def register(cls: C) -> C:
         found = UserPlugin(name, cls)
@@ -100,84 +64,10 @@ def plugin(name: str) -> Callable[[C], C]:
         else:
             user_plugins[name] = found
             return cls
-        raise _bad_plugin(name, cause, next_step)
+        raise bad_plugin(name, cause, next_step)
 
     return register
 
 
-def _bad_plugin(name: str, cause: str, next_step: str) -> ConfigError:
+def bad_plugin(name: str, cause: str, next_step: str) -> ConfigError:
     return ConfigError(fault("bad-plugin", Place(), cause, next_step, name))
-
-
-class _Adapter(Plugin):
-    def __init__(self, name: str, own: Callable[[], Any], cluster: Cluster) -> None:
-        super().__init__(None, cluster)
-        self._name, self._own = name, own
-        self._skips_filter_for: Pod | None = None
-
-    def pre_enqueue(self, pod: Pod) -> None:
-        self._ask("pre_enqueue", pod)
-
-    def rank(self, pod: Pod) -> Any:
-        def compare(a: Pod, b: Pod) -> int:
-            return -1 if self._call("less", a, b) else int(bool(self._call("less", b, a)))
-
-        return cmp_to_key(compare)(pod)
-
-    def pre_filter(self, pod: Pod) -> Mask | None:
-        self._skips_filter_for = pod if self._ask("pre_filter", pod) is SKIP else None
-        return None
-
-    def filter(self, pod: Pod) -> Steps:
-        if self._skips_filter_for is not pod:
-            yield check_each(self._name, lambda node: self._own().filter(pod, node))
-
-    def post_filter(self, attempt: Attempt) -> str | None:
-        node = self._call("post_filter", attempt.pod, attempt.failures())
-        return node if isinstance(node, str) and node in attempt.nodes.rows else None
-
-    def pre_score(self, pod: Pod, nodes: NodeView) -> bool:
-        return self._call("pre_score", pod, node_infos(nodes)) is not SKIP
-
-    def score(self, pod: Pod, nodes: NodeView) -> Scores:
-        def score_list(infos: list[NodeInfo]) -> Any:
-            scores = {node.name: self._own().score(pod, node) for node in infos}
-            return self._call("normalize_score", pod, scores) or scores
-
-        scores = score_all(self._name, score_list, nodes)
-        if scores.min() < 0 or scores.max() > MAX_SCORE:
-            raise SchedulingError(f"{self._name} gave a score outside 0 to {MAX_SCORE}")
-        return scores
-
-    def reserve(self, pod: Pod, node: str) -> Sequence[Object]:
-        self._ask("reserve", pod, node)
-        return ()
-
-    def unreserve(self, pod: Pod, node: str) -> None:
-        self._call("unreserve", pod, node)
-
-    def permit(self, pod: Pod, node: str) -> Wait | None:
-        answer = self._ask("permit", pod, node)
-        return answer if isinstance(answer, Wait) else None
-
-    def pre_bind(self, pod: Pod, node: str) -> None:
-        self._ask("pre_bind", pod, node)
-
-    def bind(self, pod: Pod, node: str) -> bool:
-        return self._ask("bind", pod, node) is not SKIP
-
-    def post_bind(self, pod: Pod, node: str) -> None:
-        self._call("post_bind", pod, node)
-
-    def _call(self, method: str, *arguments: Any) -> Any:
-        with blaming(self._name):
-            found = getattr(self._own(), method, None)
-            return found(*arguments) if found else None
-
-    def _ask(self, method: str, *arguments: Any) -> object:
-        answer = self._call(method, *arguments)
-        with blaming(self._name):  # a generator runs only now
-            reasons = [] if isinstance(answer, Wait | _Skip) else as_reasons(self._name, answer)
-        if reasons:
-            raise Refusal(", ".join(reasons))
-        return answer

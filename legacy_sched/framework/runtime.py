@@ -12,6 +12,7 @@ from legacy_sched.cluster.columns import Scores
 from legacy_sched.cluster.views import NodeView
 from legacy_sched.config.release import MODERN_MODEL
 from legacy_sched.documents.errors import SchedulingError
+from legacy_sched.framework.adapter import adapt
 from legacy_sched.framework.plugin import Plugin, Refusal
 from legacy_sched.framework.plugins import BUILT_IN
 from legacy_sched.framework.profiles import Profile
@@ -37,7 +38,7 @@ class Framework:
             fit = args["NodeResourcesFit"]
             args["NodeResourcesFit"] = evolve(fit, ignored_resources=tuple(left_to_extenders))
         makers: dict[str, Callable[..., Plugin]] = {**BUILT_IN}
-        makers |= {name: found.make for name, found in user_plugins.items()}
+        makers |= {name: partial(adapt, found) for name, found in user_plugins.items()}
         names = dict.fromkeys(name for names in profile.points.values() for name in names)
         made = {name: makers[name](args.get(name), cluster) for name in names if name in makers}
         self.at = {

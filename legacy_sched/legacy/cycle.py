@@ -12,8 +12,6 @@ from legacy_sched.cluster.views import NodeView
 from legacy_sched.objects.pods import Pod
 from legacy_sched.scheduling.filtering import Steps
 
-MAX_PRIORITY = 10
-
 
 @frozen
 class PluginFactoryArgs:
@@ -42,7 +40,6 @@ class Predicate:
     """A rule over all nodes at once. A user's function of one node is adapted to this."""
 
     prepare: Callable[[Pod, Cycle], Steps]
-    is_built_in: bool = True
 
 
 @frozen
@@ -50,4 +47,3 @@ class Priority:
     """Scores from 0 to 10 for the nodes in view, which are the feasible ones."""
 
     score: Callable[[Pod, NodeView, Cycle], Scores]
-    is_built_in: bool = True

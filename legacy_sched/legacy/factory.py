@@ -19,7 +19,7 @@ from legacy_sched.legacy.feature_gates import gated_copy
 from legacy_sched.legacy.generic_scheduler import GenericScheduler
 from legacy_sched.legacy.registry import Registry
 from legacy_sched.legacy.resolution import resolve_keys, resolve_policy, resolve_provider
-from legacy_sched.objects.pods import DEFAULT_SCHEDULER
+from legacy_sched.objects.base import DEFAULT_SCHEDULER
 from legacy_sched.scheduling.scheduler import RunOptions
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from legacy_sched.config.gates import GateSetting, parse_gates
-from legacy_sched.legacy import predicates, priorities, providers
-from legacy_sched.legacy.registry import Registry
+from legacy_sched.legacy import providers
+from legacy_sched.legacy.registry import Entry, Registry
 
 DEFAULTS = {
     "TaintNodesByCondition": True,
@@ -52,8 +52,7 @@ def _taint_nodes_by_condition(registry: Registry, on: bool) -> None:
         registry.remove_fit_predicate(key)
         registry.remove_predicate_key_from_algorithm_provider_map(key)
     for key in (*by_taints, "PodToleratesNodeTaints") if on else _CONDITION_KEYS:
-        if not registry.is_fit_predicate_registered(key):
-            registry.register_fit_predicate(key, predicates.BUILT_IN[key])
+        registry.predicates.setdefault(key, Entry(key))
         registry.insert_predicate_key_to_algorithm_provider_map(key)
     registry.mandatory_predicates.discard("PodToleratesNodeTaints")
     registry.mandatory_predicates.update(
@@ -64,7 +63,7 @@ def _taint_nodes_by_condition(registry: Registry, on: bool) -> None:
 def _resource_limits_priority_function(registry: Registry, on: bool) -> None:
     key = "ResourceLimitsPriority"
     if on:
-        registry.register_priority_function2(key, priorities.BUILT_IN[key])
+        registry.priorities[key] = Entry(key, weight=1)
         registry.insert_priority_key_to_algorithm_provider_map(key)
     else:
         registry.remove_priority_function(key)

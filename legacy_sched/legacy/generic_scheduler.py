@@ -14,12 +14,15 @@ from legacy_sched.config.v1alpha1 import OldConfiguration
 from legacy_sched.documents.errors import SchedulingError
 from legacy_sched.documents.findings import Finding, Level
 from legacy_sched.legacy import preemption
+from legacy_sched.legacy.adapters import make_predicate, make_priority
 from legacy_sched.legacy.algorithm import Algorithm
-from legacy_sched.legacy.cycle import Cycle, PluginFactoryArgs, Predicate, Priority
+from legacy_sched.legacy.cycle import Cycle, PluginFactoryArgs
+from legacy_sched.legacy.metadata import predicate_metadata_producer, priority_metadata_producer
 from legacy_sched.legacy.predicates.volumes import claims_of, match_waiting_claims
 from legacy_sched.legacy.priorities.spreading import zone_of
 from legacy_sched.legacy.queue import BackoffQueue, PriorityQueue
-from legacy_sched.objects.pods import DEFAULT_SCHEDULER, Pod
+from legacy_sched.objects.base import DEFAULT_SCHEDULER
+from legacy_sched.objects.pods import Pod
 from legacy_sched.scheduling import extenders
 from legacy_sched.scheduling.arithmetic import weighted_sum
 from legacy_sched.scheduling.decision import Attempt
@@ -57,8 +60,8 @@ class GenericScheduler(Scheduler):
         )
         self.algorithm, self.settings = algorithm, settings
         self.names = (settings.scheduler_name or DEFAULT_SCHEDULER,)
-        self.rules = frozenset(rule.kind for rule in (*algorithm.predicates, *algorithm.priorities))
         rules = (*algorithm.predicates, *algorithm.priorities)
+        self.rules = frozenset(rule.kind for rule in rules)
         self.tells_replicas_apart = bool(called) or any(rule.is_users for rule in rules)
         self.args = args = PluginFactoryArgs(
             cluster,
@@ -68,14 +71,20 @@ class GenericScheduler(Scheduler):
             tuple(r.name for r in algorithm.predicates if not (r.argument or r.is_users)),
         )
         with blaming("a factory in the registry"):
-            self._predicates: list[tuple[str, Predicate]] = [
-                (rule.name, rule.entry.factory(args)) for rule in algorithm.predicates if rule.entry
+            self._predicates = [
+                (r.name, make_predicate(r.name, r.entry, args))
+                for r in algorithm.predicates
+                if r.entry
             ]
-            self._priorities: dict[str, Priority] = {
-                rule.name: rule.entry.factory(args) for rule in algorithm.priorities if rule.entry
+            self._priorities = {
+                r.name: make_priority(r.name, r.entry, args)
+                for r in algorithm.priorities
+                if r.entry
             }
-            self._predicate_meta = algorithm.registry.predicate_metadata_producer(args)
-            self._priority_meta = algorithm.registry.priority_metadata_producer(args)
+            registry = algorithm.registry
+            for_predicates = registry.predicate_metadata_producer or predicate_metadata_producer
+            for_priorities = registry.priority_metadata_producer or priority_metadata_producer
+            self._predicate_meta, self._priority_meta = for_predicates(args), for_priorities(args)
         self._weights = {rule.name: rule.weight for rule in algorithm.priorities if rule.entry}
         self._last_node_index = 0
         self._turns: tuple[object, Rows, Rows] | None = None

@@ -16,7 +16,6 @@ from legacy_sched.documents.document import Document
 from legacy_sched.documents.findings import Finding, Level
 from legacy_sched.documents.text import listing
 from legacy_sched.legacy.algorithm import Algorithm, Rule
-from legacy_sched.legacy.predicates import ORDER
 
 GENERAL_PARTS = ("HostName", "PodFitsHostPorts", "MatchNodeSelector", "PodFitsResources")
 
@@ -85,7 +84,7 @@ def _how_releases_differ(rule: Rule, is_predicate: bool) -> str | None:
         return f"{old.RATIO_NEEDS_RESOURCES} scored {rule.name} 0, as it lists no resources"
     if not is_predicate:
         return None
-    if rule.argument and rule.name not in (*ORDER, "PodFitsPorts"):
+    if rule.argument and rule.name not in (*old.ORDER, "PodFitsPorts"):
         return f"{old.SKIPS_FREE_NAMES} skipped the freely named {rule.name}"
     if rule.argument:
         return f"1.18 and later dropped or refused an argument under the name {rule.name}"

@@ -26,7 +26,7 @@ from legacy_sched.documents.scalars import NumberTooLongError, resolve
 from legacy_sched.documents.sources import FilePath
 from legacy_sched.documents.structure import salvage, structure, unstructure
 from legacy_sched.documents.writing import to_yaml, write_file
-from legacy_sched.objects.pods import DEFAULT_SCHEDULER
+from legacy_sched.objects.base import DEFAULT_SCHEDULER
 from legacy_sched.objects.selectors import BETA_REGION, BETA_ZONE, HOSTNAME
 
 SYSTEM_NAMESPACE, MAIN_LOCK = "kube-system", "kube-scheduler"

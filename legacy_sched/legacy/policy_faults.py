@@ -22,10 +22,9 @@ from legacy_sched.documents.document import Document
 from legacy_sched.documents.findings import Finding, Level, Place, fault
 from legacy_sched.documents.schema import keys_of
 from legacy_sched.legacy.algorithm import Algorithm, Rule
-from legacy_sched.legacy.cycle import MAX_PRIORITY
 from legacy_sched.legacy.registry import VALID_NAME, arguments_of
 
-_MAX_WEIGHT = (2**63 - 1) // MAX_PRIORITY
+_MAX_WEIGHT = (2**63 - 1) // old.MAX_PRIORITY
 _PREFIX = "couldn't create scheduler from policy: "
 _REPORTED_TOGETHER = ("bad-weight", "bad-resource", "two-binders")
 

@@ -1,13 +1,11 @@
 """The global registry, which is full as soon as this module is imported, with no gate applied."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 from legacy_sched.config import old_releases as old
 from legacy_sched.config.release import LEGACY_MODEL
-from legacy_sched.legacy import predicates, priorities
-from legacy_sched.legacy.adapters import Function
-from legacy_sched.legacy.registry import Registry
+from legacy_sched.legacy.registry import Entry, Function, Registry
 
 F = TypeVar("F", bound=Function)
 
@@ -20,17 +18,19 @@ def packing(priority_keys: frozenset[str]) -> frozenset[str]:
     return priority_keys - {"LeastRequestedPriority"} | {"MostRequestedPriority"}
 
 
+def _before_gates(table: Mapping[str, old.Name]) -> list[str]:
+    return [name for name in table if table[name].is_modelled and name not in _REGISTERED_BY_GATES]
+
+
 def _with_defaults() -> Registry:
-    filled = Registry()
-    for name, predicate in predicates.BUILT_IN.items():
-        if name not in _REGISTERED_BY_GATES:
-            filled.register_fit_predicate(name, predicate)
-    filled.mandatory_predicates |= old.mandatory_predicates(LEGACY_MODEL, _BEFORE_GATES)
-    for name, rule in priorities.BUILT_IN.items():
-        if name not in _REGISTERED_BY_GATES:
-            filled.register_priority_function2(
-                name, rule, None, old.default_weight(name, LEGACY_MODEL)
-            )
+    filled = Registry(
+        predicates={name: Entry(name) for name in _before_gates(old.PREDICATES)},
+        mandatory_predicates=old.mandatory_predicates(LEGACY_MODEL, _BEFORE_GATES),
+        priorities={
+            name: Entry(name, old.default_weight(name, LEGACY_MODEL))
+            for name in _before_gates(old.PRIORITIES)
+        },
+    )
     predicate_keys, priority_keys = (
         frozenset(name for name in known if table[name].is_default(LEGACY_MODEL, _BEFORE_GATES))
         for known, table in (

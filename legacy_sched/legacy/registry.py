@@ -1,6 +1,7 @@
 """The registry of predicates, priorities and algorithm providers.
 
-Its operations carry upstream's names. As upstream, registering a name again overwrites it.
+Its operations carry upstream's names. As upstream, registering a name again overwrites it. An entry
+only says which rule is meant, so reading a Policy loads no rule's code.
 """
 
 import re
@@ -16,15 +17,12 @@ from legacy_sched.documents.errors import PolicyError
 from legacy_sched.documents.findings import Place, fault
 from legacy_sched.documents.structure import structure
 from legacy_sched.documents.text import did_you_mean
-from legacy_sched.legacy import metadata
-from legacy_sched.legacy.adapters import Function, as_predicate, from_map_reduce, from_whole_list
-from legacy_sched.legacy.cycle import PluginFactoryArgs, Predicate, Priority
-from legacy_sched.legacy.predicates.custom import custom_predicate
-from legacy_sched.legacy.priorities import custom_priority
 
 VALID_NAME = "^[a-zA-Z0-9]([-a-zA-Z0-9]*[a-zA-Z0-9])$"
 
-RuleFactory = Callable[[PluginFactoryArgs], Any]
+Function = Callable[..., Any]
+# It is given the PluginFactoryArgs of one scheduler.
+RuleFactory = Callable[[Any], Any]
 
 
 @frozen
@@ -35,12 +33,18 @@ class AlgorithmProvider:
 
 @frozen
 class Entry:
-    """How to make a rule, and what translation may know of it."""
-
-    factory: RuleFactory
+    # The name of a built-in rule, an argument from a Policy, or what makes a user's function.
+    rule: str | Argument | RuleFactory
     weight: int = 0
-    argument: Argument | None = None
-    is_built_in: bool = False
+    scores_whole_list: bool = False
+
+    @property
+    def is_built_in(self) -> bool:
+        return not callable(self.rule)
+
+    @property
+    def argument(self) -> Argument | None:
+        return None if isinstance(self.rule, str) or callable(self.rule) else self.rule
 
 
 @define(eq=False, repr=False)
@@ -49,8 +53,9 @@ class Registry:
     mandatory_predicates: set[str] = Factory(set)
     priorities: dict[str, Entry] = Factory(dict)
     providers: dict[str, AlgorithmProvider] = Factory(dict)
-    predicate_metadata_producer: RuleFactory = metadata.predicate_metadata_producer
-    priority_metadata_producer: RuleFactory = metadata.priority_metadata_producer
+    # None stands for the built-in producer.
+    predicate_metadata_producer: RuleFactory | None = None
+    priority_metadata_producer: RuleFactory | None = None
     # The gates that have been applied to it.
     feature_gates: dict[str, bool] = Factory(dict)
     # For a user's rule, the plugin that takes its place in a translation.
@@ -66,19 +71,17 @@ class Registry:
         for field in fields(Registry):
             setattr(self, field.name, copy(getattr(saved, field.name)))
 
-    def register_fit_predicate(self, name: str, predicate: Predicate | Function) -> str:
-        rule = as_predicate(name, predicate)
-        self.predicates[_valid(name)] = Entry(lambda _: rule, is_built_in=rule.is_built_in)
-        return name
+    def register_fit_predicate(self, name: str, predicate: Function) -> str:
+        return self.register_fit_predicate_factory(name, _giving(name, predicate))
 
-    def register_mandatory_fit_predicate(self, name: str, predicate: Predicate | Function) -> str:
+    def register_mandatory_fit_predicate(self, name: str, predicate: Function) -> str:
         """It is evaluated whatever the Policy or the provider says."""
         self.mandatory_predicates.add(self.register_fit_predicate(name, predicate))
         return name
 
     def register_fit_predicate_factory(self, name: str, factory: RuleFactory) -> str:
         """`factory(args)` makes the predicate, once for each scheduler."""
-        self.predicates[_valid(name)] = Entry(lambda args: as_predicate(name, factory(args)))
+        self.predicates[_valid(name)] = Entry(_callable(name, factory))
         return name
 
     def register_custom_fit_predicate(self, policy: PredicatePolicy | Mapping[str, Any]) -> str:
@@ -100,31 +103,26 @@ class Registry:
 
     def register_priority_function(self, name: str, function: Function, weight: int = 1) -> str:
         """`function(pod, nodes)` gives a score for the name of each node."""
-        return self.register_priority_function2(name, from_whole_list(name, function), None, weight)
+        entry = Entry(_giving(name, function), _positive(name, weight), scores_whole_list=True)
+        self.priorities[_valid(name)] = entry
+        return name
 
     def register_priority_function2(
         self,
         name: str,
-        map_function: Priority | Function,
+        map_function: Function,
         reduce_function: Function | None = None,
         weight: int = 1,
     ) -> str:
         """`map_function(pod, node)` scores one node; `reduce_function(pod, scores)` rescales."""
-        rule = from_map_reduce(name, map_function, reduce_function)
-        entry = Entry(lambda _: rule, _positive(name, weight), is_built_in=rule.is_built_in)
-        self.priorities[_valid(name)] = entry
-        return name
+        pair = _callable(name, map_function), reduce_function and _callable(name, reduce_function)
+        return self.register_priority_config_factory(name, lambda _: pair, weight)
 
     def register_priority_config_factory(
         self, name: str, factory: RuleFactory, weight: int = 1
     ) -> str:
         """`factory(args)` makes the map function, or a pair of map and reduce."""
-
-        def make(args: PluginFactoryArgs) -> Priority:
-            made = factory(args)
-            return from_map_reduce(name, *(made if isinstance(made, tuple) else (made,)))
-
-        self.priorities[_valid(name)] = Entry(make, _positive(name, weight))
+        self.priorities[_valid(name)] = Entry(_callable(name, factory), _positive(name, weight))
         return name
 
     def register_custom_priority_function(self, policy: PriorityPolicy | Mapping[str, Any]) -> str:
@@ -203,16 +201,11 @@ def arguments_of(policy: PredicatePolicy | PriorityPolicy) -> list[Argument]:
     return [member for member in members if member is not None]
 
 
-def entry_for(argument: Argument, is_predicate: bool) -> Entry:
-    make = custom_predicate if is_predicate else custom_priority
-    return Entry(lambda _: make(argument), argument=argument, is_built_in=True)
-
-
 def _custom_entry(policy: PredicatePolicy | PriorityPolicy, known: Mapping[str, Entry]) -> Entry:
     if policy.argument is None and policy.name in known:
         return known[policy.name]
     if len(arguments := arguments_of(policy)) == 1:
-        return entry_for(arguments[0], isinstance(policy, PredicatePolicy))
+        return Entry(arguments[0])
     cause = f'"{policy.name}" is not a registered rule, so it needs exactly one argument'
     next_step = did_you_mean(policy.name, known) + "Mend the name or the argument."
     raise PolicyError(fault("unknown-rule", Place(), cause, next_step, policy.name))
@@ -224,6 +217,18 @@ def _valid(name: str) -> str:
         next_step = "Use two or more letters, digits and inner dashes."
         raise PolicyError(fault("bad-name", Place(), cause, next_step, str(name)))
     return name
+
+
+def _giving(name: str, function: Function) -> RuleFactory:
+    _callable(name, function)
+    return lambda _: function
+
+
+def _callable(name: str, function: Function) -> Function:
+    if not callable(function):
+        cause = f"the rule {name} is a {type(function).__name__}"
+        raise PolicyError(fault("bad-plugin", Place(), cause, "Give a function.", name))
+    return function
 
 
 def _positive(name: str, weight: int) -> int:

@@ -17,14 +17,14 @@ from legacy_sched.config.release import LEGACY_MODEL, Span
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.findings import Finding, Level, Place, fault
 from legacy_sched.documents.text import did_you_mean
-from legacy_sched.legacy import policy_faults, predicates, priorities
+from legacy_sched.legacy import policy_faults
 from legacy_sched.legacy.algorithm import Reading, Rule
 from legacy_sched.legacy.providers import packing
-from legacy_sched.legacy.registry import VALID_NAME, Entry, arguments_of, entry_for
+from legacy_sched.legacy.registry import VALID_NAME, Entry, arguments_of
 
 _CUSTOM_SLOTS = ("CheckNodeLabelPresence", "CheckServiceAffinity")
 _SPREADING = ("SelectorSpreadPriority", "ServiceSpreadingPriority")
-_POSITION = {name: n for n, name in enumerate(predicates.ORDER)}
+_POSITION = {name: n for n, name in enumerate(old.ORDER)}
 _POSITION["PodFitsPorts"] = _POSITION["PodFitsHostPorts"]
 _POSITION["MaxCinderVolumeCount"] = _POSITION["MaxAzureDiskVolumeCount"]
 _POSITION["NoVolumeNodeConflict"] = _POSITION["CheckVolumeBinding"]
@@ -74,9 +74,6 @@ class _RuleList(ABC):
     def _provided(self, provider: str) -> Iterable[str]: ...
 
     @abstractmethod
-    def _built_in(self, name: str) -> Entry | None: ...
-
-    @abstractmethod
     def _finish(self) -> None: ...
 
     def _default_weight(self, name: str) -> int:
@@ -99,7 +96,11 @@ class _RuleList(ABC):
         )
 
     def _entry(self, name: str) -> Entry | None:
-        return self._registered.get(name) or self._built_in(name)
+        if name in self._registered:
+            return self._registered[name]
+        # NoVolumeNodeConflict checked the affinity of bound volumes, which its successor does too.
+        name = name.replace("NoVolumeNodeConflict", "CheckVolumeBinding")
+        return Entry(name) if name in self.table and self.table[name].is_modelled else None
 
     def _add_bare(self, name: str, weight: int, place: Place, listed: bool = True) -> None:
         if earlier := [rule for rule in self.rules if rule.name == name]:
@@ -120,9 +121,7 @@ class _RuleList(ABC):
         if len(arguments) != 1:
             self.findings.append(policy_faults.not_one_argument(entry, self.noun, part))
             return
-        rule = Rule(
-            name, entry_for(arguments[0], self.noun == "predicate"), weight, part.place("name")
-        )
+        rule = Rule(name, Entry(arguments[0]), weight, part.place("name"))
         if reading.within(old.CHECKS_NAMES) and not re.fullmatch(VALID_NAME, name):
             self.findings.append(policy_faults.bad_name(rule, reading.release))
         elif reading.within(Span(22)) and name in _CUSTOM_SLOTS:
@@ -192,11 +191,6 @@ class PredicateList(_RuleList):
         keys = self.reading.registry.get_algorithm_provider(provider).fit_predicate_keys
         return self._defaults_of_release(provider, keys)
 
-    def _built_in(self, name: str) -> Entry | None:
-        # NoVolumeNodeConflict checked the affinity of bound volumes, which its successor does too.
-        rule = predicates.BUILT_IN.get(name.replace("NoVolumeNodeConflict", "CheckVolumeBinding"))
-        return Entry(lambda _: rule, is_built_in=True) if rule else None
-
     def _adds_to(self, earlier: Rule, rule: Rule) -> bool:
         """From 1.17 the arguments of all entries were merged, whatever their names."""
         return not self.reading.within(old.CHECKS_NAMES) and earlier.argument != rule.argument
@@ -237,10 +231,6 @@ class PriorityList(_RuleList):
         keys = self._defaults_of_release(provider, registered)
         is_from_table = keys is not registered
         return packing(keys) if is_from_table and provider == old.AUTOSCALER_PROVIDER else keys
-
-    def _built_in(self, name: str) -> Entry | None:
-        rule = priorities.BUILT_IN.get(name)
-        return Entry(lambda _: rule, is_built_in=True) if rule else None
 
     def _default_weight(self, name: str) -> int:
         if name in self._registered:

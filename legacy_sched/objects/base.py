@@ -4,6 +4,14 @@ from attrs import frozen
 
 from legacy_sched.documents.schema import key
 
+DEFAULT_SCHEDULER = "default-scheduler"
+# It gets every kind that a rule reads.
+DUMP_COMMAND = (
+    "kubectl get -A -o json nodes,pods,namespaces,services,replicationcontrollers,replicasets,"
+    "statefulsets,poddisruptionbudgets,persistentvolumes,persistentvolumeclaims,storageclasses,"
+    "csinodes,csidrivers,csistoragecapacities,volumeattachments,priorityclasses,runtimeclasses"
+)
+
 
 @frozen(cache_hash=True)
 class Owner:

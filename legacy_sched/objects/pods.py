@@ -5,13 +5,11 @@ from attrs import frozen
 from legacy_sched.documents.frozen_dict import EMPTY
 from legacy_sched.documents.schema import key, unread
 from legacy_sched.documents.structure import Int32
-from legacy_sched.objects.base import Condition, Owner, controller_of
+from legacy_sched.objects.base import DEFAULT_SCHEDULER, Condition, Owner, controller_of
 from legacy_sched.objects.quantities import Resources
 from legacy_sched.objects.selectors import Labels, LabelSelector, NodeAffinity, SpreadConstraint
 from legacy_sched.objects.storage import Volume
 from legacy_sched.objects.taints import Tolerations
-
-DEFAULT_SCHEDULER = "default-scheduler"
 
 
 @frozen(cache_hash=True)

@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from legacy_sched.cluster.columns import Counts, Scores
-
-Shape = tuple[tuple[int, int], ...]
+from legacy_sched.config.policy import Shape
 
 
 def truncate(values: NDArray[np.floating[Any]]) -> Counts:

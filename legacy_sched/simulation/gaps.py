@@ -8,14 +8,8 @@ from legacy_sched.documents.document import Document
 from legacy_sched.documents.findings import Finding, Level
 from legacy_sched.documents.text import counted
 from legacy_sched.objects import storage, workloads
-from legacy_sched.objects.base import Object
+from legacy_sched.objects.base import DUMP_COMMAND, Object
 from legacy_sched.objects.pods import PodTemplate
-
-DUMP_COMMAND = (
-    "kubectl get -A -o json nodes,pods,namespaces,services,replicationcontrollers,replicasets,"
-    "statefulsets,poddisruptionbudgets,persistentvolumes,persistentvolumeclaims,storageclasses,"
-    "csinodes,csidrivers,csistoragecapacities,volumeattachments,priorityclasses,runtimeclasses"
-)
 
 # Each kind that the rules would read, with what its lack does.
 _Needs = Iterator[tuple[type[Object], str]]

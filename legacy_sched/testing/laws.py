@@ -12,9 +12,9 @@ from attrs import evolve
 
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.config import old_releases as old
+from legacy_sched.config.old_releases import MAX_PRIORITY
 from legacy_sched.documents.errors import SchedulingError
 from legacy_sched.framework.plugin import MAX_SCORE
-from legacy_sched.legacy.cycle import MAX_PRIORITY
 from legacy_sched.legacy.factory import ConfigFactory
 from legacy_sched.legacy.providers import registry
 from legacy_sched.legacy.single_rules import run_predicate, run_priority

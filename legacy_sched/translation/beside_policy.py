@@ -7,7 +7,7 @@ from legacy_sched.config.modern import Configuration, PluginEntry, ProfileConfig
 from legacy_sched.config.release import LAST_WITH_POLICY
 from legacy_sched.documents.findings import Place
 from legacy_sched.documents.text import listing
-from legacy_sched.objects.pods import DEFAULT_SCHEDULER
+from legacy_sched.objects.base import DEFAULT_SCHEDULER
 from legacy_sched.translation.foreign_plugins import keep_foreign_entries
 from legacy_sched.translation.plan import Plan
 

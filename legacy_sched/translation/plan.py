@@ -1,16 +1,19 @@
 """What a profile should do, gathered rule by rule, before it is laid out for a target."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from attrs import Factory, define, evolve, frozen
 
-from legacy_sched.cluster.node_table import NodeTable
 from legacy_sched.config.modern import PluginEntry, PluginSet
 from legacy_sched.config.policy import Argument
 from legacy_sched.config.release import Release, Span
 from legacy_sched.config.targets import Target
 from legacy_sched.documents.findings import Finding, Level, Place
 from legacy_sched.documents.text import listing
+
+# The labels of each node, by its name.
+NodeLabels = Mapping[str, Mapping[str, str]]
 
 
 @frozen
@@ -30,7 +33,7 @@ class Plan:
     target: Target
     source: Release | None
     # The real nodes, if a dump was given.
-    nodes: NodeTable | None = None
+    nodes: NodeLabels | None = None
     filters: set[str] = Factory(set)
     # None leaves the target's scorers as they are.
     scores: dict[str, int] | None = None

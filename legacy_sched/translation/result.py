@@ -11,7 +11,7 @@ from legacy_sched.documents.errors import InputError
 from legacy_sched.documents.findings import Finding, Level, Place, fault
 from legacy_sched.documents.text import listing, printable
 from legacy_sched.documents.writing import to_yaml
-from legacy_sched.objects.pods import DEFAULT_SCHEDULER
+from legacy_sched.objects.base import DEFAULT_SCHEDULER
 from legacy_sched.translation.move import CONFIG_KEY
 from legacy_sched.translation.surroundings import object_name
 

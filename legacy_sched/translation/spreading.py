@@ -5,7 +5,6 @@ from typing import Any
 
 from attrs import evolve
 
-from legacy_sched.cluster.node_table import NodeTable
 from legacy_sched.config import targets
 from legacy_sched.config.plugin_args import SCHEDULE_ANYWAY
 from legacy_sched.config.policy import ServiceAntiAffinity
@@ -14,7 +13,7 @@ from legacy_sched.documents.text import counted, listing
 from legacy_sched.objects.selectors import BETA_ZONE, HOSTNAME, ZONE
 from legacy_sched.translation import successors
 from legacy_sched.translation.filters import follow, has_invalid_label
-from legacy_sched.translation.plan import Plan, Wish
+from legacy_sched.translation.plan import NodeLabels, Plan, Wish
 
 SPREAD = "PodTopologySpread"
 _BY_SELECTOR = ("SelectorSpreadPriority", "ServiceSpreadingPriority")
@@ -75,7 +74,7 @@ def warn_of_unlabelled_nodes(plan: Plan) -> None:
     keys = (
         [one["topologyKey"] for one in _default_constraints(plan)] if is_list else [HOSTNAME, ZONE]
     )
-    zoned = any(nodes.label(key).values for key in (ZONE, BETA_ZONE))
+    zoned = any(ZONE in labels or BETA_ZONE in labels for labels in nodes.values())
     for key in keys:
         if not (lacking := _lacking(nodes, key)) or (key == ZONE and not zoned):
             continue
@@ -146,5 +145,5 @@ def _judge_selector(plan: Plan, wish: Wish, unchanged: bool, beside_labels: bool
         )
 
 
-def _lacking(nodes: NodeTable, key: str) -> list[str]:
-    return [node.name for node in nodes if key not in node.labels]
+def _lacking(nodes: NodeLabels, key: str) -> list[str]:
+    return [name for name, labels in nodes.items() if key not in labels]

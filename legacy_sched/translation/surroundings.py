@@ -16,7 +16,7 @@ from legacy_sched.documents.findings import Finding, Level
 from legacy_sched.documents.structure import Int32
 from legacy_sched.legacy import feature_gates
 from legacy_sched.legacy.options import MAIN_LOCK, SYSTEM_NAMESPACE
-from legacy_sched.objects.pods import DEFAULT_SCHEDULER
+from legacy_sched.objects.base import DEFAULT_SCHEDULER
 
 T = TypeVar("T", LeaderElection, ClientConnection)
 

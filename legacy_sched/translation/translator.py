@@ -5,7 +5,6 @@ from typing import Any
 
 from attrs import evolve, frozen
 
-from legacy_sched.cluster.node_table import NodeTable
 from legacy_sched.config import targets
 from legacy_sched.config.extender_mistakes import extender_mistakes
 from legacy_sched.config.extenders import Extender, ignored_resources
@@ -31,7 +30,7 @@ from legacy_sched.translation.from_profile import plan_profile
 from legacy_sched.translation.layout import lay_out
 from legacy_sched.translation.move import Move
 from legacy_sched.translation.old_profiles import load_old_profiles
-from legacy_sched.translation.plan import Plan
+from legacy_sched.translation.plan import NodeLabels, Plan
 from legacy_sched.translation.result import Translation
 from legacy_sched.translation.scores import fit_weights
 from legacy_sched.translation.spreading import warn_of_unlabelled_nodes
@@ -46,7 +45,7 @@ class Aim:
     spell_out_defaults: bool = False
     keep_filters: bool = False
     skip_unknown: bool = False
-    nodes: NodeTable | None = None
+    nodes: NodeLabels | None = None
 
     @property
     def target(self) -> Target:

@@ -11,8 +11,8 @@ import pytest
 
 from legacy_sched.cli.main import main
 from legacy_sched.documents.writing import to_yaml
+from legacy_sched.objects.base import DUMP_COMMAND
 from legacy_sched.objects.manifests import to_manifest
-from legacy_sched.simulation.gaps import DUMP_COMMAND
 from legacy_sched.testing import cluster, node, pod, service, taint
 from tests.scheduling.extender_server import response, serving
 from tests.simulation.runs import NEW, OLD, apply, both, delete, workload

@@ -4,6 +4,8 @@ import pytest
 
 import legacy_sched as ls
 from legacy_sched import PolicyError, registry
+from legacy_sched.config import old_releases as old
+from legacy_sched.legacy import predicates, priorities
 from legacy_sched.testing import cluster, node, pod
 from tests.tables import custom, table
 
@@ -223,3 +225,26 @@ def test_it_refuses(operation, code):
     with pytest.raises(PolicyError) as raised:
         operation()
     assert raised.value.findings[0].code == code
+
+
+@pytest.mark.parametrize(
+    ("names", "code"),
+    [(old.PREDICATES, predicates.BUILT_IN), (old.PRIORITIES, priorities.BUILT_IN)],
+)
+def test_there_is_code_for_just_the_names_of_1_13(names, code):
+    assert {name for name, facts in names.items() if facts.is_modelled} == set(code)
+
+
+@pytest.mark.parametrize(
+    "operation",
+    [
+        "fit_predicate",
+        "fit_predicate_factory",
+        "priority_function",
+        "priority_function2",
+        "priority_config_factory",
+    ],
+)
+def test_a_rule_that_is_no_function_is_refused_at_once(operation):
+    with pytest.raises(PolicyError, match="the rule Mine is a str"):
+        getattr(registry, f"register_{operation}")("Mine", "has_rack")

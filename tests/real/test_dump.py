@@ -3,8 +3,8 @@
 import pytest
 
 from legacy_sched import simulate
+from legacy_sched.objects.base import DUMP_COMMAND
 from legacy_sched.objects.manifests import KINDS
-from legacy_sched.simulation.gaps import DUMP_COMMAND
 from tests.real.harness import kubectl
 from tests.simulation.runs import NEW, OLD, placed
 

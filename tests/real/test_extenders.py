@@ -5,8 +5,8 @@ import json
 import pytest
 
 from legacy_sched import simulate
+from legacy_sched.objects.base import DUMP_COMMAND
 from legacy_sched.objects.manifests import to_manifest
-from legacy_sched.simulation.gaps import DUMP_COMMAND
 from legacy_sched.testing import budget, node, pod, taint
 from tests.real.harness import kubectl, place
 from tests.scheduling.extender_server import names_in, refusing, scoring, serving

@@ -3,32 +3,6 @@
 from legacy_sched.legacy.cycle import Predicate
 from legacy_sched.legacy.predicates import conditions, general, pod_affinity, volume_counts, volumes
 
-# v1.13 walks this list and no other, so a key that is not in it is never evaluated.
-ORDER = (
-    "CheckNodeCondition",
-    "CheckNodeUnschedulable",
-    "GeneralPredicates",
-    "HostName",
-    "PodFitsHostPorts",
-    "MatchNodeSelector",
-    "PodFitsResources",
-    "NoDiskConflict",
-    "PodToleratesNodeTaints",
-    "PodToleratesNodeNoExecuteTaints",
-    "CheckNodeLabelPresence",
-    "CheckServiceAffinity",
-    "MaxEBSVolumeCount",
-    "MaxGCEPDVolumeCount",
-    "MaxCSIVolumeCountPred",
-    "MaxAzureDiskVolumeCount",
-    "CheckVolumeBinding",
-    "NoVolumeZoneConflict",
-    "CheckNodeMemoryPressure",
-    "CheckNodePIDPressure",
-    "CheckNodeDiskPressure",
-    "MatchInterPodAffinity",
-)
-
 BUILT_IN = {
     "CheckNodeCondition": Predicate(conditions.check_node_condition),
     "CheckNodeUnschedulable": Predicate(conditions.check_node_unschedulable),

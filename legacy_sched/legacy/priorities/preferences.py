@@ -10,8 +10,9 @@ from legacy_sched.cluster.columns import Scores
 from legacy_sched.cluster.memo import question
 from legacy_sched.cluster.node_table import NodeTable
 from legacy_sched.cluster.views import NodeView
+from legacy_sched.config.old_releases import MAX_PRIORITY
 from legacy_sched.config.policy import LabelPreference
-from legacy_sched.legacy.cycle import MAX_PRIORITY, Cycle
+from legacy_sched.legacy.cycle import Cycle
 from legacy_sched.legacy.predicates.pod_affinity import SCOPE
 from legacy_sched.objects.pods import Pod
 from legacy_sched.objects.selectors import NodeSelectorTerm, PreferredNodeTerm

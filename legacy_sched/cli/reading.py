@@ -1,0 +1,50 @@
+"""The commands that only read: `translate`, `check` and `rules`."""
+
+import sys
+from argparse import Namespace
+
+from attrs import asdict
+
+from legacy_sched.api import checking
+from legacy_sched.api.rules import describe_rules
+from legacy_sched.api.translating import translate
+from legacy_sched.cli.shared import DONE, NO, READING, keywords_of, print_result, reporter, say_no
+from legacy_sched.cli.terminal import as_json, show, tell
+from legacy_sched.documents.text import listing
+from legacy_sched.reports import check, translation
+
+
+def run_translate(args: Namespace) -> int:
+    write_report = reporter(args, {".md": translation.translation_markdown})
+    result = translate(
+        args.inputs, **keywords_of(args, *READING, "target", "defaults", "keep_filters", "cluster")
+    )
+    if args.output == "configmap" or args.configmap:
+        text = result.to_configmap(args.configmap)
+    else:
+        text = as_json(result.config) if args.output == "json" else result.to_yaml()
+    write_report(result)
+    sys.stdout.write(text)
+    tell(result.findings)
+    failing = result.failing(args.fail_on, args.allow) if args.fail_on else []
+    if failing:
+        say_no(
+            f"--fail-on {args.fail_on} was hit by {listing(one.subject for one in failing)}; "
+            "--allow NAME lets one pass"
+        )
+    return NO if failing else DONE
+
+
+def run_check(args: Namespace) -> int:
+    result = checking.check(args.inputs, **keywords_of(args, *READING, "target"))
+    print_result(args, result, check.check_lines)
+    return DONE if result.starts else NO
+
+
+def run_rules(args: Namespace) -> int:
+    rules = describe_rules(args.name)
+    if args.output == "json":
+        sys.stdout.write(as_json({"rules": [asdict(rule) for rule in rules]}))
+    else:
+        show(check.rule_lines(rules, in_full=args.name is not None), sys.stdout)
+    return DONE

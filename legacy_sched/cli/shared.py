@@ -1,0 +1,56 @@
+"""What the commands share: flags as keywords, and results on their way out."""
+
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from legacy_sched.cli.terminal import as_json, show, tell
+from legacy_sched.documents.errors import InputError
+from legacy_sched.documents.findings import Place, fault
+from legacy_sched.documents.writing import write_file
+from legacy_sched.reports.lines import BAD, Line
+
+DONE, NO = 0, 1
+READING = ("source", "scheduler_name", "algorithm_provider", "select", "skip_unknown", "flags")
+
+
+def keywords_of(args: Namespace, *names: str) -> dict[str, Any]:
+    given = {name: getattr(args, name) for name in names if getattr(args, name) is not None}
+    return given | {"feature_gates": ",".join(args.feature_gates or ())}
+
+
+def print_result(args: Namespace, result: Any, as_lines: Callable[[Any], Iterable[Line]]) -> None:
+    if args.output == "json":
+        sys.stdout.write(as_json(result.to_dict()))
+    else:
+        show(as_lines(result), sys.stdout)
+    tell(result.findings)
+
+
+def say_no(why: str) -> None:
+    show([Line(why, f"bold {BAD}", "failed: ", hang=2)], sys.stderr)
+
+
+def reporter(args: Namespace, formats: Mapping[str, Callable[[Any], str]]) -> Callable[[Any], None]:
+    """Checks the file's name at once, so that no work is done in vain and no input is lost."""
+    if args.report is None:
+        return lambda _: None
+    formats = {".json": lambda result: as_json(result.to_dict()), **formats}
+    if (suffix := Path(args.report).suffix.lower()) not in formats:
+        raise bad_usage(
+            f"--report cannot write {args.report}",
+            f"End its name with one of {', '.join(formats)}.",
+        )
+    given = [*args.inputs, *(args.cluster or ()), *(getattr(args, "to", None) or ())]
+    if os.path.realpath(args.report) in map(os.path.realpath, given):
+        raise bad_usage(
+            f"--report would overwrite the input {args.report}", "Give it another name."
+        )
+    return lambda result: write_file(args.report, formats[suffix](result))
+
+
+def bad_usage(cause: str, next_step: str) -> InputError:
+    return InputError(fault("bad-option", Place(), cause, next_step, "usage"))

@@ -1,0 +1,21 @@
+"""What a command that only reads may import. Its speed follows from this."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+POLICY = Path(__file__).parents[2] / "policies/bin-packing.json"
+PROGRAM = """
+import sys
+from legacy_sched.cli.main import main
+main(sys.argv[1:])
+print(sorted({"numpy", "hypothesis", "rich", "legacy_sched.cluster"} & sys.modules.keys()))
+"""
+
+
+@pytest.mark.parametrize("words", [("translate", POLICY), ("check", POLICY), ("rules",)])
+def test_no_scheduler_is_loaded(words):
+    printed = subprocess.check_output([sys.executable, "-c", PROGRAM, *words], text=True)
+    assert printed.splitlines()[-1] == "[]"
