@@ -1,0 +1,94 @@
+"""Runs the manual: each page's Python as one program, and each of its commands.
+
+A command that should not exit 0 ends in a comment such as `# exit 1`.
+"""
+
+import re
+import runpy
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+import legacy_sched as ls
+from legacy_sched import testing
+from legacy_sched.api.rules import describe_rules
+from legacy_sched.cli.arguments import FLAGS
+from legacy_sched.cli.main import main
+from legacy_sched.objects.base import DUMP_COMMAND
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+COMMAND = re.compile(r"^legacy-sched (.*?)(?: > (\S+))?(?: +# exit (\d))?$", re.MULTILINE)
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+def commands(page):
+    return COMMAND.findall("".join(blocks(page, "sh")).replace("\\\n", ""))
+
+
+def manual(name):
+    return (ROOT / "docs" / name).read_text()
+
+
+@pytest.fixture
+def fresh_clone(tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "policies", tmp_path / "policies")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.usefixtures("fresh_clone")
+@pytest.mark.parametrize("page", [p for p in PAGES if commands(p)], ids=lambda page: page.name)
+def test_the_commands_run(page, capsys):
+    for arguments, output, status in commands(page):
+        got, printed = main(shlex.split(arguments)), capsys.readouterr()
+        assert got == int(status or 0), f"{arguments}\n{printed.err}"
+        if output:
+            Path(output).write_text(printed.out)
+
+
+@pytest.mark.usefixtures("fresh_clone")
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if blocks(p, "python")], ids=lambda page: page.name
+)
+def test_the_python_runs(page):
+    Path("example.py").write_text("\n".join(blocks(page, "python")))
+    for name, value in runpy.run_path("example.py").items():
+        if name.startswith("test_"):
+            value()
+
+
+def test_the_readme_shows_what_translate_really_prints(capsys):
+    main(["translate", str(ROOT / "policies/bin-packing.json")])
+    printed = " ".join(capsys.readouterr().err.split())
+    assert " ".join(blocks(PAGES[0], "text")[0].split()) == printed
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_rule_reference_follows_the_release_table():
+    rows = {
+        row.split("|")[1].strip(" `"): row
+        for row in manual("rules.md").splitlines()
+        if row.startswith("| `")
+    }
+    for rule in describe_rules():
+        assert all(
+            fact in rows[rule.name]
+            for fact in (rule.meaning, rule.releases, rule.level, *rule.plugins)
+        )
+
+
+def test_every_flag_and_public_name_is_in_the_manual():
+    assert [flag for flag, _, _ in FLAGS if f"`{flag}" not in manual("commands.md")] == []
+    assert [name for name in ls.__all__ if f"`{name}" not in manual("library.md")] == []
+    assert [name for name in testing.__all__ if f"`{name}" not in manual("testing.md")] == []
+    assert DUMP_COMMAND in manual("simulation.md")
