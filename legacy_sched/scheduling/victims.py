@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from attrs import frozen
+from attrs import define, frozen
 from numpy.typing import NDArray
 
 from legacy_sched.cluster.cluster import Cluster
@@ -110,6 +110,14 @@ def _count(matrix: Mask) -> Counts:
     return counts
 
 
+@define
+class _Sums:
+    amounts: Counts  # of each pod taken off, by level and node
+    evicted: Counts  # over those pods
+    left: Counts  # over the pods never taken off
+    now: Counts  # over the pods now on
+
+
 class _Trial(NodeView):
     """Nodes without their less important pods, which come back one level at a time."""
 
@@ -119,30 +127,31 @@ class _Trial(NodeView):
         self.off = off.copy()
         self._ranked = ranking(cluster).pods
         self._trying: tuple[int, Mask] | None = None
-        self._sums: dict[Measure, tuple[Counts, Counts, Counts]] = {}
-        self._tried: dict[Measure, Counts] = {}
+        self._sums: dict[Measure, _Sums] = {}
 
     def try_level(self, level: int, where: Mask) -> None:
-        self._trying, self._tried = (level, where), {}
-        self._level_templates = np.where(where, self.templates[level], NO_POD)
+        """Put this level's pods back. What the view says of nodes not in `where` is meaningless."""
+        self._trying = level, where
 
     def keep(self, stays: Mask) -> None:
         """Leave the pods being tried on these nodes, and take them off the others again."""
         assert self._trying is not None
-        self.off[self._trying[0]] &= ~stays
-        for measure, (_, _, now) in self._sums.items():
-            now += self._being_tried(measure) * stays
-        self._trying = None
+        level, self._trying = self._trying[0], None
+        if stays.any():
+            self.off[level] &= ~stays
+            kept = stays.astype(np.int64)
+            for sums in self._sums.values():
+                sums.now += sums.amounts[level] * kept
 
     def tally(self, measure: Measure) -> Counts:
-        now = self._totals(measure)[2]
-        return now + self._being_tried(measure) if self._trying else now
+        sums = self._totals(measure)
+        return sums.now + sums.amounts[self._trying[0]] if self._trying else sums.now
 
     def evicted(self, measure: Measure) -> Counts:
-        return self._totals(measure)[0]
+        return self._totals(measure).evicted
 
     def restored(self, measure: Measure) -> Counts:
-        return self.tally(measure) - self._totals(measure)[1]
+        return self.tally(measure) - self._totals(measure).left
 
     def pods_at(self, position: int) -> Sequence[Pod]:
         off = set(np.flatnonzero(self.off[:, position]).tolist())
@@ -151,20 +160,13 @@ class _Trial(NodeView):
         ranked = self._ranked[self.rows[position]]
         return [pod for level, pod in enumerate(ranked) if level not in off]
 
-    def _being_tried(self, measure: Measure) -> Counts:
-        if (amounts := self._tried.get(measure)) is None:
-            values = self.cluster.index.values(measure)
-            amounts = self._tried[measure] = values.take(self._level_templates, mode="wrap")
-        return amounts
-
-    def _totals(self, measure: Measure) -> tuple[Counts, Counts, Counts]:
-        """The sums over the pods taken off, over those never taken off, and over those now on."""
+    def _totals(self, measure: Measure) -> _Sums:
         if (totals := self._sums.get(measure)) is None:
-            amounts = self.cluster.index.values(measure).take(self.templates, mode="wrap")
+            amounts = self.cluster.index.values(measure)[self.templates]
             evicted = amounts.sum(0)
             left = super().tally(measure) - evicted
             now = left + (amounts * ~self.off).sum(0) if self._trying else left.copy()
-            totals = self._sums[measure] = evicted, left, now
+            totals = self._sums[measure] = _Sums(amounts, evicted, left, now)
         return totals
 
 

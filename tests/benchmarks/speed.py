@@ -49,9 +49,9 @@ def command(*arguments, runs=RUNS):
     return process("-m", "legacy_sched", *arguments, runs=runs)
 
 
-def per_pod(scheduler, cluster):
+def per_pod(scheduler, cluster, runs=RUNS):
     """Seconds for one pod: its turn in the queue, its decision and its binding."""
-    stats = [ls.simulate(scheduler, cluster).stats for _ in range(RUNS)]
+    stats = [ls.simulate(scheduler, cluster).stats for _ in range(runs)]
     return median(one["schedule_seconds"] / one["attempts"] for one in stats)
 
 
@@ -128,13 +128,15 @@ def whole_process(files):
 def no_fit(files):
     cluster, cells = ls.load_cluster(files["full"]), []
     for scheduler in SCHEDULERS.values():
-        placed, (seconds, first) = (
-            per_pod(scheduler, cluster),
-            preempting(scheduler, cluster.copy(), cpu=15),
-        )
+        # Each round times both kinds of pod, so that a slow spell of the machine hits both.
+        rounds = [
+            (per_pod(scheduler, cluster, runs=1), *preempting(scheduler, cluster.copy(), cpu=15))
+            for _ in range(RUNS)
+        ]
+        _, seconds, first = map(median, zip(*rounds, strict=True))
+        ratio = median(preempts / placed for placed, preempts, _ in rounds)
         cells.append(
-            f"{1000 * seconds:.1f} ms, {seconds / placed:.0f} times (the first: "
-            f"{1000 * first:.0f} ms)"
+            f"{1000 * seconds:.1f} ms, {ratio:.0f} times (the first: {1000 * first:.0f} ms)"
         )
     row("A pod that fits nowhere and preempts, on that dump", "20 times a placed pod", "", *cells)
 
