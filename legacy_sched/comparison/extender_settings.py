@@ -10,6 +10,8 @@ from legacy_sched.config.extenders import Extender, TlsConfig
 from legacy_sched.documents.findings import Finding, Level
 from legacy_sched.documents.structure import unstructure
 
+_CODE = "extender-differs"
+
 
 def extender_differences(
     wanted: tuple[Extender, ...], given: tuple[Extender, ...]
@@ -17,42 +19,26 @@ def extender_differences(
     pairs, spare = _paired(wanted, given)
     for one, number in zip(wanted, pairs, strict=True):
         if number is None:
-            yield differs("extender-differs", one.name, f"the extender {one.name}", True, False)
-            continue
-        a, b = _fields(one), _fields(given[number])
-        for key in a:
-            if a[key] != b[key] and (
-                key != "weight" or (one.prioritize_verb and given[number].prioritize_verb)
-            ):
-                yield differs(
-                    "extender-differs",
-                    one.name,
-                    f"{key} of the extender {one.name}",
-                    a[key],
-                    b[key],
-                    field=key,
-                )
-        if _key_material(one) != _key_material(given[number]):
-            message = f"the certificates or keys in tlsConfig of the extender {one.name} differ"
-            yield Finding(
-                "extender-differs",
-                Level.WARNING,
-                one.name,
-                message,
-                ADVICE,
-                data={"field": "tlsConfig"},
-            )
-    for number in spare:
-        yield differs(
-            "extender-differs",
-            given[number].name,
-            f"the extender {given[number].name}",
-            False,
-            True,
-        )
+            yield differs(_CODE, one.name, f"the extender {one.name}", True, False)
+        else:
+            yield from _within_pair(one, given[number])
+    for name in (given[number].name for number in spare):
+        yield differs(_CODE, name, f"the extender {name}", False, True)
     if (order := [number for number in pairs if number is not None]) != sorted(order):
         before, after = ([one.name for one in some] for some in (wanted, given))
-        yield differs("extender-differs", "extenders", "the order of the extenders", before, after)
+        yield differs(_CODE, "extenders", "the order of the extenders", before, after)
+
+
+def _within_pair(wanted: Extender, given: Extender) -> Iterator[Finding]:
+    name, before, after = wanted.name, _fields(wanted), _fields(given)
+    both_score = wanted.prioritize_verb and given.prioritize_verb
+    for key in before:
+        if before[key] != after[key] and (key != "weight" or both_score):
+            what = f"{key} of the extender {name}"
+            yield differs(_CODE, name, what, before[key], after[key], field=key)
+    if _key_material(wanted) != _key_material(given):
+        message = f"the certificates or keys in tlsConfig of the extender {name} differ"
+        yield Finding(_CODE, Level.WARNING, name, message, ADVICE, data={"field": "tlsConfig"})
 
 
 def _paired(

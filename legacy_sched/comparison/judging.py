@@ -79,10 +79,8 @@ class Judge:
             return
         if refusing.filtering is None:
             # v1.13 gives up on some claims that 1.34 judges. A profile errs only if it is broken.
-            rule, is_trap = (
-                "SchedulingGates" if refusing.held else _AN_ERROR,
-                own.scheduler.modern and not refusing.held,
-            )
+            rule = "SchedulingGates" if refusing.held else _AN_ERROR
+            is_trap = own.scheduler.modern and not refusing.held
             cause = Cause(kind, rule, CONFIGURATION if is_trap else UPGRADE, is_trap)
             yield Difference(cause, refusing.error or "the pod is gated", np.flatnonzero(nodes))
             return
@@ -92,15 +90,12 @@ class Judge:
                 cause = self._filter_cause(kind, rule, rejection.reason, own, other)
                 reason, earlier = found.get(cause, (rejection.reason, where))
                 found[cause] = reason, earlier | where
-        yield from (
-            Difference(cause, why, np.flatnonzero(where)) for cause, (why, where) in found.items()
-        )
+        for cause, (reason, where) in found.items():
+            yield Difference(cause, reason, np.flatnonzero(where))
 
     def _filter_cause(self, kind: str, rule: str, reason: str, own: Side, other: Side) -> Cause:
-        plugin, is_upgrade = (
-            own.plugin(rule, reason),
-            own.scheduler.modern != other.scheduler.modern,
-        )
+        plugin = own.plugin(rule, reason)
+        is_upgrade = own.scheduler.modern != other.scheduler.modern
         if is_upgrade and plugin in NEW_SINCE_V1_13:
             return Cause(kind, rule, UPGRADE)
         one_sided = plugin == NODE_LABELS or not other.checks(plugin, reason)

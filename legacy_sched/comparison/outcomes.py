@@ -111,6 +111,8 @@ def outcome_of(result: Simulation) -> Outcome:
     shares = used / cluster.nodes.capacity(CPU)[0]
     steps = np.linspace(0, len(shares) - 1, min(len(shares), _PROFILE_POINTS)).astype(int)
     replicas = sum(one.replicas for one in workloads.values())
+    on_distinct_nodes = sum(one.nodes for one in workloads.values())
+    in_fullest_zone = sum(one.most_in_a_zone for one in workloads.values())
     return Outcome(
         placed=len(result.placements) - len(result.messages),
         pending=len(result.messages),
@@ -118,12 +120,8 @@ def outcome_of(result: Simulation) -> Outcome:
         nodes_used=int(in_use.sum()),
         **usage.utilisation(cluster, in_use),
         fullness=round(float((used * shares).sum() / max(used.sum(), 1)), 4),
-        node_spread=round(sum(one.nodes for one in workloads.values()) / replicas, 4)
-        if replicas
-        else None,
-        zone_share=round(sum(one.most_in_a_zone for one in workloads.values()) / replicas, 4)
-        if replicas
-        else None,
+        node_spread=round(on_distinct_nodes / replicas, 4) if replicas else None,
+        zone_share=round(in_fullest_zone / replicas, 4) if replicas else None,
         cpu_profile=np.sort(shares)[::-1][steps].round(4).tolist(),
         workloads=workloads,
     )

@@ -1,4 +1,4 @@
-"""A comparison."""
+"""What `compare` returns: the tally, the outcomes and the findings."""
 
 import re
 from pathlib import Path
@@ -80,15 +80,12 @@ class Comparison:
             ) from None
         paths = []
         for number, example in enumerate((one for one in self.examples if one.manifests), 1):
-            paths.append(
-                path := Path(
-                    directory,
-                    f"{number:02}-{re.sub(r'[^A-Za-z0-9]+', '-', example.cause.rule)[:60]}.yaml",
-                )
-            )
+            rule = re.sub(r"[^A-Za-z0-9]+", "-", example.cause.rule)[:60]
+            path = Path(directory, f"{number:02}-{rule}.yaml")
             hint = (
                 f"# legacy-sched explain INPUT --cluster {path.name} --pod {example.pod} "
                 "--all-pods\n"
             )
             write_file(path, hint + "---\n".join(map(to_yaml, example.manifests)))
+            paths.append(path)
         return paths

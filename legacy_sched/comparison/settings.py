@@ -28,16 +28,8 @@ def differences(wanted: Loaded, given: Loaded, ignore_scores: bool = False) -> l
         other = counterpart(profile, given)
         if other.name != profile.name:
             effect = f", so pods that ask for {profile.name} are left alone"
-            found.append(
-                differs(
-                    "name-differs",
-                    "schedulerName",
-                    "the scheduler's name",
-                    profile.name,
-                    other.name,
-                    effect,
-                )
-            )
+            what, names = "the scheduler's name", (profile.name, other.name)
+            found.append(differs("name-differs", "schedulerName", what, *names, effect))
         found += _filters(profile, other)
         scaled_by_extender = any(one.prioritize_verb for one in wanted.config.extenders)
         found += () if ignore_scores else _weights(profile, other, scaled_by_extender)
@@ -75,19 +67,14 @@ def frozen_defaults(written: Loaded) -> Iterator[Finding]:
 
 def _around_profiles(wanted: Loaded, given: Loaded) -> Iterator[Finding]:
     a, b = wanted.config.leader_election, given.config.leader_election
-    if (a.leader_elect is False) != (b.leader_elect is False):
-        yield differs(
-            "lock-differs",
-            "leaderElect",
-            "leader election",
-            a.leader_elect is not False,
-            b.leader_elect is not False,
-        )
+    elected, elects = a.leader_elect is not False, b.leader_elect is not False
+    if elected != elects:
+        yield differs("lock-differs", "leaderElect", "leader election", elected, elects)
     locks = [
         f"{one.resource_namespace or SYSTEM_NAMESPACE}/{one.resource_name or MAIN_LOCK}"
         for one in (a, b)
     ]
-    if locks[0] != locks[1] and b.leader_elect is not False:
+    if locks[0] != locks[1] and elects:
         yield differs("lock-differs", "resourceName", "the lock's name", *locks)
     paths = [one.config.client_connection.kubeconfig or "" for one in (wanted, given)]
     if paths[0] and paths[0] != paths[1]:
@@ -117,11 +104,9 @@ def _weights(wanted: Profile, given: Profile, absolute: bool) -> Iterator[Findin
     scale = 1 if absolute or not ratios else median_low(ratios)
     for name in {**a, **b}:
         if (name in a) != (name in b):
-            what = f"scoring by {name}" + (
-                f" ({_strategy(wanted if name in a else given)})"
-                if name == "NodeResourcesFit"
-                else ""
-            )
+            what = f"scoring by {name}"
+            if name == "NodeResourcesFit":
+                what += f" ({_strategy(wanted if name in a else given)})"
             yield differs("scorer-differs", name, what, name in a, name in b, plugin=name)
         elif a[name] * scale != b[name]:
             in_step = float(f"{float(a[name] * scale):.6g}")
@@ -133,16 +118,11 @@ def _weights(wanted: Profile, given: Profile, absolute: bool) -> Iterator[Findin
 
 def _args(wanted: Profile, given: Profile) -> Iterator[Finding]:
     for plugin, key, describe, only_if_scoring in _ARGS:
-        matters = not only_if_scoring or (plugin in wanted.weights and plugin in given.weights)
-        if matters and describe(wanted) != describe(given):
-            yield differs(
-                "args-differ",
-                key,
-                f"the {key} of {plugin}",
-                describe(wanted),
-                describe(given),
-                plugin=plugin,
-            )
+        if only_if_scoring and not (plugin in wanted.weights and plugin in given.weights):
+            continue
+        if (before := describe(wanted)) != (after := describe(given)):
+            what = f"the {key} of {plugin}"
+            yield differs("args-differ", key, what, before, after, plugin=plugin)
 
 
 def _strategy(profile: Profile) -> str:
@@ -179,6 +159,7 @@ def _added_affinity(profile: Profile) -> list[str]:
     )
 
 
+# The plugin, its key, how to show the value, and whether it matters only where both sides score.
 _ARGS: list[tuple[str, str, Any, bool]] = [
     ("NodeResourcesFit", "scoringStrategy", _strategy, True),
     ("PodTopologySpread", "defaultConstraints", _spreading, True),

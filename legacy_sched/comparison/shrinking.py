@@ -64,10 +64,7 @@ def _simpler(value: Any, may_empty: bool = True) -> Iterator[Any]:
     elif isinstance(value, FrozenDict):
         # Zone labels go together, or the commands would fill them in again.
         kept = {HOSTNAME, *_ZONE_LABELS, *((CPU, MEMORY, PODS) if PODS in value else ())}
-        groups = [
-            _ZONE_LABELS,
-            *({key} for key in value if key not in kept),
-        ]
+        groups = [_ZONE_LABELS, *({key} for key in value if key not in kept)]
         for group in (group for group in groups if group & value.keys()):
             yield Labels((key, item) for key, item in value.items() if key not in group)
     elif attrs.has(type(value)) and not isinstance(value, Quantity):

@@ -51,10 +51,9 @@ class Side:
     def full_marks(self, attempt: Attempt) -> Counter[str]:
         """The most that each plugin can add to a node's total."""
         marks: Counter[str] = Counter()
+        most = MAX_SCORE if self.scheduler.modern else MAX_PRIORITY
         for rule, weight in attempt.weights.items():
-            marks[self.plugin(rule)] += abs(weight) * (
-                MAX_SCORE if self.scheduler.modern else MAX_PRIORITY
-            )
+            marks[self.plugin(rule)] += abs(weight) * most
         return marks
 
     @cached_property

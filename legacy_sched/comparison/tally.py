@@ -84,10 +84,8 @@ class Tally:
             self.agreements.append(judgement.agreement)
         for difference in judgement.differences:
             cause, workload = difference.cause, workload_of(judgement.old.pod)
-            counts, shown = (
-                self.workloads.setdefault(cause, Counter()),
-                self.examples.setdefault(cause, []),
-            )
+            counts = self.workloads.setdefault(cause, Counter())
+            shown = self.examples.setdefault(cause, [])
             if workload not in counts and len(shown) < _EXAMPLES_PER_CAUSE:
                 shown.append(example_of(judgement, difference))
             if cause.is_fit:
@@ -97,9 +95,8 @@ class Tally:
 
 def example_of(judgement: Judgement, difference: Difference) -> Example:
     rows, scores = difference.rows[:_NODES_NAMED].tolist(), {}
-    for side, attempt in (
-        () if difference.cause.is_fit else (("old", judgement.old), ("new", judgement.new))
-    ):
+    sides = {} if difference.cause.is_fit else {"old": judgement.old, "new": judgement.new}
+    for side, attempt in sides.items():
         first, second = (weighted_scores(attempt, row) for row in rows)
         scores[side] = {
             rule: [first[rule], second[rule]] for rule in first if first[rule] != second[rule]

@@ -82,20 +82,13 @@ def _choices(tally: Tally) -> Statement:
             "No pod had two nodes that fit, so there is no agreement to measure.",
             False,
         )
-    headline = (
-        "The two mostly choose alike."
-        if agreement >= _CLOSE_AGREEMENT
-        else "The two often choose differently."
-    )
+    is_close = agreement >= _CLOSE_AGREEMENT
+    headline = "The two mostly choose alike." if is_close else "The two often choose differently."
     detail = (
         f"The new pick is one of the old best nodes in {percent(agreement)} of "
         f"{counted(len(tally.agreements), 'choice')}."
     )
-    return Statement(
-        "The two chose alike." if agreement == 1 else headline,
-        detail,
-        agreement >= _CLOSE_AGREEMENT,
-    )
+    return Statement("The two chose alike." if agreement == 1 else headline, detail, is_close)
 
 
 def _pending(outcomes: Outcomes) -> Iterator[Statement]:

@@ -120,11 +120,9 @@ class Framework:
         if error := self._broken.get((name, "reserve")):
             raise SchedulingError(error)
         # What a built-in plugin reserves is what its filter found.
-        return (
-            plugin.reserve(pod, node)
-            if name not in BUILT_IN or self.profile.runs(name, "filter")
-            else ()
-        )
+        if name in BUILT_IN and not self.profile.runs(name, "filter"):
+            return ()
+        return plugin.reserve(pod, node)
 
 
 class FrameworkBinding(Binding):

@@ -1,7 +1,5 @@
 """The scheduling cycle of 1.34."""
 
-from collections.abc import Iterator
-
 from attrs import asdict, evolve
 
 from legacy_sched.cluster.cluster import Cluster
@@ -88,7 +86,7 @@ class FrameworkScheduler(Scheduler):
         plugins = {n for one in loaded.profiles for names in one.points.values() for n in names}
         self.tells_replicas_apart = bool(calls or plugins & user_plugins.keys())
         if not self.names:
-            raise ConfigError(*_no_such_profile(profile or "", loaded))
+            raise ConfigError(_no_such_profile(profile or "", loaded))
 
     def on(self, cluster: Cluster, options: RunOptions) -> "FrameworkScheduler":
         twin = FrameworkScheduler(cluster, self.loaded, profile=self._only, **asdict(options))
@@ -191,9 +189,8 @@ def _nodes_to_find(size: int, framework: Framework, config: Configuration) -> in
         e.filter_verb or e.prioritize_verb for e in config.extenders
     )
     own = framework.profile.config.percentage_of_nodes_to_score
-    percentage = (config.percentage_of_nodes_to_score if own is None else own) or max(
-        5, 50 - size // 125
-    )
+    adaptive = max(5, 50 - size // 125)
+    percentage = (config.percentage_of_nodes_to_score if own is None else own) or adaptive
     return max(FEWEST_TO_SAMPLE, size * percentage // 100) if ranks else 1
 
 
@@ -202,9 +199,8 @@ def _zone_of(node: Node) -> str | None:
     return "\0".join(parts) if any(parts) else None
 
 
-def _no_such_profile(name: str, loaded: Loaded) -> Iterator[Finding]:
+def _no_such_profile(name: str, loaded: Loaded) -> Finding:
     names = [one.name for one in loaded.profiles]
     next_step = did_you_mean(name, names) + f"It has {listing(names)}."
-    yield fault(
-        "unknown-profile", Place(), f'the configuration has no profile "{name}"', next_step, name
-    )
+    cause = f'the configuration has no profile "{name}"'
+    return fault("unknown-profile", Place(), cause, next_step, name)

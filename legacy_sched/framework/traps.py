@@ -26,8 +26,8 @@ _REFUSE_AT_PRE_FILTER = ("NodeAffinity", "VolumeRestrictions", "VolumeBinding", 
 def find_traps(loaded: Loaded) -> list[Finding]:
     found = []
     for profile in loaded.profiles:
-        for look in _LOOKS:
-            for code, plugin, keys, cause, advice in look(profile, loaded.target):
+        for detect in _DETECTORS:
+            for code, plugin, keys, cause, advice in detect(profile, loaded.target):
                 place, data = profile.document.place(*keys), {"profile": profile.name}
                 found.append(Finding(code, Level.WARNING, plugin, cause, advice, place, data))
     return found + list(extender_mistakes(loaded.config.extenders, loaded.document.at("extenders")))
@@ -136,7 +136,7 @@ def _listed_scorers(profile: Profile) -> set[str]:
     return {entry.name for entry in profile.config.at("score").enabled}
 
 
-_LOOKS = (
+_DETECTORS = (
     _missing_steps,
     _half_off,
     _missing_plugins,

@@ -52,6 +52,7 @@ class ConfigFactory:
         self._settings = OldConfiguration(
             scheduler_name=scheduler_name,
             disable_preemption=disable_preemption,
+            # Given to the factory, 0 means all nodes. In a configuration it means the default.
             percentage_of_nodes_to_score=Int32(percentage_of_nodes_to_score or 100),
         )
         self._options = RunOptions(seed, sample, call_extenders)

@@ -146,11 +146,8 @@ class GenericScheduler(Scheduler):
         return Binding(bound_objects(self.cluster, match_waiting_claims(pod, self.args), (), row))
 
     def queue(self) -> Queue:
-        return (
-            PriorityQueue(self.cluster)
-            if self.args.feature_gates["PodPriority"]
-            else BackoffQueue()
-        )
+        by_priority = self.args.feature_gates["PodPriority"]
+        return PriorityQueue(self.cluster) if by_priority else BackoffQueue()
 
     def _check_claims(self, pod: Pod) -> None:
         for name, claim in claims_of(pod, self.args):

@@ -63,7 +63,7 @@ DEFAULTS: dict[str, Any] = {
     "schedulerName": DEFAULT_SCHEDULER,
 }
 # These are pointers upstream, so their zero is a value. Any other zero gets the default.
-_ZERO_COUNTS = ("bindTimeoutSeconds", "leaderElect")
+_ZERO_IS_A_VALUE = ("bindTimeoutSeconds", "leaderElect")
 
 
 @frozen
@@ -94,9 +94,8 @@ class Options:
 
         With a `config`, or a `--config` flag, that file alone decides and is not validated.
         """
-        from_flags = (
-            self.from_flags_alone()
-        )  # they are validated even where the file overrides them
+        # The flags are validated even where the file overrides them.
+        from_flags = self.from_flags_alone()
         file = self.flags.get("config") if config is None else config
         if file is None:
             given = evolve(from_flags, algorithm_source=self.algorithm_source())
@@ -185,6 +184,6 @@ def _with_defaults(given: dict[str, Any], defaults: dict[str, Any] = DEFAULTS) -
         value = given.get(key)
         if isinstance(default, dict) and key != "algorithmSource":
             merged[key] = _with_defaults(value or {}, default)
-        elif value is not None and (key in _ZERO_COUNTS or (value and value != "0s")):
+        elif value is not None and (key in _ZERO_IS_A_VALUE or (value and value != "0s")):
             merged[key] = value
     return merged

@@ -5,12 +5,7 @@ from collections.abc import Iterable, Sequence
 from attrs import evolve
 
 from legacy_sched.config import old_releases as old
-from legacy_sched.config.policy import (
-    Policy,
-    PredicatePolicy,
-    PriorityPolicy,
-    low_32_bits,
-)
+from legacy_sched.config.policy import Policy, PredicatePolicy, PriorityPolicy, low_32_bits
 from legacy_sched.config.policy_reader import read_policy, text_faults
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.errors import PolicyError
@@ -53,9 +48,8 @@ def _resolve(
 ) -> Algorithm:
     mistyped = [finding.place.path for finding in findings if finding.code == "wrong-type"]
     # A provider was always asked for outright. An absent list meant it only from 1.10.
-    falls_back = not (document.value and reading.release) or reading.within(
-        old.ABSENT_MEANS_DEFAULTS
-    )
+    is_policy_of_a_release = document.value and reading.release
+    falls_back = not is_policy_of_a_release or reading.within(old.ABSENT_MEANS_DEFAULTS)
     fit, score = PredicateList(reading), PriorityList(reading)
     fit.read(policy.predicates, document.at("predicates"), provider if falls_back else None)
     score.read(policy.priorities, document.at("priorities"), provider if falls_back else None)

@@ -8,11 +8,7 @@ from attrs import evolve
 
 from legacy_sched.config import old_releases as old
 from legacy_sched.config.faults import saying
-from legacy_sched.config.policy import (
-    PredicatePolicy,
-    PriorityPolicy,
-    RatioArguments,
-)
+from legacy_sched.config.policy import PredicatePolicy, PriorityPolicy, RatioArguments
 from legacy_sched.config.release import LEGACY_MODEL, Span
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.findings import Finding, Level, Place, fault

@@ -9,13 +9,7 @@ from attrs import evolve
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.schema import keys_of
 from legacy_sched.documents.structure import structure
-from legacy_sched.objects.pods import (
-    Container,
-    ContainerStatus,
-    Pod,
-    PodSpec,
-    PodTemplate,
-)
+from legacy_sched.objects.pods import Container, ContainerStatus, Pod, PodSpec, PodTemplate
 from legacy_sched.objects.quantities import check_amounts
 from legacy_sched.objects.storage import Volume
 

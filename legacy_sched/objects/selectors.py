@@ -19,7 +19,6 @@ BETA_REGION = "failure-domain.beta.kubernetes.io/region"
 GA_LABEL = {BETA_ZONE: ZONE, BETA_REGION: REGION}
 
 NODE_NAME_FIELD = "metadata.name"
-OPERATORS = ("In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt")
 NOT_AN_INTEGER = "for 'Gt', 'Lt' operators, the value must be an integer"
 
 _LABEL_VALUE = re.compile(r"([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?")
@@ -45,18 +44,12 @@ class Requirement:
         if not all(_LABEL_VALUE.fullmatch(value) for value in self.values):
             return "a value is not a valid label value"
         match self.operator:
-            case "In" | "NotIn":
-                return (
-                    None
-                    if self.values
-                    else "for 'in', 'notin' operators, values set can't be empty"
-                )
-            case "Exists" | "DoesNotExist":
-                return (
-                    "values set must be empty for exists and does not exist"
-                    if self.values
-                    else None
-                )
+            case "In" | "NotIn" if not self.values:
+                return "for 'in', 'notin' operators, values set can't be empty"
+            case "Exists" | "DoesNotExist" if self.values:
+                return "values set must be empty for exists and does not exist"
+            case "In" | "NotIn" | "Exists" | "DoesNotExist":
+                return None
             case "Gt" | "Lt" if len(self.values) != 1:
                 return "for 'Gt', 'Lt' operators, exactly one value is required"
             case "Gt" | "Lt":

@@ -70,7 +70,7 @@ class Editor:
             raise InputError(fault("unknown-node", document.place(), cause, next_step))
         self._run.apply(pod)
         if pod.template.owners:
-            _file(pod, self._keys_by_workload)
+            _index_by_workload(pod, self._keys_by_workload)
 
     def _pods_of(self, workload: Reference) -> list[Pod]:
         pods = map(self._cluster.pods.get, self._keys_by_workload.get(workload, ()))
@@ -81,10 +81,10 @@ class Editor:
         """Every pod that each workload has had, so that no event has to look at all pods."""
         index: dict[Reference, dict[str, None]] = {}
         for pod in self._cluster.pods.values():
-            _file(pod, index)
+            _index_by_workload(pod, index)
         return index
 
 
-def _file(pod: Pod, index: dict[Reference, dict[str, None]]) -> None:
+def _index_by_workload(pod: Pod, index: dict[Reference, dict[str, None]]) -> None:
     for workload in controllers.workloads_of(pod):
         index.setdefault(workload, {})[pod.key] = None

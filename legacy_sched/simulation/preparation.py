@@ -61,14 +61,13 @@ def take_off_movable_pods(cluster: Cluster, is_ours: Callable[[Pod], bool]) -> N
 def is_movable(pod: Pod) -> bool:
     """A DaemonSet's pod, a static pod and one that is pinned to its node could go nowhere else."""
     template, required = pod.template, pod.spec.node_affinity.required
+    terms = required.terms if required else ()
     return not (
         template.terminating
         or template.mirror_of is not None
         or any(owner.kind in ("DaemonSet", "Node") for owner in template.owners)
         or HOSTNAME in pod.spec.node_selector
-        or (
-            required is not None and len(required.terms) == 1 and _names_one_node(required.terms[0])
-        )
+        or (len(terms) == 1 and _names_one_node(terms[0]))
     )
 
 

@@ -70,12 +70,16 @@ def run_simulation(
 
 def _in_order_of_creation(documents: Iterable[Document]) -> list[list[Document]]:
     """Claims need their classes and volumes, and pods need all of these, wherever they stand."""
-    stages: list[list[Document]] = [[], [], []]
+    surroundings, claims, workloads = [], [], []
     for document in documents:
         kind = document.at("kind").value
-        makes_pods = kind in ("Pod", *controllers.WORKLOADS)
-        stages[2 if makes_pods else kind == "PersistentVolumeClaim"].append(document)
-    return stages
+        if kind in ("Pod", *controllers.WORKLOADS):
+            workloads.append(document)
+        elif kind == "PersistentVolumeClaim":
+            claims.append(document)
+        else:
+            surroundings.append(document)
+    return [surroundings, claims, workloads]
 
 
 def _outcome(run: Run, seconds: float) -> Simulation:

@@ -95,10 +95,8 @@ def pod_term(
 def as_selector(selection: Selection) -> LabelSelector:
     if isinstance(selection, Requirement):
         return LabelSelector(match_expressions=(selection,))
-    if isinstance(selection, Mapping) and not selection.keys() & {
-        "matchLabels",
-        "matchExpressions",
-    }:
+    selector_keys = {"matchLabels", "matchExpressions"}
+    if isinstance(selection, Mapping) and selector_keys.isdisjoint(selection):
         selection = {"matchLabels": selection}
     return as_a(LabelSelector, selection)
 

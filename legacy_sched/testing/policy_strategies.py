@@ -31,6 +31,7 @@ def policies(
     predicates = _entries(old.PREDICATES, any_release)
     priorities = _entries(old.PRIORITIES, any_release, weight=_WEIGHTS)
     if arguments:
+        # Plain entries come twice as often. `one_of` drops a repeated strategy, hence the `map`.
         predicates = st.one_of(predicates, predicates.map(dict), _custom_predicates())
         priorities = st.one_of(priorities, priorities.map(dict), _custom_priorities(any_release))
     settings = st.fixed_dictionaries(

@@ -5,12 +5,7 @@ from typing import Any
 
 from attrs import evolve
 
-from legacy_sched.objects.selectors import (
-    BETA_ZONE,
-    HOSTNAME,
-    ZONE,
-    NodeSelector,
-)
+from legacy_sched.objects.selectors import BETA_ZONE, HOSTNAME, ZONE, NodeSelector
 from legacy_sched.objects.storage import (
     NO_PROVISIONER,
     ClaimRef,

@@ -34,11 +34,8 @@ class NodeAffinity(Plugin):
         return self.cluster.nodes.named(names)
 
     def filter(self, pod: Pod) -> Steps:
-        nodes, selector, required = (
-            self.cluster.nodes,
-            pod.spec.node_selector,
-            pod.spec.node_affinity.required,
-        )
+        nodes = self.cluster.nodes
+        selector, required = pod.spec.node_selector, pod.spec.node_affinity.required
         if added := self.args.added_affinity.required:
             reason = "node(s) didn't match scheduler-enforced node affinity"
             yield Rejection(reason, ~matching(nodes, added), final=True)

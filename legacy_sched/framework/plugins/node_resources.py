@@ -46,14 +46,12 @@ class NodeResourcesFit(Plugin):
         self._shape = tuple((point.utilization, point.score * 10) for point in points)
 
     def filter(self, pod: Pod) -> Steps:
-        request = [
-            pair for pair in requests_of(pod.spec).items() if pair[1] and self._checks(pair[0])
-        ]
+        sizes = requests_of(pod.spec).items()
+        request = [(name, size) for name, size in sizes if size and self._checks(name)]
 
         def check(nodes: NodeView) -> Iterator[Rejection]:
-            yield Rejection(
-                "Too many pods", nodes.tally(POD_COUNT) >= nodes.allocatable(PODS), True
-            )
+            full = nodes.tally(POD_COUNT) >= nodes.allocatable(PODS)
+            yield Rejection("Too many pods", full, curable=True)
             for resource, size in request:
                 allocatable = nodes.allocatable(resource)
                 short = allocatable - nodes.tally(requested(resource)) < size

@@ -52,10 +52,8 @@ class NodeVolumeLimits(Plugin):
             if found := _identify(cluster, pod, volume):
                 driver, handle, opt_in = found
                 counts_on = migrated_nodes(cluster, opt_in) if opt_in else table.everywhere()
-                handles = own.setdefault(driver, {})
-                handles[_MOUNTED, f"{driver}/{handle}"] = counts_on | handles.get(
-                    (_MOUNTED, f"{driver}/{handle}"), False
-                )
+                handles, mounted = own.setdefault(driver, {}), (_MOUNTED, f"{driver}/{handle}")
+                handles[mounted] = counts_on | handles.get(mounted, False)
 
         def check(nodes: NodeView) -> Iterator[Rejection]:
             attached, csi_nodes = Attached(nodes, _attachments), cluster.of(CSINode)

@@ -122,10 +122,8 @@ class PodTopologySpread(Plugin):
         """Matches the pods that all the pod's Services select, and its controller too."""
         cluster, owner = self.cluster, pod.controller
         services = selectors_of(cluster.of(Service), pod.namespace, pod.labels)
-        kind, key = (
-            (owner.api_version, owner.kind) if owner else None,
-            f"{pod.namespace}/{owner and owner.name}",
-        )
+        kind = (owner.api_version, owner.kind) if owner else None
+        key = f"{pod.namespace}/{owner and owner.name}"
         if kind == ("v1", "ReplicationController") and (
             rc := cluster.of(ReplicationController).get(key)
         ):

@@ -57,10 +57,8 @@ class VolumeBinding(Plugin):
         for volume in pod.spec.volumes:
             if (name := pod.claim_name(volume)) is None:
                 continue
-            claim, called = (
-                volumes.claim_named(self.cluster, pod.namespace, name),
-                f'persistentvolumeclaim "{name}"',
-            )
+            claim = volumes.claim_named(self.cluster, pod.namespace, name)
+            called = f'persistentvolumeclaim "{name}"'
             if claim is None and volume.ephemeral:
                 raise Refusal(f"waiting for ephemeral volume controller to create the {called}")
             if claim is None:

@@ -85,13 +85,10 @@ class VolumeZone(Plugin):
         for key, zones in self._demands(pod) if pod.spec.volumes else ():
             zoned = np.logical_or.reduce([nodes.label(label).present for label in _TOPOLOGY_LABELS])
             inside: Mask = meeting(nodes, Requirement(key, "In", zones))
-            if (
-                key in GA_LABEL
-            ):  # the GA label stands in for a missing beta one, but not the reverse
-                inside = inside | (
-                    ~nodes.label(key).present
-                    & meeting(nodes, Requirement(GA_LABEL[key], "In", zones))
-                )
+            # The GA label stands in for a missing beta one, but not the reverse.
+            if key in GA_LABEL:
+                by_ga_label = meeting(nodes, Requirement(GA_LABEL[key], "In", zones))
+                inside = inside | (~nodes.label(key).present & by_ga_label)
             yield Rejection(volumes.WRONG_ZONE, zoned & ~inside, final=True)
 
     def _demands(self, pod: Pod) -> list[tuple[str, tuple[str, ...]]]:

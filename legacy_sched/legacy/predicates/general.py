@@ -29,9 +29,8 @@ def pod_fits_resources(pod: Pod, cycle: Cycle) -> Steps:
         request = {}
 
     def check(nodes: NodeView) -> Iterator[Rejection]:
-        yield Rejection(
-            "Insufficient pods", nodes.tally(POD_COUNT) >= nodes.allocatable(PODS), True
-        )
+        full = nodes.tally(POD_COUNT) >= nodes.allocatable(PODS)
+        yield Rejection("Insufficient pods", full, curable=True)
         for resource, size in request.items():
             if resource not in meta.ignored_extended_resources:
                 free = nodes.allocatable(resource) - nodes.tally(requested(resource))

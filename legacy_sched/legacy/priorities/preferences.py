@@ -74,9 +74,8 @@ def avoided_controllers(nodes: NodeTable) -> dict[tuple[str, str], list[str]]:
     avoiding: dict[tuple[str, str], list[str]] = {}
     for node in nodes:
         for owner in _annotated_owners(node.prefer_avoid_pods) if node.prefer_avoid_pods else ():
-            avoiding.setdefault((str(owner.get("kind")), str(owner.get("uid", ""))), []).append(
-                node.name
-            )
+            controller = str(owner.get("kind")), str(owner.get("uid", ""))
+            avoiding.setdefault(controller, []).append(node.name)
     return avoiding
 
 

@@ -45,9 +45,8 @@ def requested_to_capacity_ratio(shape: Shape, pod: Pod, nodes: NodeView, cycle: 
 def balanced_resource_allocation(pod: Pod, nodes: NodeView, cycle: Cycle) -> Scores:
     cpu, memory = (used / capacity for used, capacity in _usage(pod, nodes, cycle))
     has_room, imbalance = np.maximum(cpu, memory) < 1, np.abs(cpu - memory)
-    if cycle.args.feature_gates["BalanceAttachedNodeVolumes"] and (
-        disks := _disks(pod, nodes, cycle)
-    ):
+    counts_volumes = cycle.args.feature_gates["BalanceAttachedNodeVolumes"]
+    if counts_volumes and (disks := _disks(pod, nodes, cycle)):
         new, room = disks
         volumes = new / np.maximum(room, 1)
         mean = (cpu + memory + volumes) / 3
@@ -72,10 +71,9 @@ def _usage(pod: Pod, nodes: NodeView, cycle: Cycle) -> Iterator[tuple[Counts, Co
     request = priority_metadata(pod, cycle).non_zero_request
     for resource in (CPU, MEMORY):
         capacity, offered = nodes.capacity(resource)
-        yield (
-            nodes.tally(non_zero_requested(resource)) + (request[resource] + 2 * (1 - offered)),
-            capacity,
-        )
+        # Where none is offered the capacity reads as 1, which 2 more are sure to overfill.
+        incoming = request[resource] + 2 * (1 - offered)
+        yield nodes.tally(non_zero_requested(resource)) + incoming, capacity
 
 
 def _mean(cpu: Counts, memory: Counts) -> Counts:

@@ -28,15 +28,14 @@ def zone_of(node: Node) -> str | None:
 
 def selector_spread(pod: Pod, nodes: NodeView, cycle: Cycle) -> Scores:
     """One third for having few siblings on the node, two thirds for having few in its zone."""
-    siblings = nodes.tally(
-        selected(pod.namespace, priority_metadata(pod, cycle).pod_selectors, True)
-    )
+    selectors = priority_metadata(pod, cycle).pod_selectors
+    siblings = nodes.tally(selected(pod.namespace, selectors, True))
     if not (most := int(siblings.max())):
         return MAX_PRIORITY
     zones = nodes.table.zones(zone_of)
     codes = nodes.take(zones.codes)
     in_zone = zones.sums(siblings, codes)
-    in_zone[0] = 0
+    in_zone[0] = 0  # code 0 stands for the nodes in no zone
     by_node, by_zone = _fewer(np.arange(most + 1), most), _fewer(in_zone, int(in_zone.max()))
     blended = (by_node * (1 - ZONE_WEIGHT)).take(siblings) + (ZONE_WEIGHT * by_zone).take(codes)
     return truncate(
@@ -53,7 +52,7 @@ def service_anti_affinity(
     label = nodes.table.label(argument.label)
     codes = nodes.take(label.codes)
     scores = truncate(_fewer(label.sums(siblings, codes), int(siblings.sum())))
-    scores[0] = 0
+    scores[0] = 0  # code 0 stands for the nodes without the label
     return scores.take(codes)
 
 
