@@ -73,7 +73,11 @@ def _passing_meta(function: Function) -> Callable[[Pod, Any, Any], Any]:
     parameters = inspect.signature(function).parameters.values()
     positional = [p for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
     if named := next((p for p in parameters if p.name in ("meta", "metadata")), None):
-        if named not in positional[:2]:
+        if named in positional[:1]:
+            return lambda pod, subject, meta: function(meta, pod, subject)
+        if named in positional[2:3]:
+            return function
+        if named not in positional[1:2]:
             return lambda pod, subject, meta: function(pod, subject, **{named.name: meta})
     elif sum(p.default is p.empty for p in positional) < 3:
         return lambda pod, subject, _: function(pod, subject)

@@ -248,3 +248,22 @@ def test_there_is_code_for_just_the_names_of_1_13(names, code):
 def test_a_rule_that_is_no_function_is_refused_at_once(operation):
     with pytest.raises(PolicyError, match="the rule Mine is a str"):
         getattr(registry, f"register_{operation}")("Mine", "has_rack")
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        pytest.param(lambda meta, pod, node: int(node.name == meta), id="first"),
+        pytest.param(lambda pod, meta, node: int(node.name == meta), id="after the pod"),
+        pytest.param(lambda pod, node, meta: int(node.name == meta), id="last"),
+        pytest.param(lambda pod, node, meta, /: int(node.name == meta), id="by position only"),
+        pytest.param(lambda pod, node, *, meta: int(node.name == meta), id="by keyword only"),
+        pytest.param(
+            lambda pod, node, scale=1, meta=None: scale * (node.name == meta), id="after an option"
+        ),
+    ],
+)
+def test_a_parameter_named_meta_may_stand_anywhere(rule):
+    registry.register_priority_metadata_producer_factory(lambda args: lambda pod: "a")
+    registry.register_priority_function2("Scores", rule)
+    assert scores("Scores") == {"a": 1, "bb": 0}
