@@ -177,6 +177,12 @@ _ARGS: list[tuple[str, str, Any, bool]] = [
         False,
     ),
     (
+        "NodeResourcesFit",
+        "ignoredResourceGroups",
+        lambda p: sorted(p.args["NodeResourcesFit"].ignored_resource_groups),
+        False,
+    ),
+    (
         "VolumeBinding",
         "bindTimeoutSeconds",
         lambda p: p.args["VolumeBinding"].bind_timeout_seconds,

@@ -46,7 +46,10 @@ class Side:
 
     def checks(self, plugin: str, reason: str) -> bool:
         """Whether it runs a filter that could give this reason."""
-        return plugin in self.filters and reason.removeprefix("Insufficient ") not in self._ignored
+        resource = reason.removeprefix("Insufficient ")
+        group, slash, _ = resource.partition("/")
+        is_ignored = resource in self._ignored or (slash and group in self._ignored_groups)
+        return plugin in self.filters and not is_ignored
 
     def full_marks(self, attempt: Attempt) -> Counter[str]:
         """The most that each plugin can add to a node's total."""
@@ -68,6 +71,13 @@ class Side:
             for name in one.args["NodeResourcesFit"].ignored_resources
         )
         return ignored_resources(loaded.config.extenders) or frozenset(own)
+
+    @cached_property
+    def _ignored_groups(self) -> frozenset[str]:
+        if not isinstance(self.scheduler, FrameworkScheduler):
+            return frozenset()
+        args = (one.args["NodeResourcesFit"] for one in self.scheduler.loaded.profiles)
+        return frozenset(group for one in args for group in one.ignored_resource_groups)
 
     def _read_algorithm(self, scheduler: GenericScheduler) -> None:
         algorithm = scheduler.algorithm

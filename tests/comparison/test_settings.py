@@ -137,3 +137,16 @@ def test_keys_and_passwords_that_differ_are_not_shown():
     assert "certificates or keys" in shown
     assert "b2xkS2V5" not in shown
     assert "bmV3S2V5" not in shown
+
+
+@pytest.mark.parametrize(
+    ("key", "name"),
+    [("ignoredResources", "example.com/gpu"), ("ignoredResourceGroups", "example.com")],
+)
+def test_a_resource_that_is_newly_ignored_is_blamed_on_the_configuration(key, name):
+    to = config({"pluginConfig": [{"name": "NodeResourcesFit", "args": {key: [name]}}]})
+    state = t.cluster(t.node(), t.pod(requests={"example.com/gpu": 1}))
+    comparison = ls.compare(t.policy(), to=to, cluster=state)
+    assert [cause["origin"] for cause in comparison.to_dict()["causes"]] == ["configuration"]
+    assert comparison.filters_differ
+    assert differences(t.policy(), to) == [(key, [], [name])]
