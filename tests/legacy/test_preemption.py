@@ -18,6 +18,7 @@ from legacy_sched.testing import (
     taint,
     without,
 )
+from tests.scheduling.extender_server import refusing, serving
 from tests.tables import custom, on_n1, table
 
 WEB, DB = {"app": "web"}, {"app": "db"}
@@ -217,3 +218,12 @@ def test_what_prevents_preemption(incoming, objects, options):
 def test_a_nominated_pod_holds_room_against_pods_of_no_higher_priority(rank, expected):
     nominated = pod("nominated", cpu=4, priority=rank, nominated_node_name="n1")
     assert explain(pod(cpu=1, priority=10), node("n1"), nominated).feasible == expected
+
+
+def test_a_node_that_only_an_extender_refused_wins_as_it_needs_no_victim():
+    state = cluster(node("n1"), node("n2"), on_n1(cpu=4))
+    with serving() as server:
+        server.replies["filter"] = refusing("n2")
+        extended = policy(extenders=[{"urlPrefix": server.url, "filterVerb": "filter"}])
+        scheduler = ConfigFactory(state, call_extenders=True).create_from_config(extended)
+        assert scheduler.explain(pod(cpu=4, priority=9)).preemption == {"n2": []}
