@@ -164,6 +164,16 @@ FLAGS: list[tuple[str, str, dict[str, Any]]] = [
 ]
 
 
+def flags_of_our_own(command: str) -> set[str]:
+    """The command's flags that kube-scheduler does not share."""
+    ours = {flag for flag, commands, _ in FLAGS if command in commands.split()}
+    return {"-o", "--output", *ours} - {
+        "--feature-gates",
+        "--scheduler-name",
+        "--algorithm-provider",
+    }
+
+
 def overview() -> ArgumentParser:
     commands = "\n".join(f"  {name:<11}{question}" for name, question in QUESTIONS.items())
     parser = ArgumentParser(

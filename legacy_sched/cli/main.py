@@ -9,7 +9,14 @@ from argparse import Namespace
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 
-from legacy_sched.cli.arguments import PROGRAM, QUESTIONS, RUNNING, overview, parser_of
+from legacy_sched.cli.arguments import (
+    PROGRAM,
+    QUESTIONS,
+    RUNNING,
+    flags_of_our_own,
+    overview,
+    parser_of,
+)
 from legacy_sched.cli.terminal import tell
 from legacy_sched.documents.errors import InputError, LegacySchedError
 from legacy_sched.documents.findings import Place, fault
@@ -64,8 +71,15 @@ def _parse(words: list[str]) -> Namespace:
         overview().error(f"name a command. {hint}They are {', '.join(QUESTIONS)}.")
     end = words.index("--") if "--" in words else len(words)
     parser = parser_of(words[0])
-    args = parser.parse_intermixed_args(words[1:end])
-    args.flags = words[end + 1 :]
+    args, unknown = parser.parse_known_intermixed_args(words[1:end])
+    ours, args.flags = flags_of_our_own(words[0]), words[end + 1 :]
+    if unknown:
+        name = unknown[0].partition("=")[0]
+        hint = did_you_mean(name, ours) or "See --help. "
+        pasting = "" if words[0] == "rules" else "The old scheduler's own flags go after --."
+        parser.error(f"{words[0]} does not take {name}. {hint}{pasting}".strip())
+    if late := sorted(ours & {word.partition("=")[0] for word in args.flags}):
+        parser.error(f"all after -- is the old scheduler's: put {', '.join(late)} before it")
     if words[0] != "rules" and not (args.inputs or args.flags or args.algorithm_provider):
         parser.error("give a file, a directory or -; or --algorithm-provider for the defaults")
     paths = [getattr(args, name, None) for name in ("inputs", "cluster", "to", "add", "events")]
