@@ -6,7 +6,7 @@ from attrs import evolve, field, frozen
 
 from legacy_sched.api.translating import target_release
 from legacy_sched.config.modern import KIND
-from legacy_sched.config.release import MODERN_MODEL, Release
+from legacy_sched.config.release import LAST_WITH_POLICY, MODERN_MODEL, Release
 from legacy_sched.discovery.found import FoundScheduler
 from legacy_sched.discovery.inventory import Inventory, take_inventory
 from legacy_sched.discovery.pieces import Piece
@@ -59,7 +59,10 @@ def check(
         return _refused_config(error) if is_config else _refused_policy(error)
     skip_unknown = reading.get("skip_unknown", False)
     if found.is_legacy:
-        return _check_policy(found, skip_unknown)
+        result = _check_policy(found, skip_unknown)
+        if target is None or release <= LAST_WITH_POLICY:
+            return result
+        return evolve(result, findings=(_not_for_the_target(release), *result.findings))
     return _check_config(found, release, skip_unknown)
 
 
@@ -88,6 +91,12 @@ def _check_policy(found: FoundScheduler, skip_unknown: bool) -> Check:
     return Check(
         None, in_order([*map(_passed_over, algorithm.unknown), *algorithm.findings]), details
     )
+
+
+def _not_for_the_target(release: Release) -> Finding:
+    cause = f"{release} does not load these inputs at all: the answer is for the old scheduler"
+    advice = f"Run `legacy-sched translate --target {release}` on them, and check its output."
+    return Finding("flag-ignored", Level.WARNING, "--target", cause, advice)
 
 
 def _passed_over(rule: Rule) -> Finding:

@@ -20,7 +20,8 @@ from legacy_sched.config.release import MODERN_MODEL
 from legacy_sched.discovery.found import FoundScheduler
 from legacy_sched.discovery.selection import Inputs, ReadOptions, discover
 from legacy_sched.documents.document import Document
-from legacy_sched.documents.findings import Finding, Level
+from legacy_sched.documents.errors import InputError
+from legacy_sched.documents.findings import Finding, Level, Place, fault
 from legacy_sched.documents.text import counted
 from legacy_sched.framework.profiles import Loaded, load
 from legacy_sched.scheduling.scheduler import RunOptions, Scheduler
@@ -48,6 +49,10 @@ def compare(
     **keywords: Unpack[running.RunKeywords],
 ) -> Comparison:
     """The inputs against their translation, or against `to`. With no cluster, it searches."""
+    if tries is not None and tries < 1:
+        raise InputError(
+            fault("bad-option", Place(), f"tries is {tries}", "Give 1 or more.", "tries")
+        )
     options, reading = running.split(keywords)
     found = discover(inputs, **reading)
     other = None if to is None else discover(to)

@@ -38,7 +38,7 @@ def describe_rules(name: str | None = None) -> list[RuleFacts]:
     if name is None:
         return rules
     by_name = [rule for rule in rules if rule.name.lower() == name.lower()]
-    if found := by_name or [rule for rule in rules if name in rule.plugins]:
+    if found := by_name or [rule for rule in rules if name.lower() in map(str.lower, rule.plugins)]:
         return found
     hint = did_you_mean(old.MISTAKEN_NAMES.get(name, name), (rule.name for rule in rules))
     cause, next_step = f'no release has a rule "{name}"', f"{hint}`legacy-sched rules` lists all."

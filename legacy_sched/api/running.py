@@ -15,14 +15,18 @@ from legacy_sched.discovery.found import FoundScheduler
 from legacy_sched.discovery.selection import Inputs, ReadOptions, as_list, discover
 from legacy_sched.discovery.settings import algorithm_of, settings_of, with_key_files
 from legacy_sched.documents.document import Document
-from legacy_sched.documents.findings import Finding, Level
+from legacy_sched.documents.errors import InputError
+from legacy_sched.documents.findings import Finding, Level, Place, fault
+from legacy_sched.documents.text import listing
 from legacy_sched.framework.admission import admit_if_new
 from legacy_sched.framework.profiles import Loaded, load
 from legacy_sched.framework.scheduler import FrameworkScheduler
 from legacy_sched.legacy.generic_scheduler import GenericScheduler
+from legacy_sched.objects.manifests import KINDS
 from legacy_sched.objects.pods import Pod
 from legacy_sched.scheduling.decision import Decision
 from legacy_sched.scheduling.scheduler import RunOptions, Scheduler
+from legacy_sched.simulation.controllers import WORKLOADS
 from legacy_sched.simulation.events import Events, as_manifest, read_events
 from legacy_sched.simulation.gaps import find_gaps, gaps_left
 from legacy_sched.simulation.preparation import (
@@ -52,6 +56,10 @@ def load_scheduler(inputs: Inputs, cluster: Dump, **keywords: Unpack[RunKeywords
 
 def explain(inputs: Inputs, cluster: Dump, pod: str, **keywords: Unpack[RunKeywords]) -> Decision:
     """Why the pod `namespace/name` goes where it does. A running one is first taken off."""
+    if not isinstance(pod, str):
+        cause = f"the pod is given as a {type(pod).__name__}, not by its name"
+        next_step = 'Write "NAMESPACE/NAME", or use load_scheduler(inputs, cluster).explain(pod).'
+        raise InputError(fault("bad-option", Place(), cause, next_step, "pod"))
     scheduler, findings, _ = _on_own_cluster(inputs, cluster, keywords)
     own = scheduler.cluster
     found = own.pod(pod if "/" in pod else f"default/{pod}")
@@ -86,6 +94,9 @@ def simulate(
     if applied:
         gaps = gaps_left(gaps, applied, find_gaps(result.cluster, scheduler.rules))
     findings += (*gaps, *result.findings)
+    kinds = {str(document.at("kind").value) for document in added}
+    if kinds and kinds.isdisjoint([*KINDS, *WORKLOADS]):
+        findings.append(_nothing_added(kinds))
     if not (result.placements or result.stats["other_schedulers"]):
         findings.append(_nothing_to_place(reschedule))
     stats = result.stats | {"load_seconds": round(load_seconds, 4)}
@@ -175,6 +186,12 @@ def _not_ours(pod: Pod, scheduler: Scheduler) -> Finding:
     )
     advice = "Add --all-pods to give it this one."
     return Finding("other-scheduler", Level.WARNING, pod.key, message, advice)
+
+
+def _nothing_added(kinds: set[str]) -> Finding:
+    message = f"--add had no effect, as it holds only {listing(sorted(kinds), most=3)}"
+    advice = "Give Deployments, StatefulSets, Jobs or Pods."
+    return Finding("flag-ignored", Level.WARNING, "--add", message, advice)
 
 
 def _nothing_to_place(rescheduled: bool) -> Finding:

@@ -2,14 +2,17 @@
 
 from typing import TYPE_CHECKING, Unpack
 
+from attrs import evolve
+
 from legacy_sched.config.release import MODERN_MODEL, Release
 from legacy_sched.config.targets import target_for
 from legacy_sched.discovery.selection import Inputs, ReadOptions, discover
 from legacy_sched.documents.errors import InputError
-from legacy_sched.documents.findings import Place, fault
+from legacy_sched.documents.findings import Finding, Level, Place, fault
+from legacy_sched.objects.base import DUMP_COMMAND
 from legacy_sched.translation.plan import NodeLabels
 from legacy_sched.translation.result import Translation
-from legacy_sched.translation.translator import Aim, translate_scheduler
+from legacy_sched.translation.translator import Aim, in_order, translate_scheduler
 
 if TYPE_CHECKING:
     from legacy_sched.cluster.loading import Dump
@@ -28,8 +31,19 @@ def translate(
     release, spell_out = target_release(target), spells_out(defaults)
     found = discover(inputs, **reading)
     nodes = None if cluster is None else node_labels(cluster)
-    aim = Aim(release, spell_out, keep_filters, reading.get("skip_unknown", False), nodes)
-    return translate_scheduler(found, aim)
+    aim = Aim(release, spell_out, keep_filters, reading.get("skip_unknown", False), nodes or None)
+    result = translate_scheduler(found, aim)
+    if cluster is None or nodes:
+        return result
+    return evolve(result, findings=in_order([*result.findings, _no_nodes()]))
+
+
+def _no_nodes() -> Finding:
+    cause = "the dump has no Node objects, so nothing is fitted to their labels"
+    advice = "Dump the cluster with the command in `legacy-sched simulate --help`."
+    return Finding(
+        "kind-missing", Level.WARNING, "Node", cause, advice, data={"command": DUMP_COMMAND}
+    )
 
 
 def node_labels(cluster: "Dump") -> NodeLabels:

@@ -51,7 +51,15 @@ def read_policy(
     value = reader.respell(document, Policy, document.path)
     respelled = evolve(document, value=value, lines={**document.lines, **reader.lines})
     policy, faults = salvage(respelled, Policy)
+    faults = [_with_unit(one) for one in faults]
     return policy, respelled, [*reader.header_findings(policy), *faults, *reader.findings]
+
+
+def _with_unit(finding: Finding) -> Finding:
+    """The usual advice, to write a whole number, would turn "30s" into 30 nanoseconds."""
+    if finding.place.path[-1:] != ("httpTimeout",):
+        return finding
+    return evolve(finding, advice="Write it in nanoseconds, without quotes: 30s is 30000000000.")
 
 
 def as_policy_document(given: Policy | FilePath | Mapping[str, Any]) -> Document:

@@ -1,6 +1,7 @@
 """From the inputs and the user's options to the one scheduler that is meant."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypedDict, Unpack
 
@@ -12,12 +13,16 @@ from legacy_sched.discovery.choosing import choose
 from legacy_sched.discovery.found import FoundScheduler
 from legacy_sched.discovery.inventory import Inventory, take_inventory
 from legacy_sched.discovery.linking import link
+from legacy_sched.discovery.shell import main_command
 from legacy_sched.documents.errors import InputError, PolicyError
 from legacy_sched.documents.findings import Finding, Level, Place, fault
 from legacy_sched.legacy.options import Options
 
 # A path, a directory, `-`, a parsed mapping or a FoundScheduler; or a list of them.
 Inputs = Any
+
+# A space before a flag, or after its name, shows that one word is a whole command line in quotes.
+_SEVERAL_WORDS = re.compile(r"\s--?[a-z]|^-[^=]*\s")
 
 
 class ReadOptions(TypedDict, total=False):
@@ -51,7 +56,7 @@ def discover(
     if unknown := given.keys() - ReadOptions.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     source = source_release(given.get("source"))
-    typed, items = Options.from_flags(given.get("flags") or ()), as_list(inputs)
+    typed, items = _typed_flags(given.get("flags") or ()), as_list(inputs)
     if provider := given.get("algorithm_provider"):
         typed = Options({**typed.flags, "algorithm-provider": provider})
     if items and all(isinstance(item, FoundScheduler) for item in items):
@@ -79,6 +84,13 @@ def source_release(given: str | None) -> Release | None:
         next_step = "Give the release that the old scheduler ran, and the new one as the target."
         raise InputError(fault("bad-release", Place(), cause, next_step, "source"))
     return source
+
+
+def _typed_flags(flags: str | Sequence[str]) -> Options:
+    if isinstance(flags, str):
+        return Options.from_flags(flags)
+    parts = (main_command(word) if _SEVERAL_WORDS.search(word) else [word] for word in flags)
+    return Options.from_flags(word for part in parts for word in part)
 
 
 def _with_flags(found: FoundScheduler, flags: Mapping[str, str]) -> FoundScheduler:

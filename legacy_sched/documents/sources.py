@@ -4,6 +4,7 @@ import codecs
 import gzip
 import io
 import os
+import re
 import sys
 import zlib
 from collections.abc import Iterator
@@ -20,6 +21,7 @@ from legacy_sched.documents.limits import MAX_CONFIG_BYTES, MAX_DUMP_BYTES, MIB,
 FilePath = str | os.PathLike[str]
 
 _GZIP_MAGIC = b"\x1f\x8b"
+_LOOKS_LIKE_A_DOCUMENT = re.compile(r'^\s*\{.*:|:\s.*\n|"\s*:', re.DOTALL)
 _LATIN_1_FALLBACK = "legacy_sched.latin-1"
 # UTF-32 comes first because its little-endian mark starts with that of UTF-16.
 _MARKS = {
@@ -115,5 +117,9 @@ def _opened(path: FilePath) -> Iterator[IO[bytes]]:
         cause = "the gzip data is damaged or cut short"
         raise InputError(fault("truncated", place, cause, "Copy or make the file again.")) from None
     except (OSError, ValueError) as error:
+        if _LOOKS_LIKE_A_DOCUMENT.search(file_name(path)):  # so it may hold key material
+            cause = "a document's text was given in place of its path"
+            next_step = "Give the path of the file or, from Python, the parsed mapping."
+            raise InputError(fault("unreadable", Place(), cause, next_step)) from None
         cause = f"cannot read it: {getattr(error, 'strerror', None) or error}"
         raise InputError(fault("unreadable", place, cause, "Check the path.")) from None
