@@ -90,9 +90,10 @@ class Cluster:
         if key not in self._pods:
             name = "/" + key.rpartition("/")[2]
             close = [known for known in self._pods if name[:4] in known][:2000]
-            close = [known for known in self._pods if known.endswith(name)] or close
+            namesakes = [known for known in self._pods if known.endswith(name)]
+            hint = did_you_mean(key, namesakes, likeness=0) or did_you_mean(key, close)
             cause = f'the cluster has no pod "{key}" that is running or pending'
-            next_step = did_you_mean(key, close) + "Name it as NAMESPACE/NAME."
+            next_step = hint + "Name it as NAMESPACE/NAME."
             raise InputError(fault("unknown-pod", Place(), cause, next_step, subject=key))
         return self._pods[key]
 

@@ -3,14 +3,12 @@
 from collections.abc import Iterator
 from fractions import Fraction
 from statistics import median_low
-from typing import Any
 
+from legacy_sched.comparison.args_settings import args_differences, strategy_of
 from legacy_sched.comparison.extender_settings import extender_differences
 from legacy_sched.comparison.mismatch import differs
 from legacy_sched.config.modern import MULTI_POINT
-from legacy_sched.config.plugin_args import CPU_AND_MEMORY, RATIO
 from legacy_sched.documents.findings import Finding, Level
-from legacy_sched.documents.text import listing
 from legacy_sched.framework.profiles import Loaded, Profile
 from legacy_sched.legacy.options import MAIN_LOCK, SYSTEM_NAMESPACE
 from legacy_sched.translation.successors import WITHOUT_FILTER
@@ -33,7 +31,7 @@ def differences(wanted: Loaded, given: Loaded, ignore_scores: bool = False) -> l
         found += _filters(profile, other)
         scaled_by_extender = any(one.prioritize_verb for one in wanted.config.extenders)
         found += () if ignore_scores else _weights(profile, other, scaled_by_extender)
-        found += _args(profile, other)
+        found += args_differences(profile, other)
     return found
 
 
@@ -106,7 +104,7 @@ def _weights(wanted: Profile, given: Profile, absolute: bool) -> Iterator[Findin
         if (name in a) != (name in b):
             what = f"scoring by {name}"
             if name == "NodeResourcesFit":
-                what += f" ({_strategy(wanted if name in a else given)})"
+                what += f" ({strategy_of((wanted if name in a else given).args[name])})"
             yield differs("scorer-differs", name, what, name in a, name in b, plugin=name)
         elif a[name] * scale != b[name]:
             in_step = float(f"{float(a[name] * scale):.6g}")
@@ -114,78 +112,3 @@ def _weights(wanted: Profile, given: Profile, absolute: bool) -> Iterator[Findin
             yield differs(
                 "weight-differs", name, f"the weight of {name}", expected, b[name], plugin=name
             )
-
-
-def _args(wanted: Profile, given: Profile) -> Iterator[Finding]:
-    for plugin, key, describe, only_if_scoring in _ARGS:
-        if only_if_scoring and not (plugin in wanted.weights and plugin in given.weights):
-            continue
-        if (before := describe(wanted)) != (after := describe(given)):
-            what = f"the {key} of {plugin}"
-            yield differs("args-differ", key, what, before, after, plugin=plugin)
-
-
-def _strategy(profile: Profile) -> str:
-    strategy = profile.args["NodeResourcesFit"].scoring_strategy
-    shape = (
-        " ".join(f"{p.utilization}:{p.score}" for p in strategy.ratio.shape)
-        if strategy.type == RATIO
-        else ""
-    )
-    heaviest = max(one.weight for one in strategy.weights)
-    shares = sorted((one.name, one.weight / heaviest) for one in strategy.weights)
-    is_usual = shares == [(one.name, 1) for one in CPU_AND_MEMORY]
-    over = "" if is_usual else "over " + listing(f"{name} x{share:.3g}" for name, share in shares)
-    return " ".join(filter(None, [strategy.type, shape, over]))
-
-
-def _spreading(profile: Profile) -> str:
-    args = profile.args["PodTopologySpread"]
-    keys = sorted(
-        f"{c.topology_key} (maxSkew {c.max_skew}, {c.when_unsatisfiable})"
-        for c in args.default_constraints
-    )
-    return (listing(keys) or "an empty List") if args.defaulting_type == "List" else "System"
-
-
-def _added_affinity(profile: Profile) -> list[str]:
-    added = profile.args["NodeAffinity"].added_affinity
-    terms = [("required", term) for term in (added.required.terms if added.required else ())]
-    terms += [(f"preferred at {one.weight}", one.preference) for one in added.preferred]
-    return sorted(
-        f"{p.key} {' '.join([p.operator, *p.values])} ({how})"
-        for how, t in terms
-        for p in (*t.match_expressions, *t.match_fields)
-    )
-
-
-# The plugin, its key, how to show the value, and whether it matters only where both sides score.
-_ARGS: list[tuple[str, str, Any, bool]] = [
-    ("NodeResourcesFit", "scoringStrategy", _strategy, True),
-    ("PodTopologySpread", "defaultConstraints", _spreading, True),
-    ("NodeAffinity", "addedAffinity", _added_affinity, False),
-    (
-        "InterPodAffinity",
-        "hardPodAffinityWeight",
-        lambda p: p.args["InterPodAffinity"].hard_pod_affinity_weight,
-        False,
-    ),
-    (
-        "NodeResourcesFit",
-        "ignoredResources",
-        lambda p: sorted(p.args["NodeResourcesFit"].ignored_resources),
-        False,
-    ),
-    (
-        "NodeResourcesFit",
-        "ignoredResourceGroups",
-        lambda p: sorted(p.args["NodeResourcesFit"].ignored_resource_groups),
-        False,
-    ),
-    (
-        "VolumeBinding",
-        "bindTimeoutSeconds",
-        lambda p: p.args["VolumeBinding"].bind_timeout_seconds,
-        False,
-    ),
-]

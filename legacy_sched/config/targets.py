@@ -1,4 +1,7 @@
-"""What each release with profiles accepts: API versions, plugins, points, fields and flags."""
+"""What each release with profiles accepts: API versions, plugins, points, fields and flags.
+
+No build of 1.26 to 1.28 was at hand, so their rows are read from the source code.
+"""
 
 from functools import cache
 
@@ -16,7 +19,6 @@ API_VERSIONS = {
     "v1beta3": Span(23, 28),
     "v1": Span(25),
 }
-NEVER_RUN = Span(26, 28)  # no build of these was at hand, so their rows are read from source
 
 
 @frozen

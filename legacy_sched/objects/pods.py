@@ -125,6 +125,13 @@ class PodTemplate:
     def terminating(self) -> bool:
         return self.deletion_timestamp is not None
 
+    @property
+    def belongs_to_node(self) -> bool:
+        """It is a DaemonSet's pod, or the mirror of a static one."""
+        return self.mirror_of is not None or any(
+            one.kind in ("DaemonSet", "Node") for one in self.owners
+        )
+
 
 @frozen
 class Pod:

@@ -6,6 +6,7 @@ from legacy_sched.documents.document import Document
 from legacy_sched.documents.errors import InputError
 from legacy_sched.documents.findings import Place, fault
 from legacy_sched.documents.text import did_you_mean
+from legacy_sched.objects.manifests import KINDS
 from legacy_sched.objects.nodes import Node
 from legacy_sched.objects.pods import Pod
 from legacy_sched.simulation import controllers
@@ -52,7 +53,9 @@ class Editor:
                 f"at {self._run.clock.now:g}s the cluster has no {wanted.kind} "
                 f'"{wanted.name}" to delete'
             )
-            next_step = "Check its kind, namespace and name, and the time."
+            kinds = {*KINDS, *(known.kind for known in self._keys_by_workload)}
+            hint = "" if wanted.kind in kinds else did_you_mean(wanted.kind, kinds)
+            next_step = f"{hint}Check its kind, namespace and name, and the time."
             raise InputError(fault("unknown-object", place, cause, next_step))
         for pod in self._pods_of(wanted):
             self._run.delete(pod)

@@ -80,6 +80,11 @@ def _documents(given: Events) -> Iterable[Document]:
 
 
 def _events_of(part: Document) -> list[Event]:
+    if isinstance(part.value, Mapping) and "kind" in part.value and "at" not in part.value:
+        next_step = "Give it to --add, or write {at: 30s, apply: MANIFEST}."
+        raise InputError(
+            fault("bad-event", part.place(), "this is a manifest, not an event", next_step)
+        )
     if type(seconds := part.at("at").value) in (int, float):  # a bare number is of seconds
         part = evolve(part, value=part.value | {"at": f"{seconds:f}s"})
     entry, faults = salvage(part, _Entry)

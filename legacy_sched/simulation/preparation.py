@@ -64,8 +64,7 @@ def is_movable(pod: Pod) -> bool:
     terms = required.terms if required else ()
     return not (
         template.terminating
-        or template.mirror_of is not None
-        or any(owner.kind in ("DaemonSet", "Node") for owner in template.owners)
+        or template.belongs_to_node
         or HOSTNAME in pod.spec.node_selector
         or (len(terms) == 1 and _names_one_node(terms[0]))
     )

@@ -14,9 +14,7 @@ from legacy_sched.objects.selectors import BETA_ZONE, ZONE
 
 NO_ZONE = "(no zone)"
 # A node that has only its daemons and static pods could be removed.
-_WORKLOAD_PODS = Measure(
-    lambda pod: not any(owner.kind in ("DaemonSet", "Node") for owner in pod.owners)
-)
+_WORKLOAD_PODS = Measure(lambda pod: not pod.belongs_to_node)
 
 
 def zone_name(node: Node) -> str:

@@ -73,3 +73,8 @@ def test_a_bound_pod_comes_to_hold_a_volume_when(volume, before, change):
     assert scheduler.explain(incoming).feasible == ["n1"]
     state.apply(change)
     assert list(scheduler.explain(incoming).nodes["n1"].failed) == ["NodeVolumeLimits"]
+
+
+def test_a_pod_in_the_wrong_namespace_is_pointed_to_its_namesake():
+    with pytest.raises(InputError, match="Did you mean monitoring/db"):
+        cluster(pod("db", namespace="monitoring")).pod("default/db")

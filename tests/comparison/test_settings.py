@@ -150,3 +150,22 @@ def test_a_resource_that_is_newly_ignored_is_blamed_on_the_configuration(key, na
     assert [cause["origin"] for cause in comparison.to_dict()["causes"]] == ["configuration"]
     assert comparison.filters_differ
     assert differences(t.policy(), to) == [(key, [], [name])]
+
+
+@pytest.mark.parametrize(
+    ("plugin", "key", "given", "expected"),
+    [
+        (
+            "NodeResourcesBalancedAllocation",
+            "resources",
+            [{"name": "cpu"}],
+            (["cpu", "memory"], ["cpu"]),
+        ),
+        ("InterPodAffinity", "ignorePreferredTermsOfExistingPods", True, (False, True)),
+        ("DefaultPreemption", "minCandidateNodesPercentage", 50, (10, 50)),
+        ("DefaultPreemption", "minCandidateNodesAbsolute", 5, (100, 5)),
+    ],
+)
+def test_args_that_no_policy_could_set_are_compared_too(plugin, key, given, expected):
+    to = config({"pluginConfig": [{"name": plugin, "args": {key: given}}]})
+    assert differences(t.policy(), to) == [(key, *expected)]

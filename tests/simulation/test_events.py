@@ -2,7 +2,7 @@
 
 import pytest
 
-from legacy_sched import InputError
+from legacy_sched import InputError, simulate
 from legacy_sched.objects.workloads import PriorityClass
 from legacy_sched.testing import node, pod, taint
 from tests.simulation.runs import NEW, OLD, apply, both, by_name, delete, placed, run, why, workload
@@ -168,3 +168,16 @@ def test_bad_input_is_refused(options, code):
     with pytest.raises(InputError) as raised:
         run(NEW, *FULL, **options)
     assert [finding.code for finding in raised.value.findings] == [code]
+
+
+@pytest.mark.parametrize(
+    ("event", "advice"),
+    [
+        ({"kind": "Pod", "metadata": {"name": "web"}}, "Give it to --add"),
+        ({"at": 1, "delete": {"kind": "node", "name": "a"}}, "Did you mean Node?"),
+    ],
+)
+def test_a_likely_slip_gets_its_own_advice(event, advice):
+    with pytest.raises(InputError) as refusal:
+        simulate({"kind": "Policy"}, [node("a")], events=[event])
+    assert [one.advice.startswith(advice) for one in refusal.value.findings] == [True]

@@ -41,7 +41,7 @@ class Child:
                 stderr=log,
                 cwd=folder,
                 env=bare_environment(folder),
-                preexec_fn=die_with_parent,  # noqa: PLW1509 - one system call, takes no lock
+                preexec_fn=die_with_parent,  # one system call, takes no lock
             )
 
     def __enter__(self) -> Self:
