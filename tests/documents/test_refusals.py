@@ -75,7 +75,7 @@ def test_objects_that_are_joined_with_no_separator_do_not_overwrite_each_other(t
     "text, cause",
     {
         "nested JSON": ('{"a":' * 5000, "nested"),
-        "nested JSON that is complete": ('{"a":' + "[" * 5000 + "]" * 5000 + "}", "nested"),
+        "nested JSON that is complete": ('{"a":' + "[" * 100_000 + "]" * 100_000 + "}", "nested"),
         "nested Lists": ('{"kind":"List","items":[' * 300 + "]}" * 300, "nested"),
         "nested YAML": ("a: " + "[" * 100_000, "nested"),
         "nested blocks": ("- " * 5000, "nested"),
@@ -186,3 +186,23 @@ def test_a_value_that_ran_into_its_key_is_not_shown():
 )
 def test_passwords_in_urls_are_hidden(text, shown):
     assert redact(text) == shown
+
+
+@pytest.mark.parametrize("whole_pods", [False, True])
+@pytest.mark.parametrize("kind", ["Pod", "Node"])
+@pytest.mark.parametrize(
+    "fields",
+    [
+        '"metadata": {"name": "a", "labels": {"a": DEEP}}',
+        '"metadata": {"name": DEEP}',
+        '"metadata": {"name": "a"}, "spec": DEEP',
+        '"metadata": {"name": "a"}, "kind": DEEP',
+    ],
+)
+def test_nesting_that_only_newer_pythons_can_decode_is_refused_too(
+    kind, fields, whole_pods, tmp_path
+):
+    deep = "[" * 5000 + "]" * 5000
+    (tmp_path / "dump").write_text(f'{{"kind": "{kind}", {fields.replace("DEEP", deep)}}}')
+    found = refusal(lambda path: ls.load_cluster(path, whole_pods=whole_pods), tmp_path / "dump")
+    assert found.code in ("input-limit", "wrong-type", "not-an-object")
