@@ -20,8 +20,8 @@ from legacy_sched.config.release import MODERN_MODEL
 from legacy_sched.discovery.found import FoundScheduler
 from legacy_sched.discovery.selection import Inputs, ReadOptions, discover
 from legacy_sched.documents.document import Document
-from legacy_sched.documents.errors import InputError
-from legacy_sched.documents.findings import Finding, Level, Place, fault
+from legacy_sched.documents.errors import bad_option
+from legacy_sched.documents.findings import Finding, Level
 from legacy_sched.documents.text import counted
 from legacy_sched.framework.profiles import Loaded, load
 from legacy_sched.scheduling.scheduler import RunOptions, Scheduler
@@ -50,9 +50,7 @@ def compare(
 ) -> Comparison:
     """The inputs against their translation, or against `to`. With no cluster, it searches."""
     if tries is not None and tries < 1:
-        raise InputError(
-            fault("bad-option", Place(), f"tries is {tries}", "Give 1 or more.", "tries")
-        )
+        raise bad_option(f"tries is {tries}", "Give 1 or more.", "tries")
     options, reading = running.split(keywords)
     found = discover(inputs, **reading)
     other = None if to is None else discover(to)
@@ -96,16 +94,15 @@ def _new_side(
 ) -> tuple[Scheduler, list[Finding], set[str]]:
     translation = translate_scheduler(found, aim)
     wanted = _loaded(translation.config)
+    has_dump = aim.nodes is not None
     faithful = [
         _as_profiles(found, evolve(aim, spell_out_defaults=True, nodes=nodes))
-        for nodes in (aim.nodes, None)
+        for nodes in ((aim.nodes, None) if has_dump else (None,))
     ]
     if other is None:
         given = load(Document(translation.config), MODERN_MODEL, aim.skip_unknown)
         new = running.modern_scheduler(given, found, Cluster(), options)
-        findings = [
-            one for one in translation.findings if one.level not in (Level.KEPT, Level.ACTION)
-        ]
+        findings = list(running.what_changes(translation))
     else:
         profile = names[0] if len(names) == 1 else None
         new = running.scheduler_for(
@@ -113,7 +110,7 @@ def _new_side(
         )
         given = _as_profiles(other, evolve(aim, keep_filters=False))
         # Any of our own translations is a right answer, so the nearest one is the measure.
-        plain = _as_profiles(found, evolve(aim, nodes=None))
+        plain = _as_profiles(found, evolve(aim, nodes=None)) if has_dump else wanted
         as_defaults = _leaves_scores_alone(wanted, found) and _leaves_scores_alone(given, other)
         findings = min(
             (settings.differences(one, given, as_defaults) for one in (wanted, plain, *faithful)),
@@ -205,12 +202,9 @@ def _on_dump(
 
 
 def _described(found: FoundScheduler) -> str:
-    if piece := found.policy or (None if found.provider else found.config):
-        return (
-            str(piece)
-            if piece.file
-            else "the given Policy"
-            if found.policy
-            else "the given configuration"
-        )
-    return str(found.provider)
+    piece = found.policy or (None if found.provider else found.config)
+    if not piece:
+        return str(found.provider)
+    if piece.file:
+        return str(piece)
+    return "the given Policy" if found.policy else "the given configuration"

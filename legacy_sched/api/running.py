@@ -15,8 +15,8 @@ from legacy_sched.discovery.found import FoundScheduler
 from legacy_sched.discovery.selection import Inputs, ReadOptions, as_list, discover
 from legacy_sched.discovery.settings import algorithm_of, settings_of, with_key_files
 from legacy_sched.documents.document import Document
-from legacy_sched.documents.errors import InputError
-from legacy_sched.documents.findings import Finding, Level, Place, fault
+from legacy_sched.documents.errors import bad_option
+from legacy_sched.documents.findings import Finding, Level
 from legacy_sched.documents.text import listing
 from legacy_sched.framework.admission import admit_if_new
 from legacy_sched.framework.profiles import Loaded, load
@@ -36,6 +36,7 @@ from legacy_sched.simulation.preparation import (
 )
 from legacy_sched.simulation.run import Progress
 from legacy_sched.simulation.simulation import Simulation, run_simulation
+from legacy_sched.translation.result import Translation
 from legacy_sched.translation.translator import Aim, translate_scheduler
 
 
@@ -59,7 +60,7 @@ def explain(inputs: Inputs, cluster: Dump, pod: str, **keywords: Unpack[RunKeywo
     if not isinstance(pod, str):
         cause = f"the pod is given as a {type(pod).__name__}, not by its name"
         next_step = 'Write "NAMESPACE/NAME", or use load_scheduler(inputs, cluster).explain(pod).'
-        raise InputError(fault("bad-option", Place(), cause, next_step, "pod"))
+        raise bad_option(cause, next_step, "pod")
     scheduler, findings, _ = _on_own_cluster(inputs, cluster, keywords)
     own = scheduler.cluster
     found = own.pod(pod if "/" in pod else f"default/{pod}")
@@ -159,11 +160,14 @@ def load_modern(found: FoundScheduler, skip_unknown: bool) -> Loaded:
     if version_of(document) in API_VERSIONS.keys() - {MODEL.version}:
         brought = translate_scheduler(found, Aim())
         document = Document(brought.config)
-        findings = tuple(
-            one for one in brought.findings if one.level not in (Level.KEPT, Level.ACTION)
-        )
+        findings = what_changes(brought)
     loaded = load(document, MODERN_MODEL, skip_unknown)
     return evolve(loaded, findings=(*findings, *loaded.findings))
+
+
+def what_changes(translation: Translation) -> tuple[Finding, ...]:
+    """Its findings that bear on a run."""
+    return tuple(one for one in translation.findings if one.level not in (Level.KEPT, Level.ACTION))
 
 
 def _on_own_cluster(

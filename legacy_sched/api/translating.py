@@ -7,8 +7,8 @@ from attrs import evolve
 from legacy_sched.config.release import MODERN_MODEL, Release
 from legacy_sched.config.targets import target_for
 from legacy_sched.discovery.selection import Inputs, ReadOptions, discover
-from legacy_sched.documents.errors import InputError
-from legacy_sched.documents.findings import Finding, Level, Place, fault
+from legacy_sched.documents.errors import bad_option
+from legacy_sched.documents.findings import Finding, Level
 from legacy_sched.objects.base import DUMP_COMMAND
 from legacy_sched.translation.plan import NodeLabels
 from legacy_sched.translation.result import Translation
@@ -61,5 +61,5 @@ def target_release(target: str | None) -> Release:
 def spells_out(defaults: str) -> bool:
     if defaults not in ("target", "source"):
         cause, next_step = f"defaults is {defaults!r}", 'Give "target" or "source".'
-        raise InputError(fault("bad-option", Place(), cause, next_step, "defaults"))
+        raise bad_option(cause, next_step, "defaults")
     return defaults == "source"

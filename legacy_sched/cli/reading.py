@@ -12,20 +12,20 @@ from legacy_sched.cli.shared import (
     DONE,
     NO,
     READING,
-    bad_usage,
     keywords_of,
     print_result,
     reporter,
     say_no,
 )
 from legacy_sched.cli.terminal import as_json, show, tell
+from legacy_sched.documents.errors import bad_option
 from legacy_sched.documents.text import listing
 from legacy_sched.reports import check, translation
 
 
 def run_translate(args: Namespace) -> int:
     if args.configmap and args.output == "json":
-        raise bad_usage("--configmap writes YAML, and -o asks for JSON", "Leave out one of them.")
+        raise bad_option("--configmap writes YAML, and -o asks for JSON", "Leave out one of them.")
     write_report = reporter(args, {".md": translation.translation_markdown})
     result = translate(
         args.inputs, **keywords_of(args, *READING, "target", "defaults", "keep_filters", "cluster")

@@ -9,13 +9,13 @@ from legacy_sched.cli.shared import (
     DONE,
     NO,
     READING,
-    bad_usage,
     keywords_of,
     print_result,
     reporter,
     say_no,
 )
 from legacy_sched.cli.terminal import progress_bar, screen_width, show
+from legacy_sched.documents.errors import bad_option
 from legacy_sched.reports import comparison, decision, page, simulation
 from legacy_sched.reports.lines import Line
 
@@ -41,7 +41,7 @@ def run_compare(args: Namespace) -> int:
         args, {".md": comparison.comparison_markdown, ".html": page.comparison_html}
     )
     if args.cluster and (args.save or args.tries):
-        raise bad_usage(
+        raise bad_option(
             "--save and --tries are for the search, which runs with no dump",
             "Leave out --cluster, or them.",
         )

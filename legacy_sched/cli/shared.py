@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from legacy_sched.cli.terminal import as_json, show, tell
-from legacy_sched.documents.errors import InputError
-from legacy_sched.documents.findings import Place, fault
+from legacy_sched.documents.errors import bad_option
 from legacy_sched.documents.writing import write_file
 from legacy_sched.reports.lines import BAD, Line
 
@@ -40,17 +39,13 @@ def reporter(args: Namespace, formats: Mapping[str, Callable[[Any], str]]) -> Ca
         return lambda _: None
     formats = {".json": lambda result: as_json(result.to_dict()), **formats}
     if (suffix := Path(args.report).suffix.lower()) not in formats:
-        raise bad_usage(
+        raise bad_option(
             f"--report cannot write {args.report}",
             f"End its name with one of {', '.join(formats)}.",
         )
     given = [*args.inputs, *(args.cluster or ()), *(getattr(args, "to", None) or ())]
     if os.path.realpath(args.report) in map(os.path.realpath, given):
-        raise bad_usage(
+        raise bad_option(
             f"--report would overwrite the input {args.report}", "Give it another name."
         )
     return lambda result: write_file(args.report, formats[suffix](result))
-
-
-def bad_usage(cause: str, next_step: str) -> InputError:
-    return InputError(fault("bad-option", Place(), cause, next_step, "usage"))

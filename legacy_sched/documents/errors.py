@@ -1,6 +1,6 @@
 """Everything that the library raises on purpose."""
 
-from legacy_sched.documents.findings import Finding
+from legacy_sched.documents.findings import Finding, Place, fault
 
 
 class LegacySchedError(Exception):
@@ -38,3 +38,7 @@ class FitError(SchedulingError):
     def __init__(self, message: str, reasons: dict[str, list[str]] | None = None) -> None:
         super().__init__(message)
         self.reasons = reasons or {}
+
+
+def bad_option(cause: str, next_step: str, option: str = "usage") -> InputError:
+    return InputError(fault("bad-option", Place(), cause, next_step, option))

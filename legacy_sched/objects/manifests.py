@@ -127,6 +127,11 @@ def load_pod(manifest: Pod | FilePath | Mapping[str, Any]) -> Pod:
     return PodReader().read(document.value, lambda value: evolve(document, value=value), raw=True)
 
 
+def identity(found: AnyObject) -> tuple[str, str, str]:
+    """The kind, name and namespace, as a Cluster finds and deletes by them."""
+    return type(found).__name__, found.name, getattr(found, "namespace", "")
+
+
 def to_manifest(found: AnyObject) -> Manifest:
     """A short manifest that reads back as the same object."""
     cls = type(found)

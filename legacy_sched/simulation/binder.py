@@ -6,17 +6,12 @@ from attrs import Factory, define, evolve
 
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.documents.errors import SchedulingError
-from legacy_sched.objects.manifests import AnyObject
+from legacy_sched.objects.manifests import identity
 from legacy_sched.objects.pods import Pod
 from legacy_sched.scheduling.scheduler import Binding, Change, Scheduler
 from legacy_sched.simulation.backlog import Backlog, Failure
 from legacy_sched.simulation.clock import Clock
 from legacy_sched.simulation.ledger import Ledger
-
-
-def identity(found: AnyObject) -> tuple[str, str, str]:
-    """The kind, name and namespace, as a Cluster finds and deletes by them."""
-    return type(found).__name__, found.name, getattr(found, "namespace", "")
 
 
 @define(eq=False)

@@ -6,13 +6,13 @@ from attrs import evolve
 
 from legacy_sched.documents.errors import InputError
 from legacy_sched.framework.admission import admit_if_new
-from legacy_sched.objects.manifests import AnyObject
+from legacy_sched.objects.manifests import AnyObject, identity
 from legacy_sched.objects.nodes import Node
 from legacy_sched.objects.pods import Pod
 from legacy_sched.scheduling.decision import Attempt
 from legacy_sched.scheduling.scheduler import Change, Scheduler
 from legacy_sched.simulation.backlog import Backlog, Failure
-from legacy_sched.simulation.binder import Binder, identity
+from legacy_sched.simulation.binder import Binder
 from legacy_sched.simulation.clock import Clock
 from legacy_sched.simulation.evictor import Evictor
 from legacy_sched.simulation.ledger import Ledger

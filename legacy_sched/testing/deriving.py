@@ -13,7 +13,7 @@ from legacy_sched.documents.document import Document
 from legacy_sched.documents.schema import keys_of
 from legacy_sched.documents.structure import structure, unstructure
 from legacy_sched.documents.text import did_you_mean
-from legacy_sched.objects.manifests import AnyObject
+from legacy_sched.objects.manifests import AnyObject, identity
 from legacy_sched.objects.nodes import Node
 from legacy_sched.objects.pods import AffinityTerm, Pod, PodAffinity, WeightedTerm
 from legacy_sched.objects.quantities import Quantity, check_amounts
@@ -113,7 +113,7 @@ def without(cluster: Cluster, *objects: AnyObject) -> Cluster:
     """A copy without these objects. A node takes its pods with it."""
     smaller = cluster.copy()
     for found in sorted(objects, key=lambda found: isinstance(found, Node)):
-        smaller.delete(type(found).__name__, found.name, getattr(found, "namespace", ""))
+        smaller.delete(*identity(found))
     return smaller
 
 

@@ -7,7 +7,7 @@ from attrs import field, frozen
 
 from legacy_sched.config.key_mistakes import GRAVE_CODES
 from legacy_sched.config.names import is_subdomain
-from legacy_sched.documents.errors import InputError
+from legacy_sched.documents.errors import InputError, bad_option
 from legacy_sched.documents.findings import Finding, Level, Place, fault
 from legacy_sched.documents.text import listing, printable
 from legacy_sched.documents.writing import to_yaml
@@ -63,7 +63,7 @@ class Translation:
         """The rules that fare this badly or worse, less the allowed subjects and codes."""
         if fail_on not in _AS_BAD_AS:
             cause, next_step = f'fail_on is "{fail_on}"', "Give lost or approximated."
-            raise InputError(fault("bad-option", Place(), cause, next_step, "fail_on"))
+            raise bad_option(cause, next_step, "fail_on")
         allowed = {allow} if isinstance(allow, str) else set(allow)
         bad = (finding for finding in self.findings if finding.level in _AS_BAD_AS[fail_on])
         return [finding for finding in bad if allowed.isdisjoint([finding.subject, finding.code])]

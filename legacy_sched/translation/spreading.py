@@ -92,7 +92,7 @@ def warn_of_unlabelled_nodes(plan: Plan) -> None:
 def _keys(plan: Plan, by_selector: bool, labels: list[str]) -> list[str]:
     """None means the system defaults, which are safest while the nodes' labels are unknown."""
     keys = []
-    if by_selector and plan.nodes is not None and len(plan.nodes):
+    if by_selector and plan.nodes:
         nodes = plan.nodes
         zone = min(
             [*(label for label in labels if label in (ZONE, BETA_ZONE)), ZONE, BETA_ZONE],

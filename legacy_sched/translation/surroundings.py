@@ -28,6 +28,7 @@ _GATES_WITH_NO_SUCCESSOR = {
     "StorageObjectInUseProtection": "volumes that are being deleted are no longer matched",
     "TaintNodesByCondition": "node conditions now count only through taints",
 }
+# What people write in a kubeconfig's path when they mean to fill it in later.
 _STAND_IN = re.compile(r"(?i:replace.?me|change.?me|\bpath.to\b)|\b(?:TODO|FIXME)\b|[<$]|^[A-Z_]+$")
 _SCORED_EVERY_NODE, _SCORED_HALF = Span(0, 11), Span(12, 13)
 
