@@ -22,13 +22,14 @@ from legacy_sched.discovery.selection import Inputs, ReadOptions, discover
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.errors import bad_option
 from legacy_sched.documents.findings import Finding, Level
+from legacy_sched.documents.reads import watching_reads
 from legacy_sched.documents.text import counted
 from legacy_sched.framework.profiles import Loaded, load
 from legacy_sched.scheduling.scheduler import RunOptions, Scheduler
 from legacy_sched.simulation.gaps import find_gaps
 from legacy_sched.simulation.preparation import fill_zone_labels, take_off_movable_pods
 from legacy_sched.simulation.run import Progress
-from legacy_sched.simulation.simulation import run_simulation
+from legacy_sched.simulation.simulation import rule_failures, run_simulation
 from legacy_sched.translation.old_profiles import load_old_profiles
 from legacy_sched.translation.translator import Aim, in_order, translate_scheduler
 
@@ -52,8 +53,9 @@ def compare(
     if tries is not None and tries < 1:
         raise bad_option(f"tries is {tries}", "Give 1 or more.", "tries")
     options, reading = running.split(keywords)
-    found = discover(inputs, **reading)
-    other = None if to is None else discover(to)
+    with watching_reads() as files_read:
+        found = discover(inputs, **reading)
+        other = None if to is None else discover(to)
     old = running.scheduler_for(found, Cluster(), options, reading)
     state = None if cluster is None else running.private_cluster(cluster, options)
     aim = Aim(
@@ -82,7 +84,8 @@ def compare(
         tally, outcomes, more = _on_dump(state, old, new, reconfigured, progress)
         findings += more
     names = _described(found), _described(other) if other else "its translation"
-    return Comparison(*names, tally, outcomes, in_order(findings))
+    findings += rule_failures(tally.errors)
+    return Comparison(*names, tally, outcomes, in_order(findings), frozenset(files_read))
 
 
 def _new_side(
@@ -186,6 +189,7 @@ def _on_dump(
     reruns = 1 if len(pods) > _LONG_RUN or old.options.call_extenders else _RERUNS
     steps, total = count(1), len(pods) * (3 + reruns)
     findings: list[Finding] = []
+    errors: dict[str, str] = {}
 
     def step(*_: int) -> None:
         if progress:
@@ -194,11 +198,15 @@ def _on_dump(
     def alone(scheduler: Scheduler, reseed: int = 0) -> Outcome:
         options = evolve(scheduler.options, seed=scheduler.options.seed + reseed)
         result = run_simulation(scheduler.on(cluster.copy(), options), progress=step)
-        findings.extend(() if reseed else result.findings)
+        findings.extend(one for one in result.findings if not reseed and one.code != "rule-failed")
+        errors.update(result.errors)
         return outcome_of(result)
 
     outcomes = Outcomes(alone(old), alone(new), [alone(old, n) for n in range(1, reruns + 1)])
-    return run_lockstep(judge_on(cluster, old, new, reconfigured), pods, step), outcomes, findings
+    tally = run_lockstep(judge_on(cluster, old, new, reconfigured), pods, step)
+    # Preemption and binding happen only in the runs of each scheduler on its own.
+    tally.errors = errors | tally.errors
+    return tally, outcomes, findings
 
 
 def _described(found: FoundScheduler) -> str:

@@ -83,7 +83,8 @@ def simulate(
     **keywords: Unpack[RunKeywords],
 ) -> Simulation:
     """Where all the pending pods go. `progress` is told how many pods are done, and of how many."""
-    added = [document for part in as_list(add) for document in manifests_in(as_manifest(part))]
+    repairs: list[Finding] = []
+    added = [one for part in as_list(add) for one in manifests_in(as_manifest(part), repairs)]
     timed = [] if events is None else read_events(events)
     scheduler, findings, load_seconds = _on_own_cluster(inputs, cluster, keywords)
     if reschedule:
@@ -94,7 +95,7 @@ def simulate(
     result = run_simulation(scheduler, added, timed, progress, fills_zones)
     if applied:
         gaps = gaps_left(gaps, applied, find_gaps(result.cluster, scheduler.rules))
-    findings += (*gaps, *result.findings)
+    findings += (*repairs, *gaps, *result.findings)
     kinds = {str(document.at("kind").value) for document in added}
     if kinds and kinds.isdisjoint([*KINDS, *WORKLOADS]):
         findings.append(_nothing_added(kinds))

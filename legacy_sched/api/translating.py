@@ -25,13 +25,25 @@ def translate(
     defaults: str = "target",
     keep_filters: bool = False,
     cluster: "Dump | None" = None,
+    configmap: str | bool = False,
     **reading: Unpack[ReadOptions],
 ) -> Translation:
-    """The configuration to give the new scheduler, with a finding for all that changes."""
+    """The configuration to give the new scheduler, with a finding for all that changes.
+
+    With `configmap`, which is a name or True for the usual one, the checklist is that for applying
+    `to_configmap()`.
+    """
     release, spell_out = target_release(target), spells_out(defaults)
     found = discover(inputs, **reading)
     nodes = None if cluster is None else node_labels(cluster)
-    aim = Aim(release, spell_out, keep_filters, reading.get("skip_unknown", False), nodes or None)
+    aim = Aim(
+        release,
+        spell_out,
+        keep_filters,
+        reading.get("skip_unknown", False),
+        nodes or None,
+        configmap,
+    )
     result = translate_scheduler(found, aim)
     if cluster is None or nodes:
         return result

@@ -5,9 +5,11 @@ import io
 import os
 import runpy
 import sys
+import traceback
 from argparse import Namespace
 from collections.abc import Sequence
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
+from typing import TextIO
 
 from legacy_sched.cli.arguments import (
     PROGRAM,
@@ -17,10 +19,12 @@ from legacy_sched.cli.arguments import (
     overview,
     parser_of,
 )
-from legacy_sched.cli.terminal import tell
+from legacy_sched.cli.terminal import show
 from legacy_sched.documents.errors import InputError, LegacySchedError
-from legacy_sched.documents.findings import Place, fault
+from legacy_sched.documents.findings import Finding, Place, fault
+from legacy_sched.documents.reads import note_read, watching_reads
 from legacy_sched.documents.text import did_you_mean
+from legacy_sched.reports.findings import finding_lines
 
 BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 
@@ -30,27 +34,64 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    if sys.stdout is None or sys.stderr is None:
+        return _fail(_unwritable("it is closed"))
     try:
-        args = _parse(words)
-        for module in args.plugin:
-            _import_rules(module)
-        status = _run(words[0], args)
-        sys.stdout.flush()
+        try:
+            return _run(words)
+        finally:
+            sys.stdout.flush()
     except SystemExit as stop:  # argparse has printed the help, or what is wrong with the usage
         return int(stop.code or 0)
     except LegacySchedError as error:
-        tell(error.findings or [fault("failed", Place(), str(error), "")])
-        return BAD_INPUT
+        return _fail(*error.findings or [fault("failed", Place(), str(error), "")])
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
-        # Python flushes once more as it exits, and would complain again.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard(sys.stdout)
         return PIPE_CLOSED
-    return status
+    except OSError as error:
+        cause = error.strerror or str(error)
+        if error.filename:
+            return _fail(fault("unreadable", Place(str(error.filename)), cause, "Check the path."))
+        _discard(sys.stdout)
+        return _fail(_unwritable(cause))
+    except Exception:  # Python's own status would be 1, which means that the answer is no
+        traceback.print_exc()
+        next_step = "Please report it, with the lines above."
+        return _fail(fault("failed", Place(), f"this is a bug in {PROGRAM}", next_step))
 
 
-def _run(command: str, args: Namespace) -> int:
+def _unwritable(cause: str) -> Finding:
+    next_step = "Send it to a file on a disk that has room, and run this again."
+    return fault("unwritable", Place(), f"cannot write the output: {cause}", next_step)
+
+
+def _fail(*findings: Finding) -> int:
+    if sys.stderr is not None:
+        try:
+            show(finding_lines(findings), sys.stderr)
+            sys.stderr.flush()
+        except OSError:
+            _discard(sys.stderr)
+    return BAD_INPUT
+
+
+def _discard(stream: TextIO) -> None:
+    """Python flushes each stream once more as it exits, and would fail on this one again."""
+    with suppress(OSError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def _run(words: list[str]) -> int:
+    args = _parse(words)
+    with watching_reads():
+        for module in args.plugin:
+            _import_rules(module)
+        return _run_command(words[0], args)
+
+
+def _run_command(command: str, args: Namespace) -> int:
     """Only a command that runs a scheduler pays for importing one."""
     module = importlib.import_module(
         f"legacy_sched.cli.{'running' if command in RUNNING.split() else 'reading'}"
@@ -94,9 +135,10 @@ def _import_rules(module: str) -> None:
     try:
         with redirect_stdout(sys.stderr):  # what the module prints is no part of the result
             if module.endswith(".py"):
+                note_read(module)
                 runpy.run_path(module)
             else:
-                importlib.import_module(module)
+                note_read(importlib.import_module(module).__file__ or "")
     except InputError:
         raise
     except (Exception, SystemExit) as error:

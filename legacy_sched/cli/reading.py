@@ -2,6 +2,7 @@
 
 import sys
 from argparse import Namespace
+from contextlib import nullcontext
 
 from attrs import asdict
 
@@ -17,7 +18,7 @@ from legacy_sched.cli.shared import (
     reporter,
     say_no,
 )
-from legacy_sched.cli.terminal import as_json, show, tell
+from legacy_sched.cli.terminal import as_json, progress_bar, show, tell
 from legacy_sched.documents.errors import bad_option
 from legacy_sched.documents.text import listing
 from legacy_sched.reports import check, translation
@@ -27,11 +28,12 @@ def run_translate(args: Namespace) -> int:
     if args.configmap and args.output == "json":
         raise bad_option("--configmap writes YAML, and -o asks for JSON", "Leave out one of them.")
     write_report = reporter(args, {".md": translation.translation_markdown})
-    result = translate(
-        args.inputs, **keywords_of(args, *READING, "target", "defaults", "keep_filters", "cluster")
-    )
-    if args.output == "configmap" or args.configmap:
-        text = result.to_configmap(args.configmap)
+    configmap = args.configmap or args.output == "configmap"
+    keywords = keywords_of(args, *READING, "target", "defaults", "keep_filters", "cluster")
+    with progress_bar("Translating") if args.cluster else nullcontext():
+        result = translate(args.inputs, configmap=configmap, **keywords)
+    if configmap:
+        text = result.to_configmap()
     else:
         text = as_json(result.config) if args.output == "json" else result.to_yaml()
     write_report(result)

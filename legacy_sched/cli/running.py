@@ -15,7 +15,9 @@ from legacy_sched.cli.shared import (
     say_no,
 )
 from legacy_sched.cli.terminal import progress_bar, screen_width, show
+from legacy_sched.comparison.result import Comparison
 from legacy_sched.documents.errors import bad_option
+from legacy_sched.documents.writing import refuse_to_overwrite_input
 from legacy_sched.reports import comparison, decision, page, simulation
 from legacy_sched.reports.lines import Line
 
@@ -23,7 +25,8 @@ _RUNNING = (*READING, "seed", "sample", "call_extenders", "all_pods")
 
 
 def run_explain(args: Namespace) -> int:
-    result = explain(args.inputs, args.cluster, args.pod, **keywords_of(args, *_RUNNING))
+    with progress_bar("Explaining"):
+        result = explain(args.inputs, args.cluster, args.pod, **keywords_of(args, *_RUNNING))
     print_result(args, result, lambda one: decision.decision_lines(one, screen_width(sys.stdout)))
     return DONE
 
@@ -50,17 +53,21 @@ def run_compare(args: Namespace) -> int:
             args, *_RUNNING, "to", "cluster", "defaults", "keep_filters", "reschedule", "tries"
         )
         result = compare(args.inputs, progress=progress, **keywords)
+    if args.report:  # before any example is saved
+        refuse_to_overwrite_input(args.report)
     saved = result.save_examples(args.save) if args.save else []
     write_report(result)
     print_result(args, result, comparison.comparison_lines)
     show([Line(f"saved {path}") for path in saved], sys.stderr)
-    falls_short = args.min_agreement is not None and (
-        result.agreement is None or result.agreement < args.min_agreement
-    )
-    if falls_short:
-        say_no(
-            "nothing was decided"
-            if result.agreement is None
-            else f"agreement is below {args.min_agreement:g}"
-        )
-    return NO if falls_short or result.filters_differ else DONE
+    shortfall = None if args.min_agreement is None else _shortfall(result, args.min_agreement)
+    if shortfall:
+        say_no(shortfall)
+    return NO if shortfall or result.filters_differ else DONE
+
+
+def _shortfall(result: Comparison, least: float) -> str | None:
+    if result.errors:
+        return "a rule or an extender failed, so the agreement does not cover every pod"
+    if result.agreement is None:
+        return "nothing was decided"
+    return f"agreement is below {least:g}" if result.agreement < least else None

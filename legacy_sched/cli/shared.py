@@ -1,6 +1,5 @@
 """What the commands share: flags as keywords, and results on their way out."""
 
-import os
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Mapping
@@ -9,7 +8,8 @@ from typing import Any
 
 from legacy_sched.cli.terminal import as_json, show, tell
 from legacy_sched.documents.errors import bad_option
-from legacy_sched.documents.writing import write_file
+from legacy_sched.documents.reads import note_read
+from legacy_sched.documents.writing import refuse_to_overwrite_input, write_file
 from legacy_sched.reports.lines import BAD, Line
 
 DONE, NO = 0, 1
@@ -43,9 +43,7 @@ def reporter(args: Namespace, formats: Mapping[str, Callable[[Any], str]]) -> Ca
             f"--report cannot write {args.report}",
             f"End its name with one of {', '.join(formats)}.",
         )
-    given = [*args.inputs, *(args.cluster or ()), *(getattr(args, "to", None) or ())]
-    if os.path.realpath(args.report) in map(os.path.realpath, given):
-        raise bad_option(
-            f"--report would overwrite the input {args.report}", "Give it another name."
-        )
+    for path in [*args.inputs, *(args.cluster or ()), *(getattr(args, "to", None) or ())]:
+        note_read(path)
+    refuse_to_overwrite_input(args.report)
     return lambda result: write_file(args.report, formats[suffix](result))

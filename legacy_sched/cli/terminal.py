@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from typing import Any, Literal, TextIO
 
 from legacy_sched.documents.findings import Finding
+from legacy_sched.documents.limits import MIB
+from legacy_sched.documents.reads import watching_reads
 from legacy_sched.reports.findings import finding_lines
 from legacy_sched.reports.lines import Line
 
@@ -18,7 +20,7 @@ def as_json(value: Any) -> str:
 
 
 def tell(findings: Iterable[Finding]) -> None:
-    sys.stdout.flush()
+    sys.stdout.flush()  # so that findings follow the result where both go to one screen
     show(finding_lines(findings), sys.stderr)
 
 
@@ -53,8 +55,14 @@ def progress_bar(doing: str) -> Iterator[Callable[[int, int], None] | None]:
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task("Reading", total=None)
 
+        def read(done: int, size: int | None) -> None:
+            bar.update(
+                task, description=f"Reading, {done // MIB:,} MiB", completed=done, total=size
+            )
+
         def advance(done: int, total: int) -> None:
             if done % 50 == 0:
                 bar.update(task, description=doing, completed=done, total=total)
 
-        yield advance
+        with watching_reads(progress=read):
+            yield advance

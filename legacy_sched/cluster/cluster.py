@@ -42,17 +42,19 @@ class Cluster:
         self._claims_on: dict[str, tuple[str, ...]] = {}  # by the name of their volume
         self.nominated: dict[str, Pod] = {}
         self.index = PodIndex()
-        nodes, pods = {}, []
+        nodes: dict[str, Node] = {}
+        pods: dict[str, Pod] = {}
         for found in objects:
             if isinstance(found, Pod):
-                pods.append(found)
+                pods.pop(key := found.key, None)  # a pod that is given again arrives again
+                pods[key] = found
             elif isinstance(found, Node):
                 nodes[found.name] = found
             else:
                 self._put_object(found)
         self.nodes = NodeTable(nodes.values())
         self.index = PodIndex(len(nodes))
-        strays = [pod for pod in pods if not self._put_pod(pod)]
+        strays = [pod for pod in pods.values() if not self._put_pod(pod)]
         self.findings: tuple[Finding, ...] = (_stray_pods(strays),) if strays else ()
 
     @property
@@ -199,7 +201,7 @@ class Cluster:
             self._touch_users(old)
         store.put(found)
         if isinstance(found, PersistentVolumeClaim) and (volume := found.spec.volume_name):
-            self._claims_on[volume] = (*self._claims_on.get(volume, ()), found.key)
+            self._claims_on[volume] = tuple({*self._claims_on.get(volume, ()), found.key})
         self._touch_users(found)
 
     def _touch_users(self, found: Object) -> None:

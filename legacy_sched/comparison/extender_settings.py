@@ -36,6 +36,9 @@ def _within_pair(wanted: Extender, given: Extender) -> Iterator[Finding]:
         if before[key] != after[key] and (key != "weight" or both_score):
             what = f"{key} of the extender {name}"
             yield differs(_CODE, name, what, before[key], after[key], field=key)
+    if wanted.name == given.name and wanted.url_prefix != given.url_prefix:
+        message = f"the credentials in the urlPrefix of the extender {name} differ"
+        yield Finding(_CODE, Level.WARNING, name, message, ADVICE, data={"field": "urlPrefix"})
     if _key_material(wanted) != _key_material(given):
         message = f"the certificates or keys in tlsConfig of the extender {name} differ"
         yield Finding(_CODE, Level.WARNING, name, message, ADVICE, data={"field": "tlsConfig"})

@@ -46,6 +46,11 @@ class Judgement:
     fits_differ: bool
     differences: list[Difference]
 
+    @property
+    def error(self) -> str | None:
+        """The first failure of a user's rule or an extender, after which nothing can be told."""
+        return next(map(str, (*self.old.rule_errors, *self.new.rule_errors)), None)
+
 
 @frozen
 class Judge:
@@ -82,7 +87,9 @@ class Judge:
             rule = "SchedulingGates" if refusing.held else _AN_ERROR
             is_trap = own.scheduler.modern and not refusing.held
             cause = Cause(kind, rule, CONFIGURATION if is_trap else UPGRADE, is_trap)
-            yield Difference(cause, refusing.error or "the pod is gated", np.flatnonzero(nodes))
+            yield Difference(
+                cause, str(refusing.error or "the pod is gated"), np.flatnonzero(nodes)
+            )
             return
         found: dict[Cause, tuple[str, Mask]] = {}
         for rule, rejection in refusing.filtering.alone():

@@ -11,13 +11,14 @@ from legacy_sched.comparison.tally import Example, Tally
 from legacy_sched.comparison.verdict import Statement, verdict
 from legacy_sched.documents.errors import InputError
 from legacy_sched.documents.findings import Finding, Place, fault
+from legacy_sched.documents.reads import FileId, watching_reads
 from legacy_sched.documents.sources import FilePath
-from legacy_sched.documents.writing import to_yaml, write_file
+from legacy_sched.documents.writing import refuse_to_overwrite_input, to_yaml, write_file
 
 
 @frozen
 class Comparison:
-    """Public: `agreement`, `filters_differ`, `findings`, `to_dict` and `save_examples`."""
+    """Public: `agreement`, `errors`, `filters_differ`, `findings`, `to_dict`, `save_examples`."""
 
     # What each side is, in words.
     old: str
@@ -26,6 +27,12 @@ class Comparison:
     # None if there was no dump, and generated clusters were searched.
     outcomes: Outcomes | None = field(repr=False)
     findings: tuple[Finding, ...] = field(repr=False)
+    _files_read: frozenset[FileId] = field(default=frozenset(), repr=False)
+
+    @property
+    def errors(self) -> dict[str, str]:
+        """For each pod on which a user's rule or an extender failed, the error."""
+        return dict(self.tally.errors)
 
     @property
     def agreement(self) -> float | None:
@@ -34,7 +41,7 @@ class Comparison:
     @property
     def filters_differ(self) -> bool:
         """Whether a filter that only one side runs changes which nodes fit."""
-        return any(cause.one_sided for cause in self.tally.workloads)
+        return self.tally.new_side_fails or any(cause.one_sided for cause in self.tally.workloads)
 
     @property
     def verdict(self) -> list[Statement]:
@@ -58,6 +65,7 @@ class Comparison:
         ]
         return {
             "verdict": list(map(str, self.verdict)),
+            "errors": self.errors,
             "decisions": tally.decisions,
             "choices": len(tally.agreements),
             "agreement": self.agreement,
@@ -78,7 +86,7 @@ class Comparison:
             raise InputError(
                 fault("unwritable", Place(str(directory)), cause, "Name another.")
             ) from None
-        paths = []
+        files = {}
         for number, example in enumerate((one for one in self.examples if one.manifests), 1):
             rule = re.sub(r"[^A-Za-z0-9]+", "-", example.cause.rule)[:60]
             path = Path(directory, f"{number:02}-{rule}.yaml")
@@ -86,6 +94,10 @@ class Comparison:
                 f"# legacy-sched explain INPUT --cluster {path.name} --pod {example.pod} "
                 "--all-pods\n"
             )
-            write_file(path, hint + "---\n".join(map(to_yaml, example.manifests)))
-            paths.append(path)
-        return paths
+            files[path] = hint + "---\n".join(map(to_yaml, example.manifests))
+        with watching_reads(self._files_read):
+            for path in files:
+                refuse_to_overwrite_input(path)
+        for path, text in files.items():
+            write_file(path, text)
+        return list(files)

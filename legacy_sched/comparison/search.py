@@ -56,11 +56,12 @@ def search(
     tally, smallest = Tally(), dict[Cause, Case]()
 
     def look_at(case: Case) -> None:
-        tally.add(judgement := judged(case))
-        for cause in (difference.cause for difference in judgement.differences):
+        tried = tally.decisions + len(tally.errors) + 1
+        tally.add(judgement := judged(case), f"the pod of try {tried}")
+        for cause in (one.cause for one in judgement.differences if not judgement.error):
             smallest[cause] = min(smallest.get(cause, case), case, key=len)
         if progress:
-            progress(tally.decisions, tries)
+            progress(tried, tries)
 
     with _leaving_no_files():
         labels = sorted(
@@ -76,7 +77,11 @@ def search(
 
 
 def _smallest_example(case: Case, cause: Cause, judged: Callable[[Case], Judgement]) -> Example:
-    case = shrink(case, lambda trial: any(one.cause == cause for one in judged(trial).differences))
+    def shows_cause(trial: Case) -> bool:
+        judgement = judged(trial)
+        return not judgement.error and any(one.cause == cause for one in judgement.differences)
+
+    case = shrink(case, shows_cause)
     judgement = judged(case)
     difference = next(one for one in judgement.differences if one.cause == cause)
     return evolve(example_of(judgement, difference), manifests=[to_manifest(one) for one in case])

@@ -12,6 +12,7 @@ from legacy_sched.comparison.judging import (
     Judgement,
     weighted_scores,
 )
+from legacy_sched.documents.text import redact
 from legacy_sched.objects.pods import Pod
 
 _EXAMPLES_PER_CAUSE, _NODES_NAMED = 3, 3
@@ -56,6 +57,10 @@ class Tally:
     workloads: dict[Cause, Counter[str]] = Factory(dict)
     examples: dict[Cause, list[Example]] = Factory(dict)
     fits: list[Example] = Factory(list)
+    # For each pod that met one, the failure of a user's rule or an extender.
+    errors: dict[str, str] = Factory(dict)
+    # Whether such a failure on the new side alone left a pod with no node.
+    new_side_fails: bool = False
 
     @property
     def agreement(self) -> float | None:
@@ -77,7 +82,12 @@ class Tally:
     def count(self, cause: Cause) -> int:
         return self.workloads[cause].total()
 
-    def add(self, judgement: Judgement) -> None:
+    def add(self, judgement: Judgement, name: str | None = None) -> None:
+        """`name` stands for the pod in `errors`, if its own name does not tell it from others."""
+        if judgement.error:
+            self.errors[name or judgement.old.pod.key] = redact(judgement.error)
+            self.new_side_fails |= bool(judgement.new.error and len(judgement.old.best))
+            return
         self.decisions += 1
         self.fit_differences += judgement.fits_differ
         if judgement.agreement is not None:

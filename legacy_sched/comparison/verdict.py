@@ -1,8 +1,9 @@
 """The comparison in plain words."""
 
+from collections import Counter
 from collections.abc import Iterator
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from legacy_sched.comparison.judging import CONFIGURATION, GAINED, LOST
 from legacy_sched.comparison.outcomes import Outcomes
@@ -26,6 +27,21 @@ class Statement:
 
 
 def verdict(tally: Tally, outcomes: Outcomes | None) -> list[Statement]:
+    if not tally.errors:
+        return _statements(tally, outcomes)
+    causes = Counter(tally.errors.values()).most_common(3)
+    failed = Statement(
+        f"ERRORS: a rule or an extender failed for {counted(len(tally.errors), 'pod')}.",
+        "; ".join(f"{times:,}: {error}" for error, times in causes)
+        + f". What follows rests on the {counted(tally.decisions, 'pod')} that could be judged.",
+        False,
+    )
+    # What looks good on the remaining pods is not known of the others.
+    rest = _statements(tally, outcomes) if tally.decisions else []
+    return [failed, *(evolve(one, is_good=None) if one.is_good else one for one in rest)]
+
+
+def _statements(tally: Tally, outcomes: Outcomes | None) -> list[Statement]:
     if not tally.decisions:
         detail = (
             "No pod was this scheduler's to place, so this shows neither agreement nor "
@@ -88,7 +104,11 @@ def _choices(tally: Tally) -> Statement:
         f"The new pick is one of the old best nodes in {percent(agreement)} of "
         f"{counted(len(tally.agreements), 'choice')}."
     )
-    return Statement("The two chose alike." if agreement == 1 else headline, detail, is_close)
+    if tally.errors:
+        headline = "Only the pods without an error were compared."
+    elif agreement == 1:
+        headline = "The two chose alike."
+    return Statement(headline, detail, is_close)
 
 
 def _pending(outcomes: Outcomes) -> Iterator[Statement]:

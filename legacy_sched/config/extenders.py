@@ -1,19 +1,12 @@
 """An extender, in the spelling of a modern configuration. A Policy's is converted to this."""
 
-import re
-
 from attrs import field, frozen
 
 from legacy_sched.config.durations import Duration
 from legacy_sched.documents.schema import key
+from legacy_sched.documents.text import without_credentials
 
 DEFAULT_TIMEOUT = Duration.parse("5s")
-
-_USER_INFO = re.compile(r"^((?:[^:/@]*://)?[^:/@]*:(?!//)).*@", re.DOTALL)
-
-
-def without_password(url: str) -> str:
-    return _USER_INFO.sub(r"\1***@", url)
 
 
 @frozen
@@ -38,7 +31,7 @@ class ManagedResource:
 
 @frozen
 class Extender:
-    url_prefix: str = field(default="", repr=lambda url: repr(without_password(url)))
+    url_prefix: str = field(default="", repr=lambda url: repr(without_credentials(url)))
     filter_verb: str = ""
     prioritize_verb: str = ""
     preempt_verb: str = ""
@@ -54,7 +47,18 @@ class Extender:
     @property
     def name(self) -> str:
         """The address, fit to be shown."""
-        return without_password(self.url_prefix)
+        return without_credentials(self.url_prefix)
+
+    @property
+    def holds_secrets(self) -> bool:
+        return self.name != self.url_prefix or bool(self.tls_config and self.tls_config.key_data)
+
+    @property
+    def verifies_certificate(self) -> bool:
+        """As upstream, enableHTTPS with no CA means that the certificate goes unchecked."""
+        tls = self.tls_config or TlsConfig()
+        skips = tls.insecure or (self.enable_https and not (tls.ca_file or tls.ca_data))
+        return self.url_prefix.lower().startswith("https:") and not skips
 
     @property
     def timeout(self) -> Duration:

@@ -6,8 +6,8 @@ from legacy_sched.documents.document import Document
 from legacy_sched.documents.findings import Finding, Level, Place, dotted
 from legacy_sched.documents.text import shown_key
 
-# A whole list of rules never ran. Reports put these before all else.
-GRAVE_CODES = ("ignored-list", "content-ignored")
+# A whole list of rules never ran, or a rule crashed. Reports put these before all else.
+GRAVE_CODES = ("ignored-list", "content-ignored", "rule-failed")
 
 
 def ignored_key(place: Place, likely: str | None, cause: str) -> Finding:

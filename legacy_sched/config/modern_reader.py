@@ -75,6 +75,7 @@ def version_of(document: Document) -> str:
 
 def decode(document: Document, release: Release) -> Decoded:
     """Raises ConfigError if the release does not read this kind or API version at all."""
+    document.check_size()
     target = _target_of(document, release)
     config, faults = salvage(document, Configuration)
     config = evolve(config, profiles=_named(config.profiles))

@@ -3,8 +3,9 @@
 from attrs import asdict, field, frozen
 
 from legacy_sched.config.durations import Duration
-from legacy_sched.config.extenders import Extender, ManagedResource, TlsConfig, without_password
+from legacy_sched.config.extenders import Extender, ManagedResource, TlsConfig
 from legacy_sched.documents.structure import Int32
+from legacy_sched.documents.text import without_credentials
 
 # The points of a ratio's curve: utilization and score.
 Shape = tuple[tuple[int, int], ...]
@@ -89,7 +90,7 @@ class PriorityPolicy:
 
 @frozen
 class ExtenderPolicy:
-    url_prefix: str = field(default="", repr=lambda url: repr(without_password(url)))
+    url_prefix: str = field(default="", repr=lambda url: repr(without_credentials(url)))
     filter_verb: str = ""
     prioritize_verb: str = ""
     preempt_verb: str = ""

@@ -47,6 +47,7 @@ def read_policy(
     A release of None reads it as written. With `strict`, what the release's decoder refused is
     an error; without, only what cannot be understood is.
     """
+    document.check_size()
     reader = _Reader(document, release, strict)
     value = reader.respell(document, Policy, document.path)
     respelled = evolve(document, value=value, lines={**document.lines, **reader.lines})

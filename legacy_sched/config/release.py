@@ -8,6 +8,7 @@ from legacy_sched.documents.errors import InputError
 from legacy_sched.documents.findings import Place, fault
 
 _VERSION = re.compile(r"v?1\.([0-9]{1,3})(?:[.+_-].*)?")
+_RANGE = re.compile(r"v?1\.[0-9]+(?:-[0-9]+$|.*[^0-9]1\.[0-9]{2}|.*\.\.)")
 
 
 @frozen(order=True, repr=False)
@@ -26,6 +27,10 @@ class Release:
     def parse(cls, given: "str | Release", option: str) -> "Release":
         # A float is refused because 1.30 would arrive as 1.3.
         found = cls.find(given) if isinstance(given, str) else given
+        if isinstance(given, str) and _RANGE.match(given.strip()):
+            cause = f"{option} is {given!r}, which is a range and not one release"
+            next_step = "Give one release, and run this once for each that you need."
+            raise InputError(fault("bad-release", Place(), cause, next_step, subject=option))
         if not isinstance(found, Release):
             cause = f"{option} is {given!r}, which is not a Kubernetes release"
             next_step = 'Write it as text, such as "1.22" or "v1.29.4".'

@@ -31,6 +31,7 @@ class FoundScheduler:
     aliases: tuple[str, ...] = field(default=(), repr=False)
     # The role bindings among the inputs.
     bindings: tuple[Document, ...] = field(default=(), repr=False)
+    config_maps: tuple[Document, ...] = field(default=(), repr=False)
     key_files: Mapping[str, bytes] = field(factory=dict, repr=False)
 
     @property

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from legacy_sched.discovery.templates import Masked
 from legacy_sched.documents.document import Document, parse, plain
 from legacy_sched.documents.errors import InputError
 from legacy_sched.documents.findings import Finding, Level, Place, fault
+from legacy_sched.documents.repairs import repair_warning
 from legacy_sched.documents.sources import Source, read_source
 
 _BINDINGS = ("RoleBinding", "ClusterRoleBinding")
@@ -30,6 +32,7 @@ class Inventory:
     configs: list[Piece] = Factory(list)
     launches: list[Launch] = Factory(list)
     bindings: list[Document] = Factory(list)
+    config_maps: list[Document] = Factory(list)
     # Certificates and keys, by file name.
     key_files: dict[str, bytes] = Factory(dict)
     # Other tools' files, which explain why nothing was found.
@@ -44,7 +47,9 @@ class Inventory:
         elif isinstance(given, Configuration):
             self.configs.append(Piece(as_config_document(given)))
         elif isinstance(given, Mapping):
-            self._sort(Document(plain(given, Place())), templates.mask(Source(None, "")))
+            document = Document(plain(given, Place()))
+            self._sort(document, templates.mask(Source(None, "")))
+            self.config_maps += _config_maps_in([document])
         elif not isinstance(given, str | os.PathLike):
             cause = f"a {type(given).__name__} cannot be an input"
             raise InputError(fault("bad-input", Place(), cause, "Give a path or a parsed mapping."))
@@ -82,16 +87,22 @@ class Inventory:
             return
         for document in documents:
             self._sort(document, masked)
+        if masked.source is not source:  # what looks like a template may be a ConfigMap's own text
+            with suppress(InputError):
+                documents = parse(source)
+        self.config_maps += _config_maps_in(documents)
 
     def _sort(self, document: Document, masked: Masked, holder: Piece | None = None) -> None:
         value, kind = document.value, text_at(document, "kind")
-        if isinstance(value, list) or (kind.endswith("List") and "items" in value):
+        if _is_list(document):
             for item in _items(document):
                 self._sort(item, masked, holder)
         elif recognition.is_configuration(value):
+            self._note_repairs(document)
             faults = obstacles.in_document(document, masked, "the configuration", value)
             self.configs.append(_piece(document, holder, faults))
         elif recognition.is_policy(value):
+            self._note_repairs(document)
             needed = recognition.part_that_is_read(value)
             faults = obstacles.in_document(document, masked, "the Policy", needed)
             self.policies.append(_piece(document, holder, faults))
@@ -104,7 +115,13 @@ class Inventory:
             self.bindings.append(document)
         else:
             for launch in (*launches_of_workload(document), *launches_of_installer(document)):
+                self._note_repairs(document)
                 self.launches.append(evolve(launch, faults=obstacles.in_flags(launch, masked)))
+
+    def _note_repairs(self, document: Document) -> None:
+        if document.repairs:
+            place = evolve(document.place(), path=())
+            self.warnings.append(repair_warning(place, document.repairs))
 
     def _open_entry(self, config_map: Document, entry: Document, masked: Masked) -> None:
         key, text = str(entry.path[-1]), text_at(entry)
@@ -123,6 +140,7 @@ class Inventory:
                 pieces = self.configs if KIND in text else self.policies
                 pieces.append(evolve(holder, faults=faults or error.findings))
             return
+        self._note_repairs(config_map)
         for document in documents:
             self._sort(document, masked, holder)
 
@@ -142,7 +160,22 @@ def _must_parse(source: Source, named: bool, is_template: bool) -> bool:
 
 
 def _as_skipped(error: Finding) -> Finding:
-    return evolve(error, level=Level.WARNING, message=f"skipped: {error.message}")
+    return evolve(error, level=Level.WARNING, message=f"{error.place} is skipped: {error.message}")
+
+
+def _is_list(document: Document) -> bool:
+    value = document.value
+    return isinstance(value, list) or (
+        text_at(document, "kind").endswith("List") and "items" in value
+    )
+
+
+def _config_maps_in(documents: Iterable[Document]) -> Iterator[Document]:
+    for document in documents:
+        if _is_list(document):
+            yield from _config_maps_in(_items(document))
+        elif text_at(document, "kind") == "ConfigMap":
+            yield document
 
 
 def _items(listed: Document) -> Iterator[Document]:

@@ -25,7 +25,9 @@ _HOLDS_A_FILE = re.compile(
 _MENTIONS_A_SCHEDULER = re.compile(
     rf"{_HOLDS_A_FILE.pattern}|kube-scheduler|hyperkube|policy-config"
 )
-_MAY_MATTER = re.compile(rf"{_MENTIONS_A_SCHEDULER.pattern}|Role|Scheduler|Policy|--config")
+_MAY_MATTER = re.compile(
+    rf"{_MENTIONS_A_SCHEDULER.pattern}|Role|ConfigMap|Scheduler|Policy|--config"
+)
 _STARTS_A_SCRIPT = re.compile(r"#!|\s*[a-z]+ [-\w]")
 _PEM = re.compile(r"(?:[^{\n]*\n){0,200}?-----BEGIN ")
 _SUFFIXES = {

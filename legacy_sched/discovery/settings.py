@@ -1,6 +1,7 @@
 """Everything around the rules, from whichever of file and flags was in force."""
 
 import base64
+import json
 import posixpath
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -21,7 +22,7 @@ from legacy_sched.documents.document import Document
 from legacy_sched.documents.errors import ConfigError
 from legacy_sched.documents.findings import Finding, Level, Place
 from legacy_sched.documents.schema import unknown_keys
-from legacy_sched.documents.structure import salvage
+from legacy_sched.documents.structure import salvage, unstructure
 from legacy_sched.documents.text import listing
 from legacy_sched.legacy.algorithm import Algorithm, Reading
 from legacy_sched.legacy.feature_gates import gated_copy
@@ -55,7 +56,9 @@ def settings_of(found: FoundScheduler) -> Settings:
     if found.source == LAST_WITH_POLICY or config.version in ("v1beta2", "v1beta3", "v1"):
         flagged = asdict(_modernized(from_flags).leader_election, recurse=False)
         changes = {name: value for name, value in flagged.items() if value is not None}
-        config = evolve(config, leader_election=evolve(config.leader_election, **changes))
+        election = evolve(config.leader_election, **changes)
+        findings += _overridden(config.leader_election, election, found.config.document)
+        config = evolve(config, leader_election=election)
         idle = [flag for flag in idle if not flag.startswith(("leader", "lock"))]
     if idle and not found.launch.installer:
         findings.append(_idle_flags([f"--{flag}" for flag in idle], options.place or Place()))
@@ -74,11 +77,43 @@ def algorithm_of(
         algorithm = resolve_provider(found.provider or old.DEFAULT_PROVIDER, reading)
     else:
         algorithm = resolve_policy(found.policy.document, reading)
+    findings = [*found.findings, *settings.findings, *algorithm.findings]
+    findings += _beaten_by_policy(found, settings, algorithm)
     if found.config and settings.config.extenders and not algorithm.extenders:
         listed = settings.config.extenders
         places = tuple(found.config.document.place("extenders", n) for n in range(len(listed)))
         algorithm = evolve(algorithm, extenders=listed, extender_places=places)
-    return evolve(algorithm, findings=(*found.findings, *settings.findings, *algorithm.findings))
+    return evolve(algorithm, findings=tuple(findings))
+
+
+def _beaten_by_policy(
+    found: FoundScheduler, settings: Settings, algorithm: Algorithm
+) -> Iterator[Finding]:
+    """The settings that both the Policy and the file or flags beside it give."""
+    place = found.config.document.place() if found.config else found.launch.options.place
+    advice = "If you meant the other value, write it in the new file."
+    if settings.config.extenders and algorithm.extenders:
+        cause = "the configuration's extenders are left out, as the Policy lists its own"
+        yield Finding(
+            "setting-dropped", Level.WARNING, "extenders", cause, advice, place or Place()
+        )
+    key, weight = "hardPodAffinitySymmetricWeight", settings.hard_pod_affinity_weight
+    if weight not in (1, algorithm.hard_pod_affinity_weight):
+        cause = f"{key} {weight} is left out, as the Policy sets its own"
+        yield Finding("setting-dropped", Level.WARNING, key, cause, advice, place or Place())
+
+
+def _overridden(
+    in_file: LeaderElection, in_force: LeaderElection, document: Document
+) -> Iterator[Finding]:
+    after = unstructure(in_force)
+    for key, value in unstructure(in_file).items():
+        if value != after[key]:
+            was, now = json.dumps(value), json.dumps(after[key])
+            cause = f"{key} changes from {was} to {now}, as a flag overrode the file"
+            advice = "If you meant the file's value, write it back."
+            place = document.place("leaderElection", key)
+            yield Finding("setting-changed", Level.WARNING, key, cause, advice, place)
 
 
 def with_key_files(
@@ -105,6 +140,7 @@ def with_key_files(
 
 def _read(document: Document) -> tuple[Configuration, int | None, list[Finding]]:
     """A file of any API version, its hard pod affinity weight, and the keys that did nothing."""
+    document.check_size()
     if document.at("apiVersion").value not in API_VERSIONS:
         return _with_profiles(document), _hard_weight_in(document), []
     given = read_old_configuration(document)

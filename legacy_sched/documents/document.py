@@ -4,6 +4,8 @@ import datetime
 import math
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 from attrs import evolve, field, frozen
@@ -11,8 +13,9 @@ from attrs import evolve, field, frozen
 from legacy_sched.documents import json_reader, limits
 from legacy_sched.documents.errors import InputError
 from legacy_sched.documents.findings import KeyPath, Place, fault
+from legacy_sched.documents.repairs import repaired_versions
 from legacy_sched.documents.sources import FilePath, Source, read_source
-from legacy_sched.documents.yaml_reader import YamlReader, tidy
+from legacy_sched.documents.yaml_reader import YamlReader, is_syntax_error
 
 _SEPARATOR = re.compile(r"^(?:---|\.\.\.)(?!\S)", re.MULTILINE)
 _LITERAL_BLOCK = re.compile(r":\s+\|[-+0-9]*\s*(#.*)?$")
@@ -31,6 +34,8 @@ class Document:
     lines: Mapping[KeyPath, int] = field(factory=dict, repr=False)
     # Keys that stand more than once in one mapping. The last value is the one kept.
     repeated: tuple[Place, ...] = ()
+    # What had to be taken out of the text, such as "// comments", before it would parse.
+    repairs: tuple[str, ...] = ()
 
     def place(self, *steps: str | int) -> Place:
         """The place of a value, or of the nearest thing above it that the text has."""
@@ -53,6 +58,11 @@ class Document:
         keys = range(len(part.value)) if isinstance(part.value, list) else part.value
         return map(part.at, keys if isinstance(keys, range | dict) else ())
 
+    def check_size(self) -> None:
+        """Refuse a Policy or configuration so large that reporting on each value would not end."""
+        if next(islice(_values_in(self.value), limits.MAX_SETTINGS, None), False):
+            raise limits.past_limit(self.place(), limits.TOO_MANY_SETTINGS)
+
     def embedded(self) -> Source:
         """This string as a source of its own, such as a file in a ConfigMap."""
         line = self._line(self.path)
@@ -73,22 +83,37 @@ class Document:
 
 def parse(source: Source) -> list[Document]:
     """Every document that is not empty. Each may be JSON or YAML."""
-    text, documents = source.text, []
+    documents, values = [], 0
+    for number, document in enumerate(_documents(source), 1):
+        values += len(document.lines) - 1
+        if number > limits.MAX_DOCUMENTS or values > limits.MAX_VALUES:
+            cause = limits.TOO_MANY if values > limits.MAX_VALUES else limits.TOO_MANY_DOCUMENTS
+            raise limits.past_limit(document.place(), cause)
+        if document.value is not None:
+            documents.append(document)
+    return documents
+
+
+def _documents(source: Source) -> Iterator[Document]:
+    text = source.text
     start, line, counted_to, separator = 0, 1, 0, -1
-    while (first := _skip_gap(text, start)) < len(text):
-        is_json = json_reader.starts_json(text, first)
+    while (first := _skip(json_reader.YAML_GAP, text, start)) < len(text):
+        after_comments = _skip(json_reader.GAP, text, first)
+        if after_comments == len(text) and ":" not in text[first:]:
+            return
         # YAML is indented from the start of its line, unless a `---` stands there.
-        margin = first if is_json else text.rfind("\n", 0, first) + 1
-        start = first if text[margin:first].strip() else margin
+        margin = text.rfind("\n", 0, first) + 1
+        start = first if text[margin:first].strip(" \t\ufeff") or margin < start else margin
         line, counted_to = line + text.count("\n", counted_to, start), start
-        if separator < first:
-            separator = found.start() if (found := _SEPARATOR.search(text, first)) else len(text)
-        end = separator
+        is_json = json_reader.starts_json(text, after_comments)
+        if separator < (body := after_comments if is_json else first):
+            separator = found.start() if (found := _SEPARATOR.search(text, body)) else len(text)
         if is_json:
-            end = json_reader.find_end(text, start, source.place(line), end) or end
-        documents += (_from_json if is_json else _from_yaml)(source, text[start:end], line)
-        start = end
-    return [document for document in documents if document.value is not None]
+            end = json_reader.find_end(text, body, source.place(line), separator) or separator
+            documents, start = _from_flow(source, start, end, separator, line)
+        else:
+            documents, start = _from_yaml(source, text[start:separator], line), separator
+        yield from documents
 
 
 def as_document(given: FilePath | Mapping[str, Any] | Document, what: str) -> Document:
@@ -162,38 +187,67 @@ class _Copier:
             raise limits.past_limit(self._place, limits.TOO_SHARED)
 
 
-def _skip_gap(text: str, start: int) -> int:
-    gap = json_reader.GAP.match(text, start)
-    return gap.end() if gap else start
+def _values_in(value: Any) -> Iterator[bool]:
+    yield True
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _values_in(item)
 
 
-def _from_json(source: Source, text: str, first_line: int) -> list[Document]:
-    strict = json_reader.strip_extras(text)
+def _skip(gap: re.Pattern[str], text: str, start: int) -> int:
+    found = gap.match(text, start)
+    return found.end() if found else start
+
+
+def _from_flow(
+    source: Source, start: int, json_end: int, yaml_end: int, first_line: int
+) -> tuple[list[Document], int]:
+    """Text that opens as JSON does, and where it ends. It may be YAML's flow style after all."""
+    text = source.text[start:json_end]
+    bare = json_reader.strip_extras(_SEPARATOR.sub("", text).lstrip("\ufeff"))
+    repairs = () if bare == text.lstrip("\ufeff") else ("comments or trailing commas",)
     try:
-        value = json_reader.decode(strict, lambda line: source.place(first_line + line - 1))
+        return [evolve(_from_json(source, bare, first_line), repairs=repairs)], json_end
     except InputError as error:
-        # Unquoted words make it YAML's flow style, but only if it has no other fault.
-        if not _has_bare_words(strict):
+        if not json_reader.has_yaml_syntax(bare):
             raise
-        try:
-            return _from_yaml(source, strict.replace("\t", " "), first_line)
-        except InputError:
-            raise error from None
+        with suppress(InputError):
+            return _read_yaml(source, source.text[start:yaml_end], first_line), yaml_end
+        with suppress(InputError):
+            return _read_yaml(source, bare.replace("\t", " "), first_line, repairs), json_end
+        raise error from None
+
+
+def _from_json(source: Source, text: str, first_line: int) -> Document:
+    value = json_reader.decode(text, lambda line: source.place(first_line + line - 1))
     place = source.place(first_line)
-    lines, repeated = json_reader.locate(strict, place)
-    return [_located(plain(value, place), source, first_line, lines, repeated)]
-
-
-def _has_bare_words(text: str) -> bool:
-    unquoted = re.sub(r'"(?:[^"\\]++|\\.)*+"?|\b(?:true|false|null)\b', "", text)
-    return re.search(r"(?<![0-9.])[A-Za-z']", unquoted) is not None
+    lines, repeated = json_reader.locate(text, place)
+    return _located(plain(value, place), source, first_line, lines, repeated)
 
 
 def _from_yaml(source: Source, text: str, first_line: int) -> list[Document]:
+    try:
+        return _read_yaml(source, text, first_line)
+    except InputError as error:
+        failure = error
+    for repaired, repairs in repaired_versions(text) if is_syntax_error(failure) else ():
+        try:
+            return _read_yaml(source, repaired, first_line, repairs)
+        except InputError as error:  # the fault that is left after all repairs is the real one
+            failure = error
+    raise failure
+
+
+def _read_yaml(
+    source: Source, text: str, first_line: int, repairs: tuple[str, ...] = ()
+) -> list[Document]:
     lines: dict[KeyPath, int] = {}
-    reader = YamlReader(tidy(text), lambda line: source.place(first_line + line - 1), lines)
+    reader = YamlReader(
+        text, lambda line: source.place(first_line + line - 1), lines, bool(repairs)
+    )
     values = [value for value, _, _ in reader.read()]
-    return [_located(value, source, first_line, lines, reader.repeated) for value in values]
+    located = (_located(value, source, first_line, lines, reader.repeated) for value in values)
+    return [evolve(document, repairs=repairs) for document in located]
 
 
 def _located(

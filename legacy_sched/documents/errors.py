@@ -32,6 +32,10 @@ class SchedulingError(LegacySchedError):
     """The scheduler could not choose a node for a pod."""
 
 
+class RuleError(SchedulingError):
+    """A user's rule or an extender failed. If the rule raised, `__cause__` is its exception."""
+
+
 class FitError(SchedulingError):
     """No node fits. The text is the scheduler's own, as seen in a FailedScheduling event."""
 

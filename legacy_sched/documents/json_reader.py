@@ -16,12 +16,15 @@ _COMMENT = r"(?:#|//)[^\n]*+|/\*.*?(?:\*/|\Z)"
 _BLANK = rf"(?:[\s\ufeff]++|{_COMMENT})*+"
 
 BLANK = re.compile(_BLANK, re.DOTALL)
+_MARKER = r"---|\.\.\.|%(?:YAML|TAG) [^\n]*+"
 # What may stand between documents: blanks, comments and YAML's markers.
-GAP = re.compile(rf"(?:[\s\ufeff]++|{_COMMENT}|---|\.\.\.)*+", re.DOTALL)
+GAP = re.compile(rf"(?:[\s\ufeff]++|{_COMMENT}|{_MARKER})*+", re.DOTALL)
+YAML_GAP = re.compile(rf"(?:[ \t\n\ufeff]++|#[^\n]*+|{_MARKER})*+")
 _START = re.compile(rf'(?:\[{_BLANK})?(?:\{{{_BLANK}["}}]|\])', re.DOTALL)
 _BRACKET = re.compile(rf"{_STRING}|{_COMMENT}|([\[{{])|([\]}}])", re.DOTALL)
 _EXTRA = re.compile(rf"({_STRING})|{_COMMENT}|,(?={_BLANK}[\]}}])|\xa0", re.DOTALL)
 _TOKEN = re.compile(rf'{_STRING}|[\[\]{{}},]|[^\s\[\]{{}},:"]+', re.DOTALL)
+_JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\["\\/bfnrtu])*+"|true|false|null|[-+.eE0-9\s\[\]{},:]')
 
 DECODER = json.JSONDecoder(parse_int=integer, parse_float=real, parse_constant=str, strict=False)
 
@@ -42,6 +45,11 @@ def find_end(text: str, start: int, place: Place, end: int = sys.maxsize) -> int
         elif token[2] and (depth := depth - 1) <= 0:
             return token.end()
     return None
+
+
+def has_yaml_syntax(text: str) -> bool:
+    """Whether it has an unquoted word or an escape that only YAML's flow style allows."""
+    return bool(_JSON_TOKEN.sub("", text))
 
 
 def strip_extras(text: str) -> str:

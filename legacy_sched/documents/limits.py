@@ -8,8 +8,13 @@ MIB = 1 << 20
 # An API server stores no object above 1.5 MiB, so this serves for one object of a dump too.
 MAX_CONFIG_BYTES = 16 * MIB
 MAX_DUMP_BYTES = 8192 * MIB
-# Of one document of a configuration, since the line of each is kept.
+# The items of a List are not documents. The largest supported cluster has 150,000 pods.
+MAX_DUMP_DOCUMENTS = 300_000
+# Of one input file that is not a dump. The line of each value is kept.
 MAX_VALUES = 500_000
+MAX_DOCUMENTS = 10_000
+# Of one Policy or configuration. A release's whole default configuration has about 300.
+MAX_SETTINGS = 10_000
 MAX_DEPTH = 100
 MAX_NUMBER_LENGTH = 64
 # YAML aliases may stand for this many characters, plus a multiple of the text read so far.
@@ -21,7 +26,9 @@ SHARING_RATIO = 100
 
 TOO_DEEP = f"values are nested more than {MAX_DEPTH} deep"
 TOO_LONG = f"a number has more than {MAX_NUMBER_LENGTH} characters"
-TOO_MANY = f"the document holds more than {MAX_VALUES:,} values"
+TOO_MANY = f"the file holds more than {MAX_VALUES:,} values"
+TOO_MANY_DOCUMENTS = f"the file holds more than {MAX_DOCUMENTS:,} documents"
+TOO_MANY_SETTINGS = f"this Policy or configuration holds more than {MAX_SETTINGS:,} values"
 TOO_SHARED = f"shared parts expand to more than {SHARING_RATIO} times the mapping"
 
 

@@ -8,7 +8,7 @@ import re
 import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from typing import IO, cast
 
@@ -17,6 +17,7 @@ from attrs import field, frozen
 from legacy_sched.documents.errors import InputError
 from legacy_sched.documents.findings import KeyPath, Place, fault
 from legacy_sched.documents.limits import MAX_CONFIG_BYTES, MAX_DUMP_BYTES, MIB, past_limit
+from legacy_sched.documents.reads import note_progress, note_read
 
 FilePath = str | os.PathLike[str]
 
@@ -68,7 +69,7 @@ def file_name(path: FilePath) -> str:
 def read_source(path: FilePath) -> Source:
     """The whole of a configuration file, or of standard input for `-`."""
     name = file_name(path)
-    with _opened(path) as stream:
+    with _opened(path) as (stream, _):
         data = stream.read(MAX_CONFIG_BYTES + 1)
     if len(data) > MAX_CONFIG_BYTES:
         raise past_limit(Place(name), f"the file is larger than {MAX_CONFIG_BYTES // MIB} MiB")
@@ -77,7 +78,7 @@ def read_source(path: FilePath) -> Source:
 
 def read_chunks(path: FilePath) -> Iterator[str]:
     """The text of a dump, a piece at a time."""
-    with _opened(path) as stream:
+    with _opened(path) as (stream, descriptor):
         data = stream.read(MIB)
         decoder, size = _decoder(data), 0
         while data:
@@ -85,9 +86,18 @@ def read_chunks(path: FilePath) -> Iterator[str]:
             if size > MAX_DUMP_BYTES:
                 cause = f"the dump is larger than {MAX_DUMP_BYTES // MIB // 1024} GiB"
                 raise past_limit(Place(file_name(path)), cause)
+            note_progress(*_position(descriptor, size))
             yield decoder.decode(data)
             data = stream.read(MIB)
         yield decoder.decode(b"", final=True)
+
+
+def _position(descriptor: int | None, unpacked: int) -> tuple[int, int | None]:
+    """How many bytes are read, and out of how many. A pipe has neither a position nor a size."""
+    with suppress(OSError):
+        if descriptor is not None:
+            return os.lseek(descriptor, 0, os.SEEK_CUR), os.fstat(descriptor).st_size or None
+    return unpacked, None
 
 
 def _decoder(head: bytes) -> io.IncrementalNewlineDecoder:
@@ -100,19 +110,24 @@ def _decoder(head: bytes) -> io.IncrementalNewlineDecoder:
 
 
 @contextmanager
-def _opened(path: FilePath) -> Iterator[IO[bytes]]:
-    place = Place(file_name(path))
+def _opened(path: FilePath) -> Iterator[tuple[IO[bytes], int | None]]:
+    """The unpacked bytes, and the descriptor of the file behind them if there is one."""
+    place, descriptor = Place(file_name(path)), None
+    if path == "-" and sys.stdin is None:
+        raise InputError(fault("unreadable", place, "it is closed", "Give a path instead."))
     try:
         with ExitStack() as stack:
             stream: IO[bytes] = sys.stdin.buffer if path == "-" else open(path, "rb")  # noqa: SIM115
             if path != "-":
                 stack.enter_context(stream)
+            with suppress(io.UnsupportedOperation):
+                note_read(descriptor := stream.fileno())
             if not isinstance(stream, io.BufferedReader):
                 stream = io.BufferedReader(cast(io.RawIOBase, stream))
                 stack.callback(stream.detach)
             if stream.peek(2).startswith(_GZIP_MAGIC):
                 stream = cast(IO[bytes], stack.enter_context(gzip.GzipFile(fileobj=stream)))
-            yield stream
+            yield stream, descriptor
     except (EOFError, zlib.error, gzip.BadGzipFile):
         cause = "the gzip data is damaged or cut short"
         raise InputError(fault("truncated", place, cause, "Copy or make the file again.")) from None

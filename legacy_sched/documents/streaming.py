@@ -1,27 +1,32 @@
 """The objects of a dump, one at a time, so that a gigabyte of text needs no gigabyte of memory."""
 
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import chain
 from re import Pattern
 from typing import Any
 
 from legacy_sched.documents import json_reader, limits
 from legacy_sched.documents.errors import InputError
-from legacy_sched.documents.findings import Place, fault
+from legacy_sched.documents.findings import Finding, Place, fault
+from legacy_sched.documents.repairs import repair_warning, repaired_versions
 from legacy_sched.documents.sources import FilePath, file_name, read_chunks
-from legacy_sched.documents.yaml_reader import YamlReader, tidy
+from legacy_sched.documents.yaml_reader import YamlReader
 
 # A value, its line, and whether it is an item of the document that follows it.
 Entry = tuple[Any, int, bool]
 Objects = Iterator[tuple[dict[str, Any], int]]
 
 _LOOKAHEAD = 1 << 16
+# Repairing takes a second reading, so only YAML up to this size is held for it.
+_LARGEST_REPAIRED = 8 * limits.MIB
 _TOO_LARGE = f"one object is larger than {limits.MAX_CONFIG_BYTES // limits.MIB} MiB"
 
 
-def stream_objects(path: FilePath) -> Objects:
-    """Each object in a file, with its line. Lists are opened."""
-    return open_lists(_Dump(path).entries(), file_name(path))
+def stream_objects(path: FilePath, warnings: list[Finding] | None = None) -> Objects:
+    """Each object in a file, with its line. Lists are opened. A repair is added to `warnings`."""
+    return open_lists(_Dump(path, [] if warnings is None else warnings).entries(), file_name(path))
 
 
 def open_lists(entries: Iterable[Entry], file: str | None, depth: int = 0) -> Objects:
@@ -69,8 +74,8 @@ def _not_an_object(value: Any, place: Place) -> InputError:
 class _Dump:
     """A window that slides over the text."""
 
-    def __init__(self, path: FilePath) -> None:
-        self._file = file_name(path)
+    def __init__(self, path: FilePath, warnings: list[Finding]) -> None:
+        self._file, self._warnings = file_name(path), warnings
         self._chunks = read_chunks(path)
         self._text = ""
         self._at = 0
@@ -195,25 +200,42 @@ class _Dump:
 
     def _yaml(self) -> Iterator[Entry]:
         offset = self._line() - 1
-        lines = _WholeLines(chain([self._text[self._at :]], iter(self._chunk, None)))
-        reader = YamlReader(lines, lambda line: Place(self._file, line + offset))
-        for value, line, is_item in reader.read(spill="items"):
+
+        def place(line: int) -> Place:
+            return Place(self._file, line + offset)
+
+        self._fill(_LARGEST_REPAIRED)
+        head, self._text, self._at = self._text[self._at :], "", 0
+        repairs: tuple[str, ...] = ()
+        if len(head) < _LARGEST_REPAIRED:
+            head, repairs = _parsable_version(head, place)
+            self._warnings += [repair_warning(Place(self._file), repairs)] if repairs else []
+        text = _Chunks(chain([head], iter(self._chunk, None)))
+        documents = 0
+        for value, line, is_item in YamlReader(text, place, None, bool(repairs)).read("items"):
+            if (documents := documents + (not is_item)) > limits.MAX_DUMP_DOCUMENTS:
+                cause = f"the dump holds more than {limits.MAX_DUMP_DOCUMENTS:,} YAML documents"
+                raise limits.past_limit(place(line), cause)
             if value:
                 self._line_number, self._unspent = line + offset, 0
             yield value, line + offset, is_item
 
 
-class _WholeLines:
-    """Chunks as a file for the YAML parser, cut at line ends so that they can be tidied."""
+def _parsable_version(text: str, place: Callable[[int], Place]) -> tuple[str, tuple[str, ...]]:
+    """The text itself if it parses, or else its first repaired version that does."""
+    *doubtful, last = [(text, ()), *repaired_versions(text)]
+    for version in doubtful:
+        with suppress(InputError):
+            deque(YamlReader(version[0], place).read("items"), maxlen=0)
+            return version
+    return last
+
+
+class _Chunks:
+    """Pieces of text as a file for the YAML parser."""
 
     def __init__(self, chunks: Iterator[str]) -> None:
-        self._chunks = chunks
-        self._rest = ""
+        self._chunks = filter(None, chunks)
 
     def read(self, size: int = -1, /) -> str:
-        for chunk in self._chunks:
-            lines, newline, self._rest = (self._rest + chunk).rpartition("\n")
-            if newline:
-                return tidy(lines + newline)
-        last, self._rest = self._rest, ""
-        return tidy(last)
+        return next(self._chunks, "")

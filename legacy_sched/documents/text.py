@@ -4,17 +4,26 @@ import difflib
 import re
 from collections.abc import Iterable
 
-_URL_USER = re.compile(r"(://[^/:@\s]*+:)(\S*+)")
+_AFTER_SCHEME = re.compile(r"""(?<=://)\S*[^\s.,;:"')]""")
+_SCHEME = re.compile(r"[A-Za-z][-+.A-Za-z0-9]{0,20}://")
 
 
 def redact(text: str) -> str:
-    """Hide the password of every URL in the text."""
-    return _URL_USER.sub(_without_password, text) if "@" in text else text
+    """Hide the credentials of every URL in the text."""
+    return _AFTER_SCHEME.sub(lambda url: _hide_credentials(url[0]), text) if "://" in text else text
 
 
-def _without_password(url: re.Match[str]) -> str:
-    _, at, host = url[2].rpartition("@")
-    return f"{url[1]}***@{host}" if at else url[0]
+def without_credentials(url: str) -> str:
+    """A URL, however malformed, without its user, password and query. Any may hold a token."""
+    scheme = found[0] if (found := _SCHEME.match(url)) else ""
+    return scheme + _hide_credentials(url.removeprefix(scheme))
+
+
+def _hide_credentials(after_scheme: str) -> str:
+    login, at, address = after_scheme.rpartition("@")
+    if "?" in login or "#" in login:  # the @ is in the query, or the ? in the password
+        return "***"
+    return ("***@" if at else "") + re.sub(r"(?s)([?#]).+", r"\1***", address)
 
 
 def shown_key(key: str) -> str:

@@ -9,6 +9,7 @@ import yaml
 
 from legacy_sched.documents.errors import InputError
 from legacy_sched.documents.findings import Place, fault
+from legacy_sched.documents.reads import was_read
 from legacy_sched.documents.scalars import NumberTooLongError, resolve
 from legacy_sched.documents.sources import FilePath
 
@@ -20,7 +21,7 @@ class _Dumper(yaml.SafeDumper):
 
 def _represent_text(dumper: yaml.SafeDumper, text: str) -> yaml.Node:
     try:
-        stays_text = resolve(text) == text and " // " not in text and not text.startswith("//")
+        stays_text = resolve(text) == text
     except NumberTooLongError:
         stays_text = False
     style = "|" if "\n" in text else None if stays_text else '"'
@@ -36,18 +37,34 @@ def to_yaml(value: Any) -> str:
 
 
 def write_file(path: FilePath, text: str) -> None:
-    """Replace the file in one step, keeping its permissions."""
+    """Replace the file in one step, keeping its permissions. An input is never replaced."""
+    refuse_to_overwrite_input(path)
     target = Path(path)
     data = text.encode(errors="backslashreplace")
     try:
-        if target.exists() and not target.is_file():  # a pipe or a device cannot be replaced
+        if _is_special(target):
             target.write_bytes(data)
         else:
             _replace(target.resolve(), data)
     except OSError as error:
         cause = f"cannot write it: {error.strerror}"
-        next_step = "Name a file in a directory that exists and that you may write to."
+        next_step = "Name a file that you may write to, on a disk that has room."
         raise InputError(fault("unwritable", Place(str(path)), cause, next_step)) from None
+
+
+def refuse_to_overwrite_input(path: FilePath) -> None:
+    if was_read(path):
+        cause = "this would overwrite a file that was read as input"
+        next_step = "Write to another name, outside the input directories."
+        raise InputError(fault("unwritable", Place(str(path)), cause, next_step))
+
+
+def _is_special(target: Path) -> bool:
+    """A pipe or a device cannot be replaced. Raises OSError for a loop of symbolic links."""
+    try:
+        return not stat.S_ISREG(target.stat().st_mode)
+    except FileNotFoundError:
+        return False
 
 
 def _replace(target: Path, data: bytes) -> None:

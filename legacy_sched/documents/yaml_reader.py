@@ -17,35 +17,17 @@ from yaml import (
 from legacy_sched.documents import limits
 from legacy_sched.documents.errors import InputError
 from legacy_sched.documents.findings import KeyPath, Place, fault
+from legacy_sched.documents.repairs import SLASH_MARK
 from legacy_sched.documents.scalars import NumberTooLongError, resolve
 
 _Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-_SLASH_COMMENT = re.compile(r"^[ \t]*//(?![A-Za-z0-9+/=]{20,}$).*", re.MULTILINE)  # not base64
-_TABBED_INDENT = re.compile(r"^-?\t[ \t-]*", re.MULTILINE)
-_SPACED_INDENT = re.compile(r"^\t*( +)\S", re.MULTILINE)
-# Pasting from a web page leaves no-break spaces, and joining files leaves byte order marks.
-_LEAD_IN = re.compile(r"^[ \xa0\ufeff-]*+(?:[\w./-]++:[ \xa0]++)?", re.MULTILINE)
-_INVISIBLE = {0xA0: " ", 0xFEFF: ""}
+# A no-break space is text to YAML, so one that was meant as indentation ends up in the key.
+_MISINDENTED_KEY = re.compile(r"[\xa0\ufeff][\xa0 -]*[A-Za-z][\w./-]+")
 _TEXT_TAGS = (None, "!", "tag:yaml.org,2002:str", "tag:yaml.org,2002:binary")
 
 
 class Readable(Protocol):
     def read(self, size: int = ..., /) -> str: ...
-
-
-def tidy(lines: str) -> str:
-    """Whole lines without the `//` comments and the odd blanks that YAML has no place for."""
-    if "\xa0" in lines or "\ufeff" in lines:
-        lines = _LEAD_IN.sub(lambda lead: lead[0].translate(_INVISIBLE), lines)
-    if "//" in lines:
-        lines = _SLASH_COMMENT.sub("", lines)
-    if "\t" in lines and _TABBED_INDENT.search(lines):
-        # A tab stands for more spaces than any run that was left as spaces. Where no usual
-        # width does, the indentation is ambiguous, and the parser will say where.
-        widest = max(map(len, _SPACED_INDENT.findall(lines)), default=0)
-        if width := next((width for width in (2, 4, 8) if width > widest), None):
-            lines = _TABBED_INDENT.sub(lambda indent: indent[0].expandtabs(width), lines)
-    return lines
 
 
 class YamlReader:
@@ -56,7 +38,9 @@ class YamlReader:
         stream: str | Readable,
         place: Callable[[int], Place],
         lines: dict[KeyPath, int] | None = None,
+        is_repaired: bool = False,
     ) -> None:
+        self._is_repaired = is_repaired
         self.repeated: list[tuple[int, KeyPath]] = []
         self._stream = stream
         self._place = place
@@ -72,6 +56,8 @@ class YamlReader:
             while event := self._next():
                 if type(event) is MappingStartEvent and spill:
                     yield from self._spilling(event, spill)
+                elif type(event) is ScalarEvent and event.value.startswith("//"):
+                    raise self._fault(event, "a comment starts with #, not with //")
                 elif isinstance(event, yaml.NodeEvent):
                     yield self._value(event, ()), _line(event), False
         except yaml.YAMLError as error:
@@ -138,14 +124,16 @@ class YamlReader:
         if type(event) is not ScalarEvent:
             raise self._fault(event, "a key is not plain text")
         key: str = event.value
+        if event.implicit[0] and not key.isascii() and _MISINDENTED_KEY.fullmatch(key):
+            raise self._fault(event, "this line is indented with no-break spaces")
         return key
 
     def _scalar(self, event: Any) -> Any:
-        text = event.value
+        text = event.value.replace(SLASH_MARK, "//") if self._is_repaired else event.value
         if not event.implicit[0] and event.tag in _TEXT_TAGS:
             return text
         try:
-            return resolve(text.partition(" // ")[0].rstrip() if " // " in text else text)
+            return resolve(text)
         except NumberTooLongError:
             raise limits.past_limit(self._place(_line(event)), limits.TOO_LONG) from None
 
@@ -173,6 +161,10 @@ class YamlReader:
                 return limits.past_limit(place, limits.TOO_DEEP)
             return _syntax_error(place, problem)
         return _syntax_error(self._place(1), "it holds bytes that are not text")
+
+
+def is_syntax_error(error: InputError) -> bool:
+    return error.findings[0].code == "syntax"
 
 
 def _syntax_error(place: Place, problem: str) -> InputError:

@@ -8,7 +8,7 @@ from typing import Any
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.columns import Mask, Scores
 from legacy_sched.cluster.views import NodeView
-from legacy_sched.documents.errors import SchedulingError
+from legacy_sched.documents.errors import RuleError
 from legacy_sched.framework.plugin import MAX_SCORE, Plugin, Refusal, Wait
 from legacy_sched.framework.registry import SKIP, Skip, UserPlugin, bad_plugin
 from legacy_sched.objects.base import Object
@@ -82,7 +82,7 @@ class _Adapter(Plugin):
 
         scores = score_all(self._name, score_list, nodes)
         if scores.min() < 0 or scores.max() > MAX_SCORE:
-            raise SchedulingError(f"{self._name} gave a score outside 0 to {MAX_SCORE}")
+            raise RuleError(f"{self._name} gave a score outside 0 to {MAX_SCORE}")
         return scores
 
     def reserve(self, pod: Pod, node: str) -> Sequence[Object]:

@@ -25,16 +25,12 @@ def is_eligible(attempt: Attempt, cluster: Cluster) -> bool:
 
 
 def preempt(attempt: Attempt, cluster: Cluster, extenders: ExtenderCalls) -> Candidates | None:
-    assert attempt.filtering is not None
     budgets = (
         Budget(b, b.disruptions_allowed, b.disrupted_pods) for b in cluster.of(PodDisruptionBudget)
     )
-    found = victims.find_victims(
-        attempt.pod, cluster, attempt.filtering, budgets, need_victims=True
-    )
+    found = victims.find_victims(attempt, cluster, budgets, need_victims=True)
     found = found and found.only(victims.victim_count(found) > 0)
-    found = found and extenders.preempt(attempt.pod, found)
-    found = found and found.only(victims.victim_count(found) > 0)
+    found = found and extenders.preempt(attempt, found)
     return found.best(_CRITERIA) if found and len(found.rows) else None
 
 

@@ -11,7 +11,7 @@ from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.columns import Scores
 from legacy_sched.cluster.views import NodeView
 from legacy_sched.config.release import MODERN_MODEL
-from legacy_sched.documents.errors import SchedulingError
+from legacy_sched.documents.errors import RuleError, SchedulingError
 from legacy_sched.framework.adapter import adapt
 from legacy_sched.framework.plugin import Plugin, Refusal
 from legacy_sched.framework.plugins import BUILT_IN
@@ -64,13 +64,13 @@ class Framework:
                 if getattr(type(one), method) is not getattr(Plugin, method)
             ]
 
-    def holds(self, pod: Pod) -> str | None:
+    def holds(self, pod: Pod) -> Refusal | RuleError | None:
         """Why the pod is kept out of the queue, if it is."""
         try:
             for _, plugin in self.at["preEnqueue"]:
                 plugin.pre_enqueue(pod)
-        except (Refusal, SchedulingError) as reason:
-            return str(reason)
+        except (Refusal, RuleError) as reason:
+            return reason
         return None
 
     def filter(self, attempt: Attempt, nominated: Nominated) -> Filtering:
@@ -170,4 +170,5 @@ class FrameworkBinding(Binding):
             # A failed bind is an error, so its pod backs off instead of waiting for an event.
             if isinstance(failure, Refusal) and point in ("Reserve", "Permit"):
                 self.rejected_by = name
-            raise SchedulingError(f'running {point} plugin "{name}": {failure}') from None
+            kind = RuleError if isinstance(failure, RuleError) else SchedulingError
+            raise kind(f'running {point} plugin "{name}": {failure}') from failure.__cause__

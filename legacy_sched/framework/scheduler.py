@@ -9,7 +9,7 @@ from legacy_sched.config.extenders import ignored_resources
 from legacy_sched.config.modern import Configuration
 from legacy_sched.config.modern_reader import ConfigLike, as_config_document, backoff_of
 from legacy_sched.config.release import MODERN_MODEL
-from legacy_sched.documents.errors import ConfigError, SchedulingError
+from legacy_sched.documents.errors import ConfigError, RuleError, SchedulingError
 from legacy_sched.documents.findings import Finding, Place, fault
 from legacy_sched.documents.text import did_you_mean, listing
 from legacy_sched.framework import preemption
@@ -98,7 +98,8 @@ class FrameworkScheduler(Scheduler):
         if not self.takes(pod):
             return evolve(attempt, held="NoProfile")
         framework = self._framework(pod)
-        if framework.holds(pod) is not None:
+        if (reason := framework.holds(pod)) is not None:
+            attempt.rule_errors += [reason] if isinstance(reason, RuleError) else []
             return evolve(attempt, held="SchedulingGated")
         try:
             if not len(attempt.nodes):
@@ -107,7 +108,7 @@ class FrameworkScheduler(Scheduler):
             if nodes.size:
                 self._prioritize(attempt, framework, nodes)
         except SchedulingError as error:
-            return Attempt(pod, attempt.nodes, error=str(error))
+            return attempt.ended_by(error)
         return attempt
 
     def choose(self, attempt: Attempt) -> int:
@@ -137,7 +138,8 @@ class FrameworkScheduler(Scheduler):
         )
 
     def holds(self, pod: Pod) -> str | None:
-        return self._framework(pod).holds(pod)
+        reason = self._framework(pod).holds(pod)
+        return None if reason is None else str(reason)
 
     def _framework(self, pod: Pod) -> Framework:
         return self._frameworks.get(pod.scheduler_name) or self._frameworks[self.names[0]]
@@ -180,7 +182,8 @@ class FrameworkScheduler(Scheduler):
 def _nomination(plugin: Plugin, attempt: Attempt) -> str | None:
     try:
         return plugin.post_filter(attempt)
-    except SchedulingError:  # upstream only logs it; the pod is unschedulable either way
+    except RuleError as error:  # upstream only logs it; the pod is unschedulable either way
+        attempt.rule_errors.append(error)
         return None
 
 

@@ -23,6 +23,8 @@ class PluginFactoryArgs:
     ignored_resources: frozenset[str] = frozenset()
     # The keys in force that run their built-in rule.
     predicates: tuple[str, ...] = ()
+    # What KUBE_MAX_PD_VOLS says; 0 if it is not set.
+    max_pd_volumes: int = 0
 
 
 @define

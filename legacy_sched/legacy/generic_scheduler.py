@@ -1,5 +1,6 @@
 """The GenericScheduler of v1.13: predicates, then priorities, then a turn-taking tie-break."""
 
+import os
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -11,18 +12,20 @@ from legacy_sched.config.extenders import ignored_resources
 from legacy_sched.config.policy import RatioArguments
 from legacy_sched.config.release import LEGACY_MODEL
 from legacy_sched.config.v1alpha1 import OldConfiguration
-from legacy_sched.documents.errors import SchedulingError
+from legacy_sched.documents.errors import RuleError, SchedulingError
 from legacy_sched.documents.findings import Finding, Level
 from legacy_sched.legacy import preemption
 from legacy_sched.legacy.adapters import make_predicate, make_priority
 from legacy_sched.legacy.algorithm import Algorithm
 from legacy_sched.legacy.cycle import Cycle, PluginFactoryArgs
 from legacy_sched.legacy.metadata import predicate_metadata_producer, priority_metadata_producer
+from legacy_sched.legacy.predicates.volume_counts import CLOUD_DISKS
 from legacy_sched.legacy.predicates.volumes import claims_of, match_waiting_claims
 from legacy_sched.legacy.priorities.spreading import zone_of
 from legacy_sched.legacy.queue import BackoffQueue, PriorityQueue
 from legacy_sched.objects.base import DEFAULT_SCHEDULER
 from legacy_sched.objects.pods import Pod
+from legacy_sched.objects.selectors import label_integer
 from legacy_sched.scheduling import extenders
 from legacy_sched.scheduling.arithmetic import weighted_sum
 from legacy_sched.scheduling.decision import Attempt
@@ -39,6 +42,8 @@ from legacy_sched.scheduling.user_rules import blaming
 from legacy_sched.scheduling.victims import Candidates
 from legacy_sched.scheduling.volume_matching import bound_objects
 
+MAX_PD_VOLUMES = "KUBE_MAX_PD_VOLS"
+
 
 class GenericScheduler(Scheduler):
     """Made by a ConfigFactory."""
@@ -54,6 +59,9 @@ class GenericScheduler(Scheduler):
     ) -> None:
         called = algorithm.extenders if options.call_extenders else ()
         findings = [*algorithm.findings, *_not_simulated(algorithm)]
+        max_pd_volumes = max(label_integer(os.environ.get(MAX_PD_VOLUMES)) or 0, 0)
+        if max_pd_volumes and any(rule.name in CLOUD_DISKS for rule in algorithm.predicates):
+            findings.append(_limit_from_environment(max_pd_volumes))
         findings += () if called else extenders.skipped(algorithm.extenders)
         super().__init__(
             cluster, options, findings, extenders.ExtenderCalls(called, extenders.LEGACY, cluster)
@@ -69,6 +77,7 @@ class GenericScheduler(Scheduler):
             algorithm.hard_pod_affinity_weight,
             ignored_resources(algorithm.extenders),
             tuple(r.name for r in algorithm.predicates if not (r.argument or r.is_users)),
+            max_pd_volumes,
         )
         with blaming("a factory in the registry"):
             self._predicates = [
@@ -102,7 +111,7 @@ class GenericScheduler(Scheduler):
             if len(attempt.feasible):
                 self._prioritize(attempt)
         except SchedulingError as error:
-            return Attempt(pod, attempt.nodes, error=str(error))
+            return attempt.ended_by(error)
         return attempt
 
     def filter(self, pod: Pod) -> Filtering:
@@ -183,7 +192,7 @@ class GenericScheduler(Scheduler):
         try:
             meta = produce_metadata(pod)
         except Exception as error:
-            raise SchedulingError(f"the metadata producer raised {error!r}") from error
+            raise RuleError(f"the metadata producer raised {error!r}") from error
         return Cycle(self.args, self.cluster, self.cluster.nodes, meta)
 
     def _order(self) -> tuple[Rows, Rows]:
@@ -198,6 +207,12 @@ class GenericScheduler(Scheduler):
                 order = np.array(self.random.sample(order.tolist(), len(order)), np.intp)
             self._turns = nodes, order, np.argsort(order)
         return self._turns[1:]
+
+
+def _limit_from_environment(limit: int) -> Finding:
+    message = f"{MAX_PD_VOLUMES} is set where this tool runs, so a node takes {limit} cloud disks"
+    advice = "Unset it, unless the real scheduler had the same value."
+    return Finding("environment-used", Level.WARNING, MAX_PD_VOLUMES, message, advice)
 
 
 def _not_simulated(algorithm: Algorithm) -> Iterator[Finding]:

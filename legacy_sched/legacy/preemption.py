@@ -13,16 +13,13 @@ from legacy_sched.scheduling.victims import Budget, Candidates
 
 def preempt(attempt: Attempt, cluster: Cluster, extenders: ExtenderCalls) -> Candidates | None:
     pod = attempt.pod
-    assert attempt.filtering is not None
     if any(victims.leaving_for(pod, cluster)):
         return None
     # A budget protects only once it is spent, and choosing victims does not spend it.
     budgets = (Budget(b, 0) for b in cluster.of(PodDisruptionBudget) if b.disruptions_allowed <= 0)
     # Only a node that an extender turned away can fit without losing a pod.
-    found = victims.find_victims(
-        pod, cluster, attempt.filtering, budgets, need_victims=not extenders
-    )
-    found = found and extenders.preempt(pod, found)
+    found = victims.find_victims(attempt, cluster, budgets, need_victims=not extenders)
+    found = found and extenders.preempt(attempt, found)
     return found and found.best(_CRITERIA)
 
 

@@ -8,6 +8,7 @@ from attrs import Factory, define, field, frozen
 
 from legacy_sched.cluster.columns import Counts, Rows, Scores
 from legacy_sched.cluster.node_table import NodeTable
+from legacy_sched.documents.errors import RuleError, SchedulingError
 from legacy_sched.documents.findings import Finding
 from legacy_sched.objects.pods import Pod
 from legacy_sched.scheduling.filtering import Filtering
@@ -28,7 +29,10 @@ class Attempt:
     weights: Mapping[str, int] = Factory(dict)
     totals: Counts = NO_ROWS
     best: Rows = NO_ROWS
-    error: str | None = None
+    # What ended the attempt, if anything did.
+    error: SchedulingError | None = None
+    # Every failure of a user's rule or an extender, also those that the scheduler passed over.
+    rule_errors: list[RuleError] = Factory(list)
     held: str | None = None
     # The reason, if the pod was refused before any node was looked at.
     refusal: str | None = None
@@ -41,6 +45,10 @@ class Attempt:
         return (
             f"0/{len(self.nodes)} nodes are available: {self.refusal or self.filtering.summary()}."
         )
+
+    def ended_by(self, error: SchedulingError) -> "Attempt":
+        rule_errors = [*self.rule_errors, *([error] if isinstance(error, RuleError) else [])]
+        return Attempt(self.pod, self.nodes, error=error, rule_errors=rule_errors)
 
     def rank(self, totals: Counts) -> None:
         self.totals, self.best = totals, self.feasible[totals == totals.max()]
@@ -120,7 +128,7 @@ def decide(attempt: Attempt, preemption: Candidates | None, modern: bool) -> Dec
         nodes=nodes,
         best=sorted(names[row] for row in attempt.best.tolist()),
         message=attempt.message,
-        error=attempt.error,
+        error=attempt.error and str(attempt.error),
         preemption=dict(sorted(victims.items())) if victims else None,
         weights=dict(attempt.weights),
         held=attempt.held,

@@ -16,7 +16,7 @@ from typing import Any
 from urllib.parse import SplitResult, unquote, urlsplit
 
 from legacy_sched.config.extenders import Extender, TlsConfig
-from legacy_sched.documents.errors import InputError, SchedulingError
+from legacy_sched.documents.errors import InputError, RuleError, SchedulingError
 from legacy_sched.documents.findings import Place, fault
 from legacy_sched.documents.limits import MIB
 
@@ -28,22 +28,24 @@ _LONGEST_TIMEOUT = 24 * 3600
 
 
 class Transport:
-    def __init__(self, extender: Extender) -> None:
+    def __init__(self, extender: Extender, trusts_common_name: bool) -> None:
         self._extender = extender
         is_https = extender.url_prefix.lower().startswith("https:")
-        self._context = _tls_context(extender) if is_https else None
+        self._context = _tls_context(extender, trusts_common_name) if is_https else None
 
     def post(self, verb: str, request: dict[str, Any]) -> Any:
-        """The decoded reply. Raises SchedulingError, whose text holds nothing that was sent."""
+        """The decoded reply. Raises RuleError, whose text holds nothing that was sent."""
         try:
-            return json.loads(self._exchange(verb, json.dumps(request).encode()))
+            reply = self._exchange(verb, json.dumps(request).encode()).decode(errors="replace")
+            # Go's decoder stops after the first value, and never looks at the rest.
+            return json.JSONDecoder().raw_decode(reply.lstrip(" \t\r\n"))[0]
         except TimeoutError:
             problem = f"no answer within {self._extender.timeout}"
         except ssl.SSLCertVerificationError as error:
             problem = f"its certificate is not trusted: {error.verify_message}"
         except ssl.SSLError as error:
             problem = f"TLS failed: {error.reason or 'the connection was closed'}"
-        except (json.JSONDecodeError, UnicodeDecodeError, RecursionError):
+        except (json.JSONDecodeError, RecursionError):
             problem = "the reply is not JSON"
         except (ValueError, http.client.InvalidURL):  # their text may quote the password
             problem = "the URL or the reply is malformed"
@@ -52,7 +54,7 @@ class Transport:
         except (OSError, SchedulingError) as error:
             problem = getattr(error, "strerror", None) or str(error)
         url = f"{self._extender.name.rstrip('/')}/{verb}"
-        raise SchedulingError(f"Failed {verb} with extender at URL {url}, {problem}")
+        raise RuleError(f"Failed {verb} with extender at URL {url}, {problem}")
 
     def _exchange(self, verb: str, body: bytes) -> bytes:
         url = urlsplit(f"{self._extender.url_prefix.rstrip('/')}/{verb}")
@@ -119,7 +121,7 @@ def _hanging_up(sock: socket.socket, deadline: float) -> Iterator[None]:
                 raise TimeoutError
 
 
-def _tls_context(extender: Extender) -> ssl.SSLContext:
+def _tls_context(extender: Extender, trusts_common_name: bool) -> ssl.SSLContext:
     tls = extender.tls_config or TlsConfig()
     pairs = (tls.ca_file, tls.ca_data), (tls.cert_file, tls.cert_data), (tls.key_file, tls.key_data)
     if missing := [file for file, data in pairs if file and not data]:
@@ -127,10 +129,12 @@ def _tls_context(extender: Extender) -> ssl.SSLContext:
         next_step = "Add a file of that name to the inputs, or put its content in tlsConfig."
         raise InputError(fault("tls-file-missing", Place(), cause, next_step, extender.name))
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.hostname_checks_common_name = trusts_common_name
+    # Go trusts every certificate in the bundle, and does not look for a root above it.
+    context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
     try:
         ca, cert, key = (base64.b64decode(data).decode() for _, data in pairs)
-        # As upstream: enableHTTPS with no CA means that certificates go unchecked.
-        if tls.insecure or (extender.enable_https and not ca):
+        if not extender.verifies_certificate:
             context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
         elif ca:
             context.load_verify_locations(cadata=ca)

@@ -11,9 +11,9 @@ from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.columns import Counts, Rows
 from legacy_sched.cluster.ranking import started
 from legacy_sched.config.extenders import Extender
-from legacy_sched.documents.errors import SchedulingError
+from legacy_sched.documents.errors import RuleError
 from legacy_sched.documents.findings import Finding, Level
-from legacy_sched.documents.text import counted
+from legacy_sched.documents.text import counted, redact
 from legacy_sched.objects.manifests import pod_uid, whole_manifest
 from legacy_sched.objects.pods import Pod
 from legacy_sched.scheduling.decision import Attempt
@@ -34,6 +34,10 @@ class Protocol:
     checks_names: bool = False
     # v1.13 sends victims as it found them, with those that violate a budget first.
     sorts_victims: bool = False
+    # v1.13 takes a node with no victims in a reply for one where the pod fits as it is.
+    needs_victims: bool = False
+    # v1.13 accepts a server certificate that names its host only in the Common Name.
+    trusts_common_name: bool = True
 
 
 LEGACY = Protocol()
@@ -43,6 +47,8 @@ MODERN = Protocol(
     keeps_violations=True,
     checks_names=True,
     sorts_victims=True,
+    needs_victims=True,
+    trusts_common_name=False,
 )
 
 # Takes a verb and a request, and gives the decoded reply.
@@ -61,7 +67,7 @@ class ExtenderCalls:
 
     def __init__(self, extenders: Sequence[Extender], protocol: Protocol, cluster: Cluster) -> None:
         self._protocol, self._cluster = protocol, cluster
-        self._clients = [(extender, _transport(extender)) for extender in extenders]
+        self._clients = [(extender, _transport(extender, protocol)) for extender in extenders]
         # The failures that the scheduler passes over, with how often each came.
         self._passed_over: Counter[str] = Counter()
 
@@ -82,10 +88,10 @@ class ExtenderCalls:
                 try:
                     reply = post(extender.filter_verb, self._arguments(extender, attempt))
                     came_whole |= self._apply_filter(extender, _Reply(extender, reply), attempt)
-                except SchedulingError as error:
+                except RuleError as error:
                     if not extender.ignorable:
                         raise
-                    self._passed_over[str(error)] += 1
+                    self._pass_over(error, attempt)
         return came_whole
 
     def prioritize(self, attempt: Attempt) -> None:
@@ -95,8 +101,8 @@ class ExtenderCalls:
                 try:
                     reply = post(extender.prioritize_verb, self._arguments(extender, attempt))
                     scores = self._read_scores(_Reply(extender, reply), attempt.feasible)
-                except SchedulingError as error:
-                    self._passed_over[str(error)] += 1
+                except RuleError as error:
+                    self._pass_over(error, attempt)
                     continue
                 name = f"{extender.name.rstrip('/')}/{extender.prioritize_verb}"
                 while name in attempt.scores:
@@ -104,17 +110,21 @@ class ExtenderCalls:
                 attempt.scores[name] = scores * self._protocol.score_scale
                 attempt.weights = {**attempt.weights, name: extender.weight}
 
-    def preempt(self, pod: Pod, found: Candidates) -> Candidates | None:
-        for extender, post in self._interested(pod):
+    def preempt(self, attempt: Attempt, found: Candidates) -> Candidates | None:
+        for extender, post in self._interested(attempt.pod):
             if extender.preempt_verb and len(found.rows):
                 try:
-                    reply = post(extender.preempt_verb, self._victims(extender, pod, found))
+                    reply = post(extender.preempt_verb, self._victims(extender, attempt.pod, found))
                     found = self._read_victims(_Reply(extender, reply))
-                except SchedulingError as error:
-                    self._passed_over[str(error)] += 1
+                except RuleError as error:
+                    self._pass_over(error, attempt)
                     if not extender.ignorable:
                         return None
         return found if len(found.rows) else None
+
+    def _pass_over(self, error: RuleError, attempt: Attempt) -> None:
+        self._passed_over[str(error)] += 1
+        attempt.rule_errors.append(error)
 
     def _interested(self, pod: Pod) -> Iterator[tuple[Extender, _Post]]:
         containers = (*pod.spec.containers, *pod.spec.init_containers)
@@ -133,7 +143,7 @@ class ExtenderCalls:
 
     def _apply_filter(self, extender: Extender, reply: "_Reply", attempt: Attempt) -> bool:
         if error := reply["Error"].as_a(str):
-            raise SchedulingError(f"the extender {extender.name} answered: {error[:1000]}")
+            raise RuleError(f"the extender {extender.name} answered: {redact(error[:1000])}")
         by_name = extender.node_cache_capable and reply["NodeNames"].value is not None
         listed = reply["NodeNames"] if by_name else reply["Nodes"]["items"]
         rows = [self._row(one if by_name else one["metadata"]["name"]) for one in listed.items()]
@@ -197,6 +207,10 @@ class ExtenderCalls:
             uids = [one["UID"].as_a(str) for one in entry["Pods"].items()]
             if not by_uid.keys() >= set(uids):
                 raise reply.fault(f"names a victim that is not on {node}")
+            if not uids and self._protocol.needs_victims:
+                if reply.extender.ignorable:
+                    continue
+                raise reply.fault(f"has no victim on {node}, which ends the preemption")
             victims[row] = [by_uid[uid] for uid in dict.fromkeys(uids)]
             counts[row] = entry["NumPDBViolations"].as_a(int) * self._protocol.keeps_violations
         return Candidates.of(victims, counts)
@@ -232,12 +246,12 @@ class _Reply:
             raise self.fault("has a value of the wrong type")
         return self.value
 
-    def fault(self, problem: str) -> SchedulingError:
-        return SchedulingError(f"the reply of the extender {self.extender.name} {problem}")
+    def fault(self, problem: str) -> RuleError:
+        return RuleError(f"the reply of the extender {self.extender.name} {problem}")
 
 
-def _transport(extender: Extender) -> _Post:
+def _transport(extender: Extender, protocol: Protocol) -> _Post:
     # Imported here because `ssl` and `http` would add to the start-up time of every command.
     from legacy_sched.scheduling.extender_http import Transport
 
-    return Transport(extender).post
+    return Transport(extender, protocol.trusts_common_name).post

@@ -15,7 +15,7 @@ from attrs import define, evolve
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.columns import Mask
 from legacy_sched.cluster.views import NodeView, WithNominated
-from legacy_sched.documents.errors import SchedulingError
+from legacy_sched.documents.errors import RuleError, SchedulingError
 from legacy_sched.objects.pods import Pod
 
 
@@ -31,6 +31,8 @@ class Rejection:
     final: bool = False
     # The filter cannot answer, which ends the attempt if the run gets this far.
     error: bool = False
+    # The error, if it is that of a user's rule.
+    cause: RuleError | None = None
 
 
 Check = Callable[[NodeView], Iterable[Rejection]]
@@ -100,6 +102,8 @@ class Filtering:
     def raise_error(self) -> None:
         """Raise the first error that the real run would meet, if any."""
         for name, rejection in self.reached if self._has_errors else ():
+            if rejection.cause:
+                raise RuleError(f"{name} failed: {rejection.reason}") from rejection.cause.__cause__
             if rejection.error:
                 raise SchedulingError(f"{name} failed: {rejection.reason}")
 

@@ -126,7 +126,7 @@ class Scheduler(ABC):
             raise FitError(
                 message, {n: [r for why in f.values() for r in why] for n, f in failures}
             )
-        raise SchedulingError(attempt.error or f"the pod is not tried: {attempt.held}")
+        raise attempt.error or SchedulingError(f"the pod is not tried: {attempt.held}")
 
     def explain(self, pod: Pod | Mapping[str, Any]) -> Decision:
         """Every rule's answer on every node. Neither the cluster nor the scheduler is changed."""

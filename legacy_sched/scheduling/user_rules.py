@@ -10,7 +10,7 @@ from attrs import frozen
 
 from legacy_sched.cluster.columns import Counts
 from legacy_sched.cluster.views import NodeView
-from legacy_sched.documents.errors import SchedulingError
+from legacy_sched.documents.errors import RuleError, SchedulingError
 from legacy_sched.objects.nodes import Node
 from legacy_sched.objects.pods import Pod
 from legacy_sched.objects.quantities import Resources
@@ -53,10 +53,12 @@ def blaming(name: str) -> Iterator[None]:
     """Turn a crash in a user's code into an error of the attempt, which names the rule."""
     try:
         yield
-    except SchedulingError:
+    except RuleError:
         raise
+    except SchedulingError as error:
+        raise RuleError(str(error)) from error
     except Exception as error:
-        raise SchedulingError(f"{name} raised {type(error).__name__}: {error}") from error
+        raise RuleError(f"{name} raised {type(error).__name__}: {error}") from error
 
 
 def as_reasons(name: str, answer: object) -> list[str]:
@@ -65,25 +67,26 @@ def as_reasons(name: str, answer: object) -> list[str]:
         return [answer] if answer else []
     reasons = list(answer) if isinstance(answer, Iterable) else [answer]
     if not all(isinstance(reason, str) for reason in reasons):
-        raise SchedulingError(f"{name} must return a list of reasons, empty if the pod fits")
+        raise RuleError(f"{name} must return a list of reasons, empty if the pod fits")
     return list(map(str, reasons))
 
 
 def check_each(name: str, test: Callable[[NodeInfo], object]) -> Check:
     def check(nodes: NodeView) -> Iterator[Rejection]:
-        positions: dict[tuple[str, bool], list[int]] = {}
+        positions: dict[str, list[int]] = {}
+        errors: dict[str, RuleError] = {}
         for position, node in enumerate(node_infos(nodes)):
             try:
                 with blaming(name):
-                    found = [(reason, False) for reason in as_reasons(name, test(node))]
-            except SchedulingError as error:  # it matters only if the run reaches this node
-                found = [(str(error), True)]
-            for key in found:
-                positions.setdefault(key, []).append(position)
-        for (reason, is_error), where in positions.items():
+                    reasons = as_reasons(name, test(node))
+            except RuleError as error:  # it matters only if the run reaches this node
+                reasons = [str(errors.setdefault(str(error), error))]
+            for reason in reasons:
+                positions.setdefault(reason, []).append(position)
+        for reason, where in positions.items():
             mask = np.zeros(nodes.size, np.bool_)
             mask[where] = True
-            yield Rejection(reason, mask, curable=True, error=is_error)
+            yield Rejection(reason, mask, True, error=reason in errors, cause=errors.get(reason))
 
     return check
 
@@ -95,5 +98,5 @@ def score_all(name: str, score: Callable[[list[NodeInfo]], Any], nodes: NodeView
         by_name = score(infos)
     scores = [by_name.get(node.name) if isinstance(by_name, Mapping) else None for node in infos]
     if not all(isinstance(one, Integral) and abs(int(one)) < 2**31 for one in scores):
-        raise SchedulingError(f"{name} must give every node a whole number as its score")
+        raise RuleError(f"{name} must give every node a whole number as its score")
     return np.array(scores, np.int64)

@@ -5,7 +5,7 @@ Every candidate node does this at once, level by level of the cluster's ranking.
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from attrs import define, frozen
@@ -18,7 +18,10 @@ from legacy_sched.cluster.ranking import NO_POD, ranking
 from legacy_sched.cluster.views import NodeView
 from legacy_sched.objects.pods import Pod
 from legacy_sched.objects.workloads import PodDisruptionBudget
-from legacy_sched.scheduling.filtering import Check, Filtering, Rejection, passes_over
+from legacy_sched.scheduling.filtering import Check, Rejection, passes_over
+
+if TYPE_CHECKING:
+    from legacy_sched.scheduling.decision import Attempt
 
 
 @frozen
@@ -180,9 +183,11 @@ def leaving_for(pod: Pod, cluster: Cluster) -> list[Pod]:
 
 
 def find_victims(
-    pod: Pod, cluster: Cluster, filtering: Filtering, budgets: Iterable[Budget], need_victims: bool
+    attempt: "Attempt", cluster: Cluster, budgets: Iterable[Budget], need_victims: bool
 ) -> Candidates | None:
     """The nodes on which the pod would fit, each with the fewest pods it must lose."""
+    pod, filtering = attempt.pod, attempt.filtering
+    assert filtering is not None
     hopeful = filtering.curable()
     checks: list[Check] = []
     for _, steps in filtering.filters:
@@ -212,6 +217,8 @@ def find_victims(
             for check in checks:
                 for rejection in check(view):
                     mask |= rejection.where
+                    if rejection.cause:
+                        attempt.rule_errors.append(rejection.cause)
         return mask
 
     fits = ~rejected()

@@ -46,6 +46,7 @@ class Binder:
         try:
             binding.reserve()
         except SchedulingError as error:
+            self._ledger.note_errors(pod.key, [error])
             self._give_back(assumed, str(error))
             return
         for volume in binding.volumes:
@@ -71,6 +72,7 @@ class Binder:
             if (timeout := assumed.binding.permit()) is None:
                 assumed.binding.bind()
         except SchedulingError as error:
+            self._ledger.note_errors(assumed.pod.key, [error])
             self._give_back(assumed, str(error))
             return
         if timeout is None:

@@ -1,6 +1,10 @@
 """What has become of each pod so far."""
 
+from collections.abc import Iterable
+
 from attrs import Factory, define
+
+from legacy_sched.documents.errors import RuleError, SchedulingError
 
 
 @define
@@ -13,7 +17,14 @@ class Ledger:
     preempted: dict[str, None] = Factory(dict)
     # The pending pods of other schedulers, with the name of each one's scheduler.
     left_alone: dict[str, str] = Factory(dict)
+    # The first failure of a user's rule or an extender that each pod met.
+    rule_errors: dict[str, str] = Factory(dict)
     attempts: int = 0
+
+    def note_errors(self, key: str, errors: Iterable[SchedulingError]) -> None:
+        for error in errors:
+            if isinstance(error, RuleError):
+                self.rule_errors.setdefault(key, str(error))
 
     def placed(self, key: str, node: str, now: float) -> None:
         self.placements[key], self.bound_at[key] = node, now

@@ -77,9 +77,10 @@ class Run:
             self._evictor.make_room(attempt, _no_fit(attempt))
         else:
             held = attempt.held and f"{attempt.held}: {self.scheduler.holds(pod)}"
-            failure = Failure(held or attempt.error or "", may_pass=bool(self.scheduler.extenders))
+            failure = Failure(held or str(attempt.error), may_pass=bool(self.scheduler.extenders))
             self._backlog.note_for_replicas(pod, failure)
             self._backlog.failed(pod, failure)
+        self.ledger.note_errors(pod.key, attempt.rule_errors)
 
     def _arrive(self, pod: Pod) -> None:
         key = pod.key

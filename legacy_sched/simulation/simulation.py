@@ -1,7 +1,8 @@
 """A whole simulation: the pods that are added, the events, and what came of it."""
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -31,6 +32,8 @@ class Simulation:
     findings: tuple[Finding, ...] = field(repr=False)
     # As the run left it.
     cluster: Cluster
+    # For each pod that met one, the first failure of a user's rule or an extender.
+    errors: dict[str, str] = field(factory=dict, repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -96,9 +99,23 @@ def _outcome(run: Run, seconds: float) -> Simulation:
             "virtual_seconds": float(run.clock.now),
             "other_schedulers": len(ledger.left_alone),
         },
-        findings=(*_left_alone(run), *run.scheduler.extenders.failures()),
+        findings=(
+            *rule_failures(ledger.rule_errors),
+            *_left_alone(run),
+            *run.scheduler.extenders.failures(),
+        ),
         cluster=run.cluster,
+        errors=ledger.rule_errors,
     )
+
+
+def rule_failures(errors: Mapping[str, str]) -> Iterator[Finding]:
+    """One finding for each of the commonest errors. `errors` has one for each pod."""
+    for error, times in Counter(errors.values()).most_common(3):
+        pods = [pod for pod in errors if errors[pod] == error]
+        message = f"{counted(times, 'pod')}, such as {pods[0]}, met an error: {error}"
+        advice = "Fix the rule or the extender, and run this again."
+        yield Finding("rule-failed", Level.WARNING, pods[0], message, advice, data={"pods": times})
 
 
 def _left_alone(run: Run) -> Iterator[Finding]:

@@ -99,6 +99,17 @@ def _binds(binding: Document, account: str) -> bool:
     return ("ServiceAccount", account) in subjects
 
 
-def _confirm(_: Move) -> Iterator[Finding]:
-    message = 'restart it with --v=2, and check the profile logged as "Using component config"'
-    yield action("confirm", message, "The file is not for kubectl apply.")
+def _confirm(move: Move) -> Iterator[Finding]:
+    advice = "" if move.prints_config_map else "The file is not for kubectl apply."
+    if not any(extender.holds_secrets for extender in move.after.extenders):
+        message = 'restart it with --v=2, and check the profile logged as "Using component config"'
+        yield action("confirm", message, advice)
+        return
+    verbosity = move.flags.get("v", "0")
+    lower = "lower --v to 1, " if verbosity.isdecimal() and verbosity not in ("0", "1") else ""
+    message = f"{lower}restart it, and check that a test pod gets a Scheduled event from it"
+    secrets = (
+        "The file holds an extender's credentials, which /configz and any log level above 1 show "
+        "in full. Put a private key in a Secret, and name it in tlsConfig.keyFile."
+    )
+    yield action("confirm", message, f"{secrets} {advice}".rstrip())

@@ -1,6 +1,5 @@
 """What to change in the scheduler's own container: flags, image, mounts and probes."""
 
-import posixpath
 from collections.abc import Iterator
 
 from legacy_sched.config.flags import POLICY_FLAGS, SETTINGS, is_gone
@@ -80,13 +79,21 @@ def image(move: Move) -> Iterator[Finding]:
 
 def mount(move: Move) -> Iterator[Finding]:
     launch, config, path = move.launch, move.found.config, move.path
-    if config and not launch.writes_config and (move.sees_container or config.key):
+    printed = move.config_map
+    replaces_file = config and not launch.writes_config and (move.sees_container or config.key)
+    is_static = text_at(launch.owner, "kind") == "Pod"
+    if move.prints_config_map or (move.sees_container and not (replaces_file or is_static)):
+        which = "" if move.prints_config_map else " that -o configmap prints"
+        message = f"mount the key {printed.key} of the ConfigMap {printed}{which} at {path}"
+        place = launch.container.place() if move.sees_container else None
+        yield action(
+            "mount", message, "", place, path=path, configMap=str(printed), key=printed.key
+        )
+    elif config and replaces_file:
         message = f"put the new file in place of {config}"
         yield action("mount", message, "", config.document.place(), path=path)
     elif move.sees_container:
-        message = f"mount the ConfigMap that -o configmap prints at {posixpath.dirname(path)}"
-        if text_at(launch.owner, "kind") == "Pod":
-            message = f"mount the new file at {path}, by hostPath if this is a static pod"
+        message = f"mount the new file at {path}, by hostPath if this is a static pod"
         yield action("mount", message, "", launch.container.place(), path=path)
 
 

@@ -8,6 +8,7 @@ from legacy_sched.config.release import Release, Span
 from legacy_sched.documents.findings import Finding, Level, Place
 
 _CALLS_IGNORABLE_ONES_LAST = Span(18)
+_REFUSES_COMMON_NAME = Span(19)
 
 
 def judge_extenders(
@@ -18,6 +19,13 @@ def judge_extenders(
         yield Finding(
             "kept", Level.KEPT, name, f"the extender {name} is carried over", "", place, data
         )
+        if extender.verifies_certificate and not (source and source in _REFUSES_COMMON_NAME):
+            message = (
+                f"if the certificate of {name} names its host only in the Common Name, every call "
+                "now fails: releases up to 1.18 accepted that"
+            )
+            advice = "Check that it has a subjectAltName for the host, or reissue it with one."
+            yield Finding("common-name-refused", Level.WARNING, name, message, advice, place, data)
         returns_nodes = extender.filter_verb and not extender.node_cache_capable
         if returns_nodes and target in targets.SCORES_RETURNED_NODES_AS_EMPTY:
             message = (

@@ -75,6 +75,13 @@ def _keep_args(plan: Plan, profile: Profile) -> None:
         elif entry.name in plan.target.points and isinstance(entry.args, dict):
             # Their own header would name the old API version.
             plan.args[entry.name] = {k: v for k, v in entry.args.items() if k not in HEADER}
+        elif entry.args and not any(entry.name in names for names in profile.points.values()):
+            message = (
+                f"the args of {entry.name} are left out: the plugin was not enabled, and is gone"
+            )
+            plan.warn(
+                "setting-dropped", entry.name, message, "", profile.document.place("pluginConfig")
+            )
 
 
 def _plan_filters(plan: Plan, profile: Profile, was: Target, keep_filters: bool) -> None:

@@ -13,9 +13,9 @@ from legacy_sched.discovery.settings import Settings
 from legacy_sched.discovery.templates import unmask
 from legacy_sched.documents.findings import Finding, Level, Place
 from legacy_sched.legacy.options import MAIN_LOCK, SYSTEM_NAMESPACE
+from legacy_sched.translation.config_map import ConfigMap
 
-CONFIG_KEY = "config.yaml"
-_USUAL_PATH = f"/etc/kube-scheduler/{CONFIG_KEY}"
+_USUAL_FOLDER = "/etc/kube-scheduler"
 
 
 @frozen
@@ -24,6 +24,9 @@ class Move:
     before: Settings
     after: Configuration
     target: Release
+    # What `-o configmap` prints, and whether that is the output of this run.
+    config_map: ConfigMap
+    prints_config_map: bool
 
     @property
     def launch(self) -> Launch:
@@ -51,7 +54,8 @@ class Move:
     @property
     def path(self) -> str:
         """Where the new scheduler will read its file."""
-        return unmask(self.flags["config"]) if self.keeps_path else _USUAL_PATH
+        usual = f"{_USUAL_FOLDER}/{self.config_map.key}"
+        return unmask(self.flags["config"]) if self.keeps_path else usual
 
     @property
     def lease(self) -> str | None:

@@ -6,14 +6,12 @@ from typing import Any
 from attrs import field, frozen
 
 from legacy_sched.config.key_mistakes import GRAVE_CODES
-from legacy_sched.config.names import is_subdomain
-from legacy_sched.documents.errors import InputError, bad_option
-from legacy_sched.documents.findings import Finding, Level, Place, fault
+from legacy_sched.discovery.found import FoundScheduler
+from legacy_sched.documents.errors import bad_option
+from legacy_sched.documents.findings import Finding, Level
 from legacy_sched.documents.text import listing, printable
 from legacy_sched.documents.writing import to_yaml
-from legacy_sched.objects.base import DEFAULT_SCHEDULER
-from legacy_sched.translation.move import CONFIG_KEY
-from legacy_sched.translation.surroundings import object_name
+from legacy_sched.translation.config_map import config_map_for
 
 _AS_BAD_AS = {"lost": (Level.LOST,), "approximated": (Level.LOST, Level.APPROXIMATED)}
 
@@ -25,7 +23,9 @@ class Translation:
     findings: tuple[Finding, ...] = field(repr=False)
     source: str | None
     target: str
-    _namespace: str = field(repr=False)
+    _found: FoundScheduler = field(repr=False, eq=False)
+    # The name of the ConfigMap that the checklist speaks of, if one was asked for.
+    _configmap: str | None = field(repr=False)
 
     def to_yaml(self) -> str:
         comments = [f"For kube-scheduler {self.target}. Translated by legacy-sched."]
@@ -40,19 +40,12 @@ class Translation:
         return "".join(f"# {comment}\n" for comment in escaped) + to_yaml(self.config)
 
     def to_configmap(self, name: str | None = None) -> str:
-        """The YAML of a ConfigMap that holds the file. `name` is `NAME` or `NAMESPACE/NAME`."""
-        profiles = self.config.get("profiles") or [{}]
-        usual = object_name(profiles[0].get("schedulerName") or DEFAULT_SCHEDULER, "-config")
-        namespace, _, own = (name or usual).rpartition("/")
-        if not (is_subdomain(own) and is_subdomain(namespace or self._namespace)):
-            cause = f'"{name}" cannot name a ConfigMap'
-            next_step = "Write NAMESPACE/NAME, in lower case."
-            raise InputError(fault("bad-name", Place(), cause, next_step, "configmap"))
-        metadata = {"name": own, "namespace": namespace or self._namespace}
-        data = {CONFIG_KEY: self.to_yaml()}
-        return to_yaml(
-            {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data}
-        )
+        """The YAML of a ConfigMap that holds the file. `name` is `NAME` or `NAMESPACE/NAME`.
+
+        If the inputs have a ConfigMap of that name, its keys are kept.
+        """
+        config_map = config_map_for(self.config, self._found, name or self._configmap)
+        return config_map.to_yaml(self.to_yaml())
 
     def to_dict(self) -> dict[str, Any]:
         """The report. It leaves the configuration out."""

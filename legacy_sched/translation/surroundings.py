@@ -11,9 +11,11 @@ from legacy_sched.config.durations import Duration
 from legacy_sched.config.modern import KIND, ClientConnection, Configuration, LeaderElection
 from legacy_sched.config.release import Release, Span
 from legacy_sched.config.targets import Target
+from legacy_sched.discovery.pieces import text_at
 from legacy_sched.discovery.settings import Settings
+from legacy_sched.documents.document import Document
 from legacy_sched.documents.findings import Finding, Level
-from legacy_sched.documents.structure import Int32
+from legacy_sched.documents.structure import Int32, unstructure
 from legacy_sched.legacy import feature_gates
 from legacy_sched.legacy.options import MAIN_LOCK, SYSTEM_NAMESPACE
 from legacy_sched.objects.base import DEFAULT_SCHEDULER
@@ -28,6 +30,13 @@ _GATES_WITH_NO_SUCCESSOR = {
     "StorageObjectInUseProtection": "volumes that are being deleted are no longer matched",
     "TaintNodesByCondition": "node conditions now count only through taints",
 }
+_SERVES_HTTPS = "Health and metrics are now served over HTTPS, at --bind-address and --secure-port."
+_REMOVED_SETTINGS = {
+    "healthzBindAddress": _SERVES_HTTPS,
+    "metricsBindAddress": _SERVES_HTTPS,
+    "failureDomains": "It had no effect.",
+}
+_LOCK_KEYS = {"lockObjectName": "resourceName", "lockObjectNamespace": "resourceNamespace"}
 # What people write in a kubeconfig's path when they mean to fill it in later.
 _STAND_IN = re.compile(r"(?i:replace.?me|change.?me|\bpath.to\b)|\b(?:TODO|FIXME)\b|[<$]|^[A-Z_]+$")
 _SCORED_EVERY_NODE, _SCORED_HALF = Span(0, 11), Span(12, 13)
@@ -58,6 +67,21 @@ def fit_settings(
         *_about_the_rest(given, config, target.release),
     ]
     return config, findings
+
+
+def name_dropped_settings(document: Document, after: Configuration) -> Iterator[Finding]:
+    """The settings of the old file that the new one has no place for."""
+    for key, why in _REMOVED_SETTINGS.items():
+        if document.at(key).value:
+            message, place = f"{key} is left out", document.place(key)
+            yield Finding("setting-dropped", Level.WARNING, key, message, why, place)
+    in_force = unstructure(after.leader_election)
+    for old_key, key in _LOCK_KEYS.items():
+        names = {one: text_at(document, "leaderElection", one) for one in (old_key, key)}
+        for loser in (one for one in names if all(names.values()) and names[one] != in_force[key]):
+            message = f'{loser} "{names[loser]}" is left out, and the lock uses "{in_force[key]}"'
+            advice, place = "Check the lock's name.", document.place("leaderElection", loser)
+            yield Finding("setting-dropped", Level.WARNING, loser, message, advice, place)
 
 
 def object_name(name: str, suffix: str = "") -> str:
@@ -110,6 +134,14 @@ def _lost_gates(settings: Settings) -> Iterator[Finding]:
 def _about_the_lock(
     before: LeaderElection, after: LeaderElection, names: Sequence[str]
 ) -> Iterator[Finding]:
+    kind = before.resource_lock or "leases"
+    # The checklist speaks of a lock that does not see a Lease, as long as one is taken at all.
+    if kind != "leases" and (
+        kind not in ("endpoints", "configmaps") or after.leader_elect is False
+    ):
+        message = f"resourceLock changes from {kind} to leases"
+        advice = "A lock whose name ends in leases holds the same Lease, so replicas can overlap."
+        yield _warning("setting-changed", "resourceLock", message, advice, was=kind)
     lock = after.resource_name or MAIN_LOCK
     if lock == MAIN_LOCK or after.leader_elect is False:
         return

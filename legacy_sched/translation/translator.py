@@ -10,7 +10,6 @@ from legacy_sched.config.extender_mistakes import extender_mistakes
 from legacy_sched.config.extenders import Extender, ignored_resources
 from legacy_sched.config.key_mistakes import GRAVE_CODES
 from legacy_sched.config.modern import Configuration, ProfileConfig
-from legacy_sched.config.names import is_subdomain
 from legacy_sched.config.release import MODERN_MODEL, Release
 from legacy_sched.config.targets import Target, target_for
 from legacy_sched.discovery.found import FoundScheduler
@@ -21,9 +20,10 @@ from legacy_sched.documents.findings import Finding, Level, Place
 from legacy_sched.documents.structure import Int32, unstructure
 from legacy_sched.framework.profiles import Loaded, Profile, load
 from legacy_sched.framework.traps import find_traps
-from legacy_sched.legacy.options import SYSTEM_NAMESPACE
 from legacy_sched.translation.actions import checklist
 from legacy_sched.translation.beside_policy import plan_entries_beside_policy
+from legacy_sched.translation.config_map import config_map_for
+from legacy_sched.translation.container_actions import mount
 from legacy_sched.translation.extender_findings import judge_extenders
 from legacy_sched.translation.from_policy import plan_algorithm
 from legacy_sched.translation.from_profile import plan_profile
@@ -34,7 +34,7 @@ from legacy_sched.translation.plan import NodeLabels, Plan
 from legacy_sched.translation.result import Translation
 from legacy_sched.translation.scores import fit_weights
 from legacy_sched.translation.spreading import warn_of_unlabelled_nodes
-from legacy_sched.translation.surroundings import fit_settings
+from legacy_sched.translation.surroundings import fit_settings, name_dropped_settings
 
 _USUAL_BIND_TIMEOUT = 600
 
@@ -46,6 +46,12 @@ class Aim:
     keep_filters: bool = False
     skip_unknown: bool = False
     nodes: NodeLabels | None = None
+    # True if the output is a ConfigMap of the usual name, or else that name.
+    configmap: str | bool = False
+
+    @property
+    def configmap_name(self) -> str | None:
+        return self.configmap if isinstance(self.configmap, str) else None
 
     @property
     def target(self) -> Target:
@@ -62,7 +68,12 @@ def translate_scheduler(found: FoundScheduler, aim: Aim) -> Translation:
     config = evolve(around, profiles=rules.profiles, extenders=rules.extenders)
     value = unstructure(config)
     _check_that_it_loads(value, found, target)
-    findings += [*more, *checklist(Move(found, settings, config, aim.release))]
+    config_map = config_map_for(value, found, aim.configmap_name)
+    findings += more
+    findings += name_dropped_settings(found.config.document, config) if found.config else ()
+    findings += checklist(
+        Move(found, settings, config, aim.release, config_map, bool(aim.configmap))
+    )
     return _result(value, findings, found, aim)
 
 
@@ -155,10 +166,18 @@ def _if_already_modern(found: FoundScheduler, aim: Aim) -> Translation | None:
     if loaded.target != aim.target or loaded.profiles[0].name != found.name:
         return None
     message = f"{aim.release} already loads this file, so it is left as it is"
+    if document.repairs:
+        message = f"{aim.release} loads these settings as they are, so only their text is repaired"
     version = loaded.target.version
     note = Finding("already-modern", Level.WARNING, version, message, "", document.place())
     findings = [note, *found.findings, *loaded.findings, *find_traps(loaded)]
-    return _result(plain(document.value, Place()), findings, found, aim)
+    value = plain(document.value, Place())
+    if aim.configmap:
+        config_map = config_map_for(value, found, aim.configmap_name)
+        findings += mount(
+            Move(found, settings_of(found), loaded.config, aim.release, config_map, True)
+        )
+    return _result(value, findings, found, aim)
 
 
 def _check_that_it_loads(value: object, found: FoundScheduler, target: Target) -> None:
@@ -178,13 +197,13 @@ def _check_that_it_loads(value: object, found: FoundScheduler, target: Target) -
 def _result(
     value: dict[str, Any], findings: Iterable[Finding], found: FoundScheduler, aim: Aim
 ) -> Translation:
-    namespaces = (one.namespace for one in (found.launch, found.config, found.policy) if one)
     return Translation(
         config=value,
         findings=in_order([*findings, *target_notes(aim.release)]),
         source=str(found.source) if found.source else None,
         target=str(aim.release),
-        namespace=next(filter(is_subdomain, namespaces), SYSTEM_NAMESPACE),
+        found=found,
+        configmap=aim.configmap_name,
     )
 
 

@@ -149,6 +149,12 @@ def test_a_dump_has_a_limit_of_its_own(tmp_path, monkeypatch):
     assert refusal(ls.load_cluster, tmp_path / "dump").code == "input-limit"
 
 
+def test_the_documents_of_a_dump_are_counted(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_DUMP_DOCUMENTS", 2)
+    (tmp_path / "dump").write_text("kind: Other\n---\n" * 3)
+    assert "YAML documents" in refusal(ls.load_cluster, tmp_path / "dump").message
+
+
 @pytest.mark.parametrize("write", [as_json, as_yaml])
 def test_the_values_of_a_document_are_counted(write, monkeypatch):
     monkeypatch.setattr(limits, "MAX_VALUES", 10)
@@ -179,8 +185,12 @@ def test_a_value_that_ran_into_its_key_is_not_shown():
 @table(
     "text, shown",
     {
-        "a password": ("see http://u:pw@h/x, then", "see http://u:***@h/x, then"),
-        "a password with an @": ("http://u:p@w@h", "http://u:***@h"),
+        "a password": ("see http://u:pw@h/x, then", "see http://***@h/x, then"),
+        "a password with an @": ("http://u:p@w@h", "http://***@h"),
+        "a user with an @": ("http://u@corp:pw@h", "http://***@h"),
+        "a token for a user": ("https://token@h/x", "https://***@h/x"),
+        "a token in the query": ('"http://h/x?key=token".', '"http://h/x?***".'),
+        "an @ in the query": ("http://h/x?user=a@b&key=token", "http://***"),
         "a port is none": ("me@x http://h:80/x", "me@x http://h:80/x"),
     },
 )

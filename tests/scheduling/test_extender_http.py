@@ -8,10 +8,11 @@ import ssl
 import subprocess
 
 import pytest
+from attrs import evolve
 
 from legacy_sched import InputError, explain
 from legacy_sched.scheduling.extender_http import REPLY_ALLOWANCE
-from legacy_sched.testing import pod
+from legacy_sched.testing import node, pod
 from tests.scheduling.asking import NODES, ask, extended
 from tests.scheduling.extender_server import refusing, response, scoring, serving
 from tests.simulation.runs import NEW, OLD, both, codes
@@ -28,7 +29,7 @@ from tests.tables import table
         "not HTTP": (b"hello\r\n", "the reply is not HTTP, or is cut short"),
         "cut short": (response(b'{"Nodes": null}')[:-4], "the reply is not JSON"),
         "HTML": (response(b"<html>"), "the reply is not JSON"),
-        "not text": (response(b'"\xff\xfe\xfd"'), "the reply is not JSON"),
+        "not text": (response(b"\xff\xfe\xfd"), "the reply is not JSON"),
         "nested too deep": (response(b"[" * 200_000), "the reply is not JSON"),
         "too large": (lambda _: response(b" " * (REPLY_ALLOWANCE + 10**5)), "larger than 16 MiB"),
         "a list": ([], "has a value of the wrong type"),
@@ -99,31 +100,41 @@ def test_a_password_in_the_url_is_sent_but_never_shown(scheduler, server, reply)
     decisions = [ask(scheduler, server, urlPrefix=url, ignorable=flag) for flag in (False, True)]
     assert server.calls[0].headers["Authorization"] == "Basic dXNlcjpodW50ZXJAMg=="
     shown = repr([(one.to_dict(), one.findings) for one in decisions])
-    assert "user:***@" in shown
+    assert "//***@" in shown
     assert "hunter" not in shown
 
 
 def test_a_malformed_url_does_not_show_its_password(server):
     url = "http://127.0.0.1:hunter/2@127.0.0.1/x"
     assert ask(NEW, server, urlPrefix=url, filterVerb="filter").error == (
-        "Failed filter with extender at URL http://127.0.0.1:***@127.0.0.1/x/filter, "
+        "Failed filter with extender at URL http://***@127.0.0.1/x/filter, "
         "the URL or the reply is malformed"
     )
 
 
 @pytest.fixture(scope="module")
 def keys(tmp_path_factory):
-    """A folder of self-signed certificates and their keys: `server`, `named` and `client`."""
+    """A folder of certificates and their keys. `server`, `named`, `client` and `bare`, which has
+    only a Common Name, are self-signed. `client` signs `middle`, which signs `leaf`."""
     if not shutil.which("openssl"):
         pytest.skip("openssl is needed to make certificates")
     folder = tmp_path_factory.mktemp("keys")
     names = {"server": "IP:127.0.0.1", "named": "DNS:extender.test", "client": "DNS:client.test"}
+    new_key = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2"
     for name, alternative in names.items():
         command = (
-            "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2 "
-            f"-subj /CN={name} -addext subjectAltName={alternative} "
+            f"{new_key} -subj /CN={name} -addext subjectAltName={alternative} "
             f"-keyout {name}.key -out {name}.crt"
         )
+        subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)
+    commands = (
+        f"{new_key} -subj /CN=extender.test -keyout bare.key -out bare.crt",
+        f"{new_key} -subj /CN=middle -CA client.crt -CAkey client.key "
+        "-keyout middle.key -out middle.crt",
+        f"{new_key} -subj /CN=leaf -addext subjectAltName=IP:127.0.0.1 -CA middle.crt "
+        "-CAkey middle.key -keyout leaf.key -out leaf.crt",
+    )
+    for command in commands:
         subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)
     return folder
 
@@ -155,6 +166,7 @@ def ask_securely(scheduler, keys, context, settings, **more):
         "another CA": ("server", {"caData": "client.crt"}, False),
         "the system's CAs": ("server", {}, False),
         "insecure": ("server", {"insecure": True}, True),
+        "an intermediate alone": ("leaf", {"caData": "middle.crt"}, True),
         "another name": ("named", {"caData": "named.crt"}, False),
         "serverName": ("named", {"caData": "named.crt", "serverName": "extender.test"}, True),
     },
@@ -206,3 +218,31 @@ def test_files_are_taken_from_the_inputs_by_name_and_never_opened(scheduler, key
         assert explain([manifest, *paths.values()], state, "pod", call_extenders=True).best == [
             "n2"
         ]
+
+
+@table("scheduler, best", {"v1.13 takes it": (OLD, ["n2"]), "v1.34 refuses it": (NEW, [])})
+def test_a_certificate_with_only_a_common_name(keys, scheduler, best):
+    settings = {"caData": "bare.crt", "serverName": "extender.test"}
+    assert ask_securely(scheduler, keys, tls_of(keys, "bare"), settings).best == best
+
+
+@both
+def test_text_after_the_reply_is_ignored(scheduler, server):
+    server.replies["filter"] = response(b' {"NodeNames": ["n2"]}\n{"more": \xff')
+    assert ask(scheduler, server, nodeCacheCapable=True).best == ["n2"]
+
+
+@table(
+    "scheduler, ignorable, nodes",
+    {
+        "v1.13 prefers that node": (OLD, False, ["n1"]),
+        "v1.34 gives the preemption up": (NEW, False, []),
+        "v1.34 drops only that node if the extender is ignorable": (NEW, True, ["n2"]),
+    },
+)
+def test_a_preempt_reply_with_no_victims_on_a_node(server, scheduler, ignorable, nodes):
+    victims = {"n1": {"Pods": []}, "n2": {"Pods": [{"UID": "default/on-n2"}]}}
+    server.replies["preempt"] = {"NodeNameToMetaVictims": victims}
+    running = [evolve(pod(f"on-{name}", cpu=4, node=name), uid="") for name in victims]
+    state = (node("n1", cpu=4), node("n2", cpu=4), *running, pod(cpu=1, priority=9))
+    assert list(ask(scheduler, server, *state, ignorable=ignorable).preemption or ()) == nodes

@@ -1,7 +1,6 @@
 """Predicates on how many volumes a node can attach."""
 
 import hashlib
-import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 
@@ -16,7 +15,6 @@ from legacy_sched.cluster.views import NodeView
 from legacy_sched.legacy.cycle import Cycle
 from legacy_sched.objects.nodes import Node
 from legacy_sched.objects.pods import Pod
-from legacy_sched.objects.selectors import label_integer
 from legacy_sched.objects.storage import VolumeSource
 from legacy_sched.scheduling.filtering import Rejection, Steps
 from legacy_sched.scheduling.volume_matching import TOO_MANY_VOLUMES, claim_named, volume_of
@@ -53,9 +51,8 @@ class CloudDisks:
         self, own: list[Attachment], nodes: NodeView, cycle: Cycle
     ) -> tuple[Counts, Counts]:
         attached = Attached(nodes, _attachments)
-        from_environment = max(label_integer(os.environ.get("KUBE_MAX_PD_VOLS")) or 0, 0)
         from_node = cycle.args.feature_gates["AttachVolumeLimit"]
-        limits = nodes.take(_limits(nodes.table, self, from_environment, from_node))
+        limits = nodes.take(_limits(nodes.table, self, cycle.args.max_pd_volumes, from_node))
         return attached.lacking(own), limits - attached.count(self.resource)
 
 
