@@ -6,7 +6,6 @@ from attrs import evolve, field, frozen
 
 from legacy_sched.api.translating import target_release
 from legacy_sched.config.modern import KIND
-from legacy_sched.config.release import LAST_WITH_POLICY, MODERN_MODEL, Release
 from legacy_sched.discovery.found import FoundScheduler
 from legacy_sched.discovery.inventory import Inventory, take_inventory
 from legacy_sched.discovery.pieces import Piece
@@ -15,10 +14,11 @@ from legacy_sched.discovery.settings import algorithm_of, settings_of
 from legacy_sched.documents.document import Document, parse
 from legacy_sched.documents.errors import ConfigError, InputError, PolicyError
 from legacy_sched.documents.findings import Finding, Level, fault
-from legacy_sched.framework.profiles import load
-from legacy_sched.framework.traps import find_traps
-from legacy_sched.legacy.algorithm import Rule
-from legacy_sched.legacy.policy_faults import start_up_error
+from legacy_sched.policy.algorithm import Rule
+from legacy_sched.policy.validation import start_up_error
+from legacy_sched.profiles.assembly import load
+from legacy_sched.profiles.lint import find_traps
+from legacy_sched.releases.release import LAST_WITH_POLICY, MODERN_MODEL, Release
 from legacy_sched.translation.translator import in_order, target_notes
 
 _MALFORMED = ("syntax", "truncated")

@@ -14,9 +14,8 @@ from legacy_sched.comparison import settings
 from legacy_sched.comparison.lockstep import judge_on, queued, run_lockstep
 from legacy_sched.comparison.outcomes import Outcome, Outcomes, outcome_of
 from legacy_sched.comparison.result import Comparison
-from legacy_sched.comparison.tally import Tally
+from legacy_sched.comparison.totals import Tally
 from legacy_sched.config.modern import MULTI_POINT
-from legacy_sched.config.release import MODERN_MODEL
 from legacy_sched.discovery.found import FoundScheduler
 from legacy_sched.discovery.selection import Inputs, ReadOptions, discover
 from legacy_sched.documents.document import Document
@@ -24,7 +23,8 @@ from legacy_sched.documents.errors import bad_option
 from legacy_sched.documents.findings import Finding, Level
 from legacy_sched.documents.reads import watching_reads
 from legacy_sched.documents.text import counted
-from legacy_sched.framework.profiles import Loaded, load
+from legacy_sched.profiles.assembly import Loaded, load
+from legacy_sched.releases.release import MODERN_MODEL
 from legacy_sched.scheduling.scheduler import RunOptions, Scheduler
 from legacy_sched.simulation.gaps import find_gaps
 from legacy_sched.simulation.preparation import fill_zone_labels, take_off_movable_pods

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from attrs import frozen
 
-from legacy_sched.config import old_releases as old
-from legacy_sched.config.targets import MODEL
 from legacy_sched.documents.errors import InputError
 from legacy_sched.documents.findings import Place, fault
 from legacy_sched.documents.text import did_you_mean
-from legacy_sched.legacy.providers import registry
-from legacy_sched.translation import successors
+from legacy_sched.policy.providers import registry
+from legacy_sched.releases import policies as old
+from legacy_sched.releases import successors
+from legacy_sched.releases.targets import MODEL
 
 _TABLES = (
     ("predicate", old.PREDICATES, successors.PREDICATES),

@@ -7,9 +7,6 @@ from attrs import asdict, evolve
 
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.loading import Dump, as_cluster, manifests_in
-from legacy_sched.config.modern_reader import version_of
-from legacy_sched.config.release import MODERN_MODEL
-from legacy_sched.config.targets import API_VERSIONS, MODEL
 from legacy_sched.config.v1alpha1 import OldConfiguration
 from legacy_sched.discovery.found import FoundScheduler
 from legacy_sched.discovery.selection import Inputs, ReadOptions, as_list, discover
@@ -18,12 +15,15 @@ from legacy_sched.documents.document import Document
 from legacy_sched.documents.errors import bad_option
 from legacy_sched.documents.findings import Finding, Level
 from legacy_sched.documents.text import listing
-from legacy_sched.framework.admission import admit_if_new
-from legacy_sched.framework.profiles import Loaded, load
 from legacy_sched.framework.scheduler import FrameworkScheduler
 from legacy_sched.legacy.generic_scheduler import GenericScheduler
 from legacy_sched.objects.manifests import KINDS
 from legacy_sched.objects.pods import Pod
+from legacy_sched.profiles.assembly import Loaded, load
+from legacy_sched.profiles.reader import version_of
+from legacy_sched.releases.release import MODERN_MODEL
+from legacy_sched.releases.targets import API_VERSIONS, MODEL
+from legacy_sched.scheduling.admission import admit_if_new
 from legacy_sched.scheduling.decision import Decision
 from legacy_sched.scheduling.scheduler import RunOptions, Scheduler
 from legacy_sched.simulation.controllers import WORKLOADS

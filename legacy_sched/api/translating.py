@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING, Unpack
 
 from attrs import evolve
 
-from legacy_sched.config.release import MODERN_MODEL, Release
-from legacy_sched.config.targets import target_for
 from legacy_sched.discovery.selection import Inputs, ReadOptions, discover
 from legacy_sched.documents.errors import bad_option
 from legacy_sched.documents.findings import Finding, Level
 from legacy_sched.objects.base import DUMP_COMMAND
+from legacy_sched.releases.release import MODERN_MODEL, Release
+from legacy_sched.releases.targets import target_for
 from legacy_sched.translation.plan import NodeLabels
 from legacy_sched.translation.result import Translation
 from legacy_sched.translation.translator import Aim, in_order, translate_scheduler

@@ -8,10 +8,10 @@ from attrs import evolve
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.comparison.judging import Judge
 from legacy_sched.comparison.sides import Side
-from legacy_sched.comparison.tally import Tally
+from legacy_sched.comparison.totals import Tally
 from legacy_sched.documents.errors import InputError, SchedulingError
-from legacy_sched.framework.admission import admit_if_new
 from legacy_sched.objects.pods import Pod
+from legacy_sched.scheduling.admission import admit_if_new
 from legacy_sched.scheduling.scheduler import Scheduler
 
 

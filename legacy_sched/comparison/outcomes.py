@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from attrs import asdict, field, frozen
 
-from legacy_sched.comparison.tally import workload_of
-from legacy_sched.framework.requests import requested
+from legacy_sched.comparison.totals import workload_of
 from legacy_sched.objects.quantities import CPU
+from legacy_sched.scheduling.requests import requested
 from legacy_sched.simulation import usage
 from legacy_sched.simulation.simulation import Simulation
 

@@ -7,7 +7,7 @@ from typing import Any
 from attrs import field, frozen
 
 from legacy_sched.comparison.outcomes import Outcomes
-from legacy_sched.comparison.tally import Example, Tally
+from legacy_sched.comparison.totals import Example, Tally
 from legacy_sched.comparison.verdict import Statement, verdict
 from legacy_sched.documents.errors import InputError
 from legacy_sched.documents.findings import Finding, Place, fault

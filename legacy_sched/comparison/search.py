@@ -14,7 +14,7 @@ from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.comparison.judging import Cause, Judgement
 from legacy_sched.comparison.lockstep import judge_on
 from legacy_sched.comparison.shrinking import shrink
-from legacy_sched.comparison.tally import Example, Tally, example_of
+from legacy_sched.comparison.totals import Example, Tally, example_of
 from legacy_sched.config.policy import (
     LabelPreference,
     LabelsPresence,

@@ -1,17 +1,44 @@
 """Where one configuration differs from the one that is called for."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from statistics import median_low
+from typing import Any
 
-from legacy_sched.comparison.args_settings import args_differences, strategy_of
-from legacy_sched.comparison.extender_settings import extender_differences
-from legacy_sched.comparison.mismatch import differs
+from attrs import evolve
+
+from legacy_sched.config.extenders import Extender, TlsConfig
 from legacy_sched.config.modern import MULTI_POINT
 from legacy_sched.documents.findings import Finding, Level
-from legacy_sched.framework.profiles import Loaded, Profile
-from legacy_sched.legacy.options import MAIN_LOCK, SYSTEM_NAMESPACE
-from legacy_sched.translation.successors import WITHOUT_FILTER
+from legacy_sched.documents.structure import unstructure
+from legacy_sched.documents.text import listing
+from legacy_sched.policy.options import MAIN_LOCK, SYSTEM_NAMESPACE
+from legacy_sched.profiles.assembly import Loaded, Profile
+from legacy_sched.profiles.plugin_args import CPU_AND_MEMORY, RATIO
+from legacy_sched.releases.successors import WITHOUT_FILTER
+
+ADVICE = "If that is not meant, take the value from `legacy-sched translate`."
+
+
+def differs(
+    code: str, subject: str, what: str, wanted: Any, given: Any, effect: str = "", **data: Any
+) -> Finding:
+    message = f"{what} is {_shown(given)} instead of {_shown(wanted)}{effect}"
+    return Finding(
+        code,
+        Level.WARNING,
+        subject,
+        message,
+        ADVICE,
+        data={"expected": wanted, "actual": given, **data},
+    )
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    return (listing(value) if isinstance(value, list) else str(value)) or "none"
+
 
 _NEARLY_ALL = 12  # default plugins
 
@@ -112,3 +139,159 @@ def _weights(wanted: Profile, given: Profile, absolute: bool) -> Iterator[Findin
             yield differs(
                 "weight-differs", name, f"the weight of {name}", expected, b[name], plugin=name
             )
+
+
+_ONLY_FOR_SCORES = (
+    "scoringStrategy",
+    "defaultConstraints",
+    "resources",
+    "ignorePreferredTermsOfExistingPods",
+)
+
+
+def args_differences(wanted: Profile, given: Profile) -> Iterator[Finding]:
+    for plugin, values in _VALUES.items():
+        both_score = plugin in wanted.weights and plugin in given.weights
+        for key, value_of in values.items():
+            before, after = (value_of(profile.args[plugin]) for profile in (wanted, given))
+            if before != after and (both_score or key not in _ONLY_FOR_SCORES):
+                yield differs(
+                    "args-differ", key, f"the {key} of {plugin}", before, after, plugin=plugin
+                )
+
+
+def strategy_of(args: Any) -> str:
+    strategy = args.scoring_strategy
+    shape = (
+        " ".join(f"{p.utilization}:{p.score}" for p in strategy.ratio.shape)
+        if strategy.type == RATIO
+        else ""
+    )
+    heaviest = max(one.weight for one in strategy.weights)
+    shares = sorted((one.name, one.weight / heaviest) for one in strategy.weights)
+    is_usual = shares == [(one.name, 1) for one in CPU_AND_MEMORY]
+    over = "" if is_usual else "over " + listing(f"{name} x{share:.3g}" for name, share in shares)
+    return " ".join(filter(None, [strategy.type, shape, over]))
+
+
+def _spreading(args: Any) -> str:
+    keys = sorted(
+        f"{c.topology_key} (maxSkew {c.max_skew}, {c.when_unsatisfiable})"
+        for c in args.default_constraints
+    )
+    return (listing(keys) or "an empty List") if args.defaulting_type == "List" else "System"
+
+
+def _added_affinity(args: Any) -> list[str]:
+    added = args.added_affinity
+    terms = [("required", term) for term in (added.required.terms if added.required else ())]
+    terms += [(f"preferred at {one.weight}", one.preference) for one in added.preferred]
+    return sorted(
+        f"{p.key} {' '.join([p.operator, *p.values])} ({how})"
+        for how, t in terms
+        for p in (*t.match_expressions, *t.match_fields)
+    )
+
+
+# Each value in a form that is the same wherever its meaning is.
+_VALUES: dict[str, dict[str, Callable[[Any], object]]] = {
+    "NodeResourcesFit": {
+        "scoringStrategy": strategy_of,
+        "ignoredResources": lambda args: sorted(args.ignored_resources),
+        "ignoredResourceGroups": lambda args: sorted(args.ignored_resource_groups),
+    },
+    "NodeResourcesBalancedAllocation": {
+        "resources": lambda args: sorted(one.name for one in args.resources or CPU_AND_MEMORY),
+    },
+    "PodTopologySpread": {"defaultConstraints": _spreading},
+    "NodeAffinity": {"addedAffinity": _added_affinity},
+    "InterPodAffinity": {
+        "hardPodAffinityWeight": lambda args: args.hard_pod_affinity_weight,
+        "ignorePreferredTermsOfExistingPods": lambda args: (
+            args.ignore_preferred_terms_of_existing_pods
+        ),
+    },
+    "VolumeBinding": {"bindTimeoutSeconds": lambda args: args.bind_timeout_seconds},
+    "DefaultPreemption": {
+        "minCandidateNodesPercentage": lambda args: args.min_candidate_nodes_percentage,
+        "minCandidateNodesAbsolute": lambda args: args.min_candidate_nodes_absolute,
+    },
+}
+
+
+_CODE = "extender-differs"
+
+
+def extender_differences(
+    wanted: tuple[Extender, ...], given: tuple[Extender, ...]
+) -> Iterator[Finding]:
+    pairs, spare = _paired(wanted, given)
+    for one, number in zip(wanted, pairs, strict=True):
+        if number is None:
+            yield differs(_CODE, one.name, f"the extender {one.name}", True, False)
+        else:
+            yield from _within_pair(one, given[number])
+    for name in (given[number].name for number in spare):
+        yield differs(_CODE, name, f"the extender {name}", False, True)
+    if (order := [number for number in pairs if number is not None]) != sorted(order):
+        before, after = ([one.name for one in some] for some in (wanted, given))
+        yield differs(_CODE, "extenders", "the order of the extenders", before, after)
+
+
+def _within_pair(wanted: Extender, given: Extender) -> Iterator[Finding]:
+    name, before, after = wanted.name, _fields(wanted), _fields(given)
+    both_score = wanted.prioritize_verb and given.prioritize_verb
+    for key in before:
+        if before[key] != after[key] and (key != "weight" or both_score):
+            what = f"{key} of the extender {name}"
+            yield differs(_CODE, name, what, before[key], after[key], field=key)
+    if wanted.name == given.name and wanted.url_prefix != given.url_prefix:
+        message = f"the credentials in the urlPrefix of the extender {name} differ"
+        yield Finding(_CODE, Level.WARNING, name, message, ADVICE, data={"field": "urlPrefix"})
+    if _key_material(wanted) != _key_material(given):
+        message = f"the certificates or keys in tlsConfig of the extender {name} differ"
+        yield Finding(_CODE, Level.WARNING, name, message, ADVICE, data={"field": "tlsConfig"})
+
+
+def _paired(
+    wanted: tuple[Extender, ...], given: tuple[Extender, ...]
+) -> tuple[list[int | None], list[int]]:
+    """Where each wanted extender is among those given: by verbs and address, address, or turn."""
+    pairs: list[int | None] = [None] * len(wanted)
+    spare = list(range(len(given)))
+    for keys in ("urlPrefix", "filterVerb", "prioritizeVerb"), ("urlPrefix",), ():
+        for position, one in enumerate(wanted):
+            alike = [
+                n for n in spare if all(_fields(given[n])[key] == _fields(one)[key] for key in keys)
+            ]
+            if pairs[position] is None and alike:
+                pairs[position] = alike[0]
+                spare.remove(alike[0])
+    return pairs, spare
+
+
+def _fields(extender: Extender) -> dict[str, Any]:
+    """What may be shown of an extender."""
+    tls = evolve(extender.tls_config or TlsConfig(), cert_data="", key_data="", ca_data="")
+    return {
+        "urlPrefix": extender.name.rstrip("/"),
+        "filterVerb": extender.filter_verb,
+        "prioritizeVerb": extender.prioritize_verb,
+        "preemptVerb": extender.preempt_verb,
+        "bindVerb": extender.bind_verb,
+        "weight": extender.weight,
+        "enableHTTPS": extender.enable_https,
+        "tlsConfig": [f"{key}={value}" for key, value in unstructure(tls).items()],
+        "httpTimeout": str(extender.timeout),
+        "nodeCacheCapable": extender.node_cache_capable,
+        "managedResources": sorted(
+            r.name + " (ignoredByScheduler)" * r.ignored_by_scheduler
+            for r in extender.managed_resources
+        ),
+        "ignorable": extender.ignorable,
+    }
+
+
+def _key_material(extender: Extender) -> tuple[str, ...]:
+    tls = extender.tls_config or TlsConfig()
+    return tls.cert_data, tls.key_data, tls.ca_data

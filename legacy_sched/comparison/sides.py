@@ -4,15 +4,15 @@ from collections import Counter
 from functools import cached_property
 
 from legacy_sched.config.extenders import ignored_resources
-from legacy_sched.config.old_releases import MAX_PRIORITY
-from legacy_sched.config.targets import MODEL
 from legacy_sched.framework.plugin import MAX_SCORE
 from legacy_sched.framework.scheduler import FrameworkScheduler
-from legacy_sched.legacy.algorithm import Rule
 from legacy_sched.legacy.generic_scheduler import GenericScheduler
+from legacy_sched.policy.algorithm import Rule
+from legacy_sched.releases import successors
+from legacy_sched.releases.policies import MAX_PRIORITY
+from legacy_sched.releases.targets import MODEL
 from legacy_sched.scheduling.decision import Attempt
 from legacy_sched.scheduling.scheduler import Scheduler
-from legacy_sched.translation import successors
 
 # Required labels are a filter of their own, though a profile has them inside NodeAffinity.
 NODE_LABELS = "addedAffinity"

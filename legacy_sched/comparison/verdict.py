@@ -7,7 +7,7 @@ from attrs import evolve, frozen
 
 from legacy_sched.comparison.judging import CONFIGURATION, GAINED, LOST
 from legacy_sched.comparison.outcomes import Outcomes
-from legacy_sched.comparison.tally import Tally
+from legacy_sched.comparison.totals import Tally
 from legacy_sched.documents.text import counted, listing, percent
 
 # A share must lie this far outside the old scheduler's own range to be called a change.

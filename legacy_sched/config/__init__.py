@@ -1,1 +1,1 @@
-"""Policies and scheduler configurations as classes, and what each release accepts."""
+"""Policies and scheduler configurations as classes, and the checks that both share."""

@@ -8,9 +8,9 @@ from legacy_sched.config.durations import Duration
 from legacy_sched.config.extenders import Extender
 from legacy_sched.documents.frozen_dict import EMPTY, FrozenDict
 from legacy_sched.documents.structure import Int32
+from legacy_sched.releases.targets import GROUP
 
 KIND = "KubeSchedulerConfiguration"
-GROUP = "kubescheduler.config.k8s.io"
 MULTI_POINT = "multiPoint"
 POINTS = (
     "preEnqueue",

@@ -2,16 +2,11 @@
 
 from attrs import frozen
 
-from legacy_sched.config.modern import (
-    GROUP,
-    CommonSettings,
-    LeaderElection,
-    PluginConfig,
-    PluginSet,
-)
+from legacy_sched.config.modern import CommonSettings, LeaderElection, PluginConfig, PluginSet
 from legacy_sched.documents.frozen_dict import EMPTY, FrozenDict
 from legacy_sched.documents.schema import key
 from legacy_sched.documents.structure import Int32
+from legacy_sched.releases.targets import GROUP
 
 API_VERSION = f"{GROUP}/v1alpha1"
 API_VERSIONS = (API_VERSION, "componentconfig/v1alpha1")

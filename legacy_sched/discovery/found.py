@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 from attrs import field, frozen
 
-from legacy_sched.config.release import Release
 from legacy_sched.discovery.launches import Launch
 from legacy_sched.discovery.pieces import Piece
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.findings import Finding, Level
+from legacy_sched.releases.release import Release
 
 
 @frozen(eq=False)

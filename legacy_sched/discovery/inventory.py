@@ -9,9 +9,7 @@ from typing import Any
 from attrs import Factory, define, evolve
 
 from legacy_sched.config.modern import KIND, Configuration
-from legacy_sched.config.modern_reader import as_config_document
 from legacy_sched.config.policy import Policy
-from legacy_sched.config.policy_reader import as_policy_document
 from legacy_sched.discovery import obstacles, recognition, templates
 from legacy_sched.discovery.installers import launches_of_installer
 from legacy_sched.discovery.launches import Launch, launches_of_workload
@@ -22,6 +20,8 @@ from legacy_sched.documents.errors import InputError
 from legacy_sched.documents.findings import Finding, Level, Place, fault
 from legacy_sched.documents.repairs import repair_warning
 from legacy_sched.documents.sources import Source, read_source
+from legacy_sched.policy.reader import as_policy_document
+from legacy_sched.profiles.reader import as_config_document
 
 _BINDINGS = ("RoleBinding", "ClusterRoleBinding")
 

@@ -6,15 +6,15 @@ from collections.abc import Iterator, Mapping
 
 from attrs import evolve, frozen
 
-from legacy_sched.config.flags import parse_flags
 from legacy_sched.config.modern import KIND
-from legacy_sched.config.release import Release
 from legacy_sched.discovery import shell
 from legacy_sched.discovery.pieces import text_at
 from legacy_sched.discovery.templates import is_masked
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.findings import Finding
-from legacy_sched.legacy.options import Options
+from legacy_sched.policy.options import Options
+from legacy_sched.releases.flags import parse_flags
+from legacy_sched.releases.release import Release
 
 # Flags that mark a program of any name as a scheduler.
 OWN_FLAGS = {

@@ -5,9 +5,6 @@ from collections.abc import Collection, Iterator, Sequence
 
 from attrs import Factory, define, evolve
 
-from legacy_sched.config.flags import POLICY_FLAGS
-from legacy_sched.config.old_releases import DEFAULT_PROVIDER
-from legacy_sched.config.release import LAST_WITH_POLICY
 from legacy_sched.config.v1alpha1 import API_VERSIONS, AlgorithmSource
 from legacy_sched.discovery.choosing import labelled
 from legacy_sched.discovery.found import FoundScheduler
@@ -18,8 +15,11 @@ from legacy_sched.discovery.references import Reference
 from legacy_sched.discovery.templates import unmask
 from legacy_sched.documents.errors import InputError
 from legacy_sched.documents.findings import Finding, Level, Place, fault
-from legacy_sched.legacy.options import Options, read_old_configuration
 from legacy_sched.objects.base import DEFAULT_SCHEDULER
+from legacy_sched.policy.options import Options, read_old_configuration
+from legacy_sched.releases.flags import POLICY_FLAGS
+from legacy_sched.releases.policies import DEFAULT_PROVIDER
+from legacy_sched.releases.release import LAST_WITH_POLICY
 
 _PATH_FLAGS = ("config", "policy-config-file")
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
-from legacy_sched.config import flags as known_flags
 from legacy_sched.discovery import templates
 from legacy_sched.discovery.launches import Launch
 from legacy_sched.discovery.templates import Masked
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.findings import Finding, KeyPath, Place
+from legacy_sched.releases import flags as known_flags
 
 _CARRIED_FLAGS = (*known_flags.SETTINGS, "feature-gates", "algorithm-provider")
 

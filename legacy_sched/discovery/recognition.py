@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from legacy_sched.config.modern import GROUP, KIND
-from legacy_sched.config.policy_reader import header
+from legacy_sched.config.modern import KIND
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.findings import Finding, fault
+from legacy_sched.policy.reader import header
+from legacy_sched.releases.targets import GROUP
 
 _LISTS = {"predicates", "priorities"}
 _POLICY_KEYS = {

@@ -13,7 +13,7 @@ from legacy_sched.discovery.launches import Launch
 from legacy_sched.discovery.pieces import Piece, scheduler_names
 from legacy_sched.discovery.templates import unmask
 from legacy_sched.documents.findings import Finding, Place, fault
-from legacy_sched.legacy.options import SYSTEM_NAMESPACE
+from legacy_sched.policy.options import SYSTEM_NAMESPACE
 
 _NAME_IN_SCRIPT = re.compile(r"""schedulerName:[ \t"'\\]*([a-z0-9][-\w.]*+)(?![${])""")
 

@@ -7,8 +7,6 @@ from typing import Any, TypedDict, Unpack
 
 from attrs import evolve
 
-from legacy_sched.config.gates import GateSetting, parse_gates
-from legacy_sched.config.release import LAST_WITH_POLICY, Release
 from legacy_sched.discovery.choosing import choose
 from legacy_sched.discovery.found import FoundScheduler
 from legacy_sched.discovery.inventory import Inventory, take_inventory
@@ -16,7 +14,9 @@ from legacy_sched.discovery.linking import link
 from legacy_sched.discovery.shell import main_command
 from legacy_sched.documents.errors import InputError, PolicyError
 from legacy_sched.documents.findings import Finding, Level, Place, fault
-from legacy_sched.legacy.options import Options
+from legacy_sched.policy.options import Options
+from legacy_sched.releases.gates import GateSetting, parse_gates
+from legacy_sched.releases.release import LAST_WITH_POLICY, Release
 
 # A path, a directory, `-`, a parsed mapping or a FoundScheduler; or a list of them.
 Inputs = Any

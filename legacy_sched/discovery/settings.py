@@ -7,14 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from attrs import asdict, evolve, fields, frozen
 
-from legacy_sched.config import flags as known_flags
-from legacy_sched.config import old_releases as old
 from legacy_sched.config.extenders import Extender, TlsConfig
-from legacy_sched.config.gates import is_known
-from legacy_sched.config.key_mistakes import ignored_key, repeated_keys
+from legacy_sched.config.lint import ignored_key, repeated_keys
 from legacy_sched.config.modern import CommonSettings, Configuration, LeaderElection, ProfileConfig
-from legacy_sched.config.plugin_args import unknown_key_faults
-from legacy_sched.config.release import LAST_WITH_POLICY
 from legacy_sched.config.v1alpha1 import API_VERSIONS, OldConfiguration, OldLeaderElection
 from legacy_sched.discovery.found import FoundScheduler
 from legacy_sched.discovery.pieces import text_at
@@ -24,10 +19,15 @@ from legacy_sched.documents.findings import Finding, Level, Place
 from legacy_sched.documents.schema import unknown_keys
 from legacy_sched.documents.structure import salvage, unstructure
 from legacy_sched.documents.text import listing
-from legacy_sched.legacy.algorithm import Algorithm, Reading
-from legacy_sched.legacy.feature_gates import gated_copy
-from legacy_sched.legacy.options import MAIN_LOCK, SYSTEM_NAMESPACE, read_old_configuration
-from legacy_sched.legacy.resolution import resolve_policy, resolve_provider
+from legacy_sched.policy.algorithm import Algorithm, Reading
+from legacy_sched.policy.feature_gates import gated_copy
+from legacy_sched.policy.options import MAIN_LOCK, SYSTEM_NAMESPACE, read_old_configuration
+from legacy_sched.policy.resolution import resolve_policy, resolve_provider
+from legacy_sched.profiles.plugin_args import unknown_key_faults
+from legacy_sched.releases import flags as known_flags
+from legacy_sched.releases import policies as old
+from legacy_sched.releases.gates import is_known
+from legacy_sched.releases.release import LAST_WITH_POLICY
 
 
 @frozen

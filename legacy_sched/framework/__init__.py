@@ -1,1 +1,1 @@
-"""The v1.34 scheduling framework."""
+"""The scheduling framework and its plugins."""

@@ -10,9 +10,9 @@ from legacy_sched.cluster.columns import Mask, Scores
 from legacy_sched.cluster.views import NodeView
 from legacy_sched.documents.errors import RuleError
 from legacy_sched.framework.plugin import MAX_SCORE, Plugin, Refusal, Wait
-from legacy_sched.framework.registry import SKIP, Skip, UserPlugin, bad_plugin
 from legacy_sched.objects.base import Object
 from legacy_sched.objects.pods import Pod
+from legacy_sched.profiles.user_plugins import SKIP, Skip, UserPlugin, bad_plugin
 from legacy_sched.scheduling.decision import Attempt
 from legacy_sched.scheduling.filtering import Steps
 from legacy_sched.scheduling.user_rules import (

@@ -4,7 +4,6 @@ from collections.abc import Hashable, Iterable, Iterator
 from enum import Flag, auto
 
 from legacy_sched.cluster.cluster import Cluster
-from legacy_sched.framework.requests import requests_of
 from legacy_sched.objects import storage
 from legacy_sched.objects.nodes import Node
 from legacy_sched.objects.pods import Pod
@@ -12,6 +11,7 @@ from legacy_sched.objects.quantities import ZERO, amount
 from legacy_sched.objects.selectors import LabelSelector
 from legacy_sched.objects.taints import NO_EXECUTE, NO_SCHEDULE, is_tolerated
 from legacy_sched.scheduling.node_matching import not_selected
+from legacy_sched.scheduling.requests import requests_of
 from legacy_sched.scheduling.scheduler import Change
 from legacy_sched.scheduling.watchlist import topics_of_labels, topics_of_selector
 

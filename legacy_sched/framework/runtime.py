@@ -10,16 +10,16 @@ from attrs import evolve
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.columns import Scores
 from legacy_sched.cluster.views import NodeView
-from legacy_sched.config.release import MODERN_MODEL
 from legacy_sched.documents.errors import RuleError, SchedulingError
 from legacy_sched.framework.adapter import adapt
 from legacy_sched.framework.plugin import Plugin, Refusal
 from legacy_sched.framework.plugins import BUILT_IN
-from legacy_sched.framework.profiles import Profile
-from legacy_sched.framework.registry import user_plugins
-from legacy_sched.framework.traps import lacks_earlier_step
 from legacy_sched.objects.base import Object
 from legacy_sched.objects.pods import Pod
+from legacy_sched.profiles.assembly import Profile
+from legacy_sched.profiles.lint import lacks_earlier_step
+from legacy_sched.profiles.user_plugins import user_plugins
+from legacy_sched.releases.release import MODERN_MODEL
 from legacy_sched.scheduling.decision import Attempt
 from legacy_sched.scheduling.filtering import Filtering, Nominated, Prepared, Rejection, Step
 from legacy_sched.scheduling.scheduler import Binding

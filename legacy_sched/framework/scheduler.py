@@ -7,21 +7,21 @@ from legacy_sched.cluster.loading import Dump, as_cluster
 from legacy_sched.cluster.views import BareNodes, NodeView
 from legacy_sched.config.extenders import ignored_resources
 from legacy_sched.config.modern import Configuration
-from legacy_sched.config.modern_reader import ConfigLike, as_config_document, backoff_of
-from legacy_sched.config.release import MODERN_MODEL
 from legacy_sched.documents.errors import ConfigError, RuleError, SchedulingError
 from legacy_sched.documents.findings import Finding, Place, fault
 from legacy_sched.documents.text import did_you_mean, listing
 from legacy_sched.framework import preemption
 from legacy_sched.framework.plugin import Plugin
-from legacy_sched.framework.profiles import Loaded, load
 from legacy_sched.framework.queue import SchedulingQueue
-from legacy_sched.framework.registry import user_plugins
 from legacy_sched.framework.runtime import Framework, FrameworkBinding
-from legacy_sched.framework.traps import find_traps
 from legacy_sched.objects.nodes import Node
 from legacy_sched.objects.pods import Pod
 from legacy_sched.objects.selectors import GA_LABEL
+from legacy_sched.profiles.assembly import Loaded, load
+from legacy_sched.profiles.lint import find_traps
+from legacy_sched.profiles.reader import ConfigLike, as_config_document, backoff_of
+from legacy_sched.profiles.user_plugins import user_plugins
+from legacy_sched.releases.release import MODERN_MODEL
 from legacy_sched.scheduling import extenders
 from legacy_sched.scheduling.arithmetic import weighted_sum
 from legacy_sched.scheduling.decision import Attempt

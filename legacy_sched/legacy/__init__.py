@@ -1,1 +1,1 @@
-"""The v1.13 scheduler."""
+"""The ConfigFactory, and the GenericScheduler with its predicates and priorities."""

@@ -13,8 +13,8 @@ from legacy_sched.cluster.views import NodeView
 from legacy_sched.legacy import predicates, priorities
 from legacy_sched.legacy.cycle import Cycle, PluginFactoryArgs, Predicate, Priority
 from legacy_sched.legacy.predicates.custom import custom_predicate
-from legacy_sched.legacy.registry import Entry, Function
 from legacy_sched.objects.pods import Pod
+from legacy_sched.policy.registry import Entry, Function
 from legacy_sched.scheduling.filtering import Steps
 from legacy_sched.scheduling.user_rules import NodeInfo, check_each, score_all
 

@@ -6,20 +6,20 @@ from typing import Any
 from attrs import evolve
 
 from legacy_sched.cluster.loading import Dump, as_cluster
-from legacy_sched.config.gates import GateSetting, parse_gates
-from legacy_sched.config.old_releases import DEFAULT_PROVIDER
 from legacy_sched.config.policy import Policy
-from legacy_sched.config.policy_reader import as_policy_document
-from legacy_sched.config.release import LEGACY_MODEL
 from legacy_sched.config.v1alpha1 import OldConfiguration
 from legacy_sched.documents.sources import FilePath
 from legacy_sched.documents.structure import Int32
-from legacy_sched.legacy.algorithm import Algorithm, Reading
-from legacy_sched.legacy.feature_gates import gated_copy
 from legacy_sched.legacy.generic_scheduler import GenericScheduler
-from legacy_sched.legacy.registry import Registry
-from legacy_sched.legacy.resolution import resolve_keys, resolve_policy, resolve_provider
 from legacy_sched.objects.base import DEFAULT_SCHEDULER
+from legacy_sched.policy.algorithm import Algorithm, Reading
+from legacy_sched.policy.feature_gates import gated_copy
+from legacy_sched.policy.reader import as_policy_document
+from legacy_sched.policy.registry import Registry
+from legacy_sched.policy.resolution import resolve_keys, resolve_policy, resolve_provider
+from legacy_sched.releases.gates import GateSetting, parse_gates
+from legacy_sched.releases.policies import DEFAULT_PROVIDER
+from legacy_sched.releases.release import LEGACY_MODEL
 from legacy_sched.scheduling.scheduler import RunOptions
 
 

@@ -10,13 +10,11 @@ from legacy_sched.cluster.columns import Rows, Scores
 from legacy_sched.cluster.views import NodeView
 from legacy_sched.config.extenders import ignored_resources
 from legacy_sched.config.policy import RatioArguments
-from legacy_sched.config.release import LEGACY_MODEL
 from legacy_sched.config.v1alpha1 import OldConfiguration
 from legacy_sched.documents.errors import RuleError, SchedulingError
 from legacy_sched.documents.findings import Finding, Level
 from legacy_sched.legacy import preemption
 from legacy_sched.legacy.adapters import make_predicate, make_priority
-from legacy_sched.legacy.algorithm import Algorithm
 from legacy_sched.legacy.cycle import Cycle, PluginFactoryArgs
 from legacy_sched.legacy.metadata import predicate_metadata_producer, priority_metadata_producer
 from legacy_sched.legacy.predicates.volume_counts import CLOUD_DISKS
@@ -26,6 +24,8 @@ from legacy_sched.legacy.queue import BackoffQueue, PriorityQueue
 from legacy_sched.objects.base import DEFAULT_SCHEDULER
 from legacy_sched.objects.pods import Pod
 from legacy_sched.objects.selectors import label_integer
+from legacy_sched.policy.algorithm import Algorithm
+from legacy_sched.releases.release import LEGACY_MODEL
 from legacy_sched.scheduling import extenders
 from legacy_sched.scheduling.arithmetic import weighted_sum
 from legacy_sched.scheduling.decision import Attempt

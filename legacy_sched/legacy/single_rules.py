@@ -7,20 +7,20 @@ import numpy as np
 from attrs import evolve
 
 from legacy_sched.cluster.loading import Dump, as_cluster
-from legacy_sched.config.gates import GateSetting, parse_gates
 from legacy_sched.config.policy import PredicatePolicy, PriorityPolicy
 from legacy_sched.config.v1alpha1 import OldConfiguration
 from legacy_sched.documents.document import Document, plain
 from legacy_sched.documents.errors import PolicyError
 from legacy_sched.documents.findings import Place, fault
 from legacy_sched.documents.structure import unstructure
-from legacy_sched.legacy.algorithm import Algorithm, Reading
-from legacy_sched.legacy.feature_gates import gated_copy
 from legacy_sched.legacy.generic_scheduler import GenericScheduler
-from legacy_sched.legacy.registry import Registry
-from legacy_sched.legacy.resolution import resolve_policy
 from legacy_sched.objects.manifests import load_pod
 from legacy_sched.objects.pods import Pod
+from legacy_sched.policy.algorithm import Algorithm, Reading
+from legacy_sched.policy.feature_gates import gated_copy
+from legacy_sched.policy.registry import Registry
+from legacy_sched.policy.resolution import resolve_policy
+from legacy_sched.releases.gates import GateSetting, parse_gates
 from legacy_sched.scheduling.decision import Attempt
 from legacy_sched.scheduling.scheduler import RunOptions
 

@@ -8,7 +8,7 @@ from attrs import frozen
 from legacy_sched.comparison.judging import CONFIGURATION, GAINED, UPGRADE, Cause
 from legacy_sched.comparison.outcomes import FIGURES, Outcomes
 from legacy_sched.comparison.result import Comparison
-from legacy_sched.comparison.tally import Example
+from legacy_sched.comparison.totals import Example
 from legacy_sched.documents.text import counted, listing, percent
 from legacy_sched.reports.findings import escape, markdown_findings
 from legacy_sched.reports.lines import BAD, BOLD, DIM, DOUBTFUL, GOOD, Line, table

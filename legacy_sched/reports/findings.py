@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 
-from legacy_sched.config.key_mistakes import GRAVE_CODES
+from legacy_sched.config.lint import GRAVE_CODES
 from legacy_sched.documents.findings import Finding, Level, dotted
 from legacy_sched.documents.text import counted, listing, printable
 from legacy_sched.reports.lines import BAD, DOUBTFUL, GOOD, Line

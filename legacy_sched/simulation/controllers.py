@@ -14,7 +14,6 @@ from legacy_sched.documents.findings import fault
 from legacy_sched.documents.frozen_dict import EMPTY, FrozenDict
 from legacy_sched.documents.schema import key
 from legacy_sched.documents.structure import structure
-from legacy_sched.framework.admission import admit
 from legacy_sched.objects.base import Namespaced, Owner
 from legacy_sched.objects.manifests import AnyObject, read_object
 from legacy_sched.objects.pods import Pod
@@ -22,6 +21,7 @@ from legacy_sched.objects.selectors import Labels, LabelSelector
 from legacy_sched.objects.storage import NO_PROVISIONER, PersistentVolume, StorageClass, Volume
 from legacy_sched.objects.workloads import ReplicaSet
 from legacy_sched.scheduling import volume_matching
+from legacy_sched.scheduling.admission import admit
 from legacy_sched.scheduling.volume_matching import Claim
 from legacy_sched.simulation.events import Reference
 

@@ -7,13 +7,13 @@ from typing import Any
 from attrs import evolve, frozen
 
 from legacy_sched.config.durations import Duration
-from legacy_sched.config.plugin_args import unknown_key_faults
 from legacy_sched.documents.document import Document, parse, plain
 from legacy_sched.documents.errors import InputError
 from legacy_sched.documents.findings import Finding, Place, fault
 from legacy_sched.documents.sources import FilePath, read_source
 from legacy_sched.documents.structure import salvage
 from legacy_sched.objects.manifests import AnyObject, to_manifest
+from legacy_sched.profiles.plugin_args import unknown_key_faults
 
 Events = FilePath | Mapping[str, Any] | Iterable[Mapping[str, Any]]
 

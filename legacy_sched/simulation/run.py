@@ -5,10 +5,10 @@ from collections.abc import Callable
 from attrs import evolve
 
 from legacy_sched.documents.errors import InputError
-from legacy_sched.framework.admission import admit_if_new
 from legacy_sched.objects.manifests import AnyObject, identity
 from legacy_sched.objects.nodes import Node
 from legacy_sched.objects.pods import Pod
+from legacy_sched.scheduling.admission import admit_if_new
 from legacy_sched.scheduling.decision import Attempt
 from legacy_sched.scheduling.scheduler import Change, Scheduler
 from legacy_sched.simulation.backlog import Backlog, Failure

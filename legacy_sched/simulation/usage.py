@@ -7,10 +7,10 @@ import numpy as np
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.columns import Mask
 from legacy_sched.cluster.measures import Measure
-from legacy_sched.framework.requests import requested
 from legacy_sched.objects.nodes import Node
 from legacy_sched.objects.quantities import CPU, MEMORY
 from legacy_sched.objects.selectors import BETA_ZONE, ZONE
+from legacy_sched.scheduling.requests import requested
 
 NO_ZONE = "(no zone)"
 # A node that has only its daemons and static pods could be removed.

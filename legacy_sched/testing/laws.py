@@ -11,16 +11,16 @@ from typing import Any
 from attrs import evolve
 
 from legacy_sched.cluster.cluster import Cluster
-from legacy_sched.config import old_releases as old
-from legacy_sched.config.old_releases import MAX_PRIORITY
 from legacy_sched.documents.errors import SchedulingError
 from legacy_sched.framework.plugin import MAX_SCORE
 from legacy_sched.legacy.factory import ConfigFactory
-from legacy_sched.legacy.providers import registry
 from legacy_sched.legacy.single_rules import run_predicate, run_priority
 from legacy_sched.objects.pods import Container, Pod
 from legacy_sched.objects.quantities import CPU, Resources, amount, quantity
 from legacy_sched.objects.taints import Toleration
+from legacy_sched.policy.providers import registry
+from legacy_sched.releases import policies as old
+from legacy_sched.releases.policies import MAX_PRIORITY
 from legacy_sched.scheduling.decision import Decision
 from legacy_sched.scheduling.scheduler import Scheduler
 from legacy_sched.testing.builders import policy

@@ -4,8 +4,8 @@ from typing import Any
 
 from hypothesis import strategies as st
 
-from legacy_sched.config import old_releases as old
-from legacy_sched.config.release import LEGACY_MODEL
+from legacy_sched.releases import policies as old
+from legacy_sched.releases.release import LEGACY_MODEL
 from legacy_sched.testing import vocabulary as words
 from legacy_sched.testing.builders import policy
 

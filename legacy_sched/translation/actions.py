@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from legacy_sched.config.release import Span
 from legacy_sched.discovery.pieces import text_at
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.findings import Finding
 from legacy_sched.documents.text import listing
-from legacy_sched.legacy.options import MAIN_LOCK, SYSTEM_NAMESPACE
+from legacy_sched.policy.options import MAIN_LOCK, SYSTEM_NAMESPACE
+from legacy_sched.releases.release import Span
 from legacy_sched.translation import container_actions as container
 from legacy_sched.translation.move import Move, action
 

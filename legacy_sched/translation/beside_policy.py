@@ -2,12 +2,12 @@
 
 from attrs import evolve
 
-from legacy_sched.config import targets
 from legacy_sched.config.modern import Configuration, PluginEntry, ProfileConfig
-from legacy_sched.config.release import LAST_WITH_POLICY
 from legacy_sched.documents.findings import Place
 from legacy_sched.documents.text import listing
 from legacy_sched.objects.base import DEFAULT_SCHEDULER
+from legacy_sched.releases import targets
+from legacy_sched.releases.release import LAST_WITH_POLICY
 from legacy_sched.translation.foreign_plugins import keep_foreign_entries
 from legacy_sched.translation.plan import Plan
 

@@ -13,8 +13,8 @@ from legacy_sched.documents.document import Document, parse
 from legacy_sched.documents.errors import InputError
 from legacy_sched.documents.findings import Place, fault
 from legacy_sched.documents.writing import to_yaml
-from legacy_sched.legacy.options import SYSTEM_NAMESPACE
 from legacy_sched.objects.base import DEFAULT_SCHEDULER
+from legacy_sched.policy.options import SYSTEM_NAMESPACE
 from legacy_sched.translation.surroundings import object_name
 
 CONFIG_KEY = "config.yaml"

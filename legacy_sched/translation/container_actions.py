@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from legacy_sched.config.flags import POLICY_FLAGS, SETTINGS, is_gone
-from legacy_sched.config.gates import can_be_set
-from legacy_sched.config.release import LAST_WITH_POLICY
 from legacy_sched.discovery.pieces import text_at
 from legacy_sched.discovery.templates import unmask
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.findings import Finding
 from legacy_sched.documents.text import listing
+from legacy_sched.releases.flags import POLICY_FLAGS, SETTINGS, is_gone
+from legacy_sched.releases.gates import can_be_set
+from legacy_sched.releases.release import LAST_WITH_POLICY
 from legacy_sched.translation.move import Move, action
 
 _PLAIN_PORT, _SECURE_PORT = "10251", 10259

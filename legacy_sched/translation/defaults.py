@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from legacy_sched.config.release import LEGACY_MODEL, Span
 from legacy_sched.documents.text import listing
-from legacy_sched.legacy.algorithm import Algorithm
-from legacy_sched.translation import successors
+from legacy_sched.policy.algorithm import Algorithm
+from legacy_sched.releases import successors
+from legacy_sched.releases.release import LEGACY_MODEL, Span
 from legacy_sched.translation.filters import default_filters
 from legacy_sched.translation.plan import Plan
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from legacy_sched.config import targets
 from legacy_sched.config.extenders import Extender
-from legacy_sched.config.release import Release, Span
 from legacy_sched.documents.findings import Finding, Level, Place
+from legacy_sched.releases import targets
+from legacy_sched.releases.release import Release, Span
 
 _CALLS_IGNORABLE_ONES_LAST = Span(18)
 _REFUSES_COMMON_NAME = Span(19)

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
-from legacy_sched.config import old_releases as old
 from legacy_sched.config.names import qualified_name_complaints
 from legacy_sched.config.policy import LabelsPresence, ServiceAffinity
-from legacy_sched.config.release import LEGACY_MODEL
 from legacy_sched.documents.findings import Level, Place
 from legacy_sched.documents.text import listing
-from legacy_sched.translation import successors
+from legacy_sched.releases import policies as old
+from legacy_sched.releases import successors
+from legacy_sched.releases.release import LEGACY_MODEL
+from legacy_sched.releases.successors import Successor
 from legacy_sched.translation.plan import Plan, Wish
-from legacy_sched.translation.successors import Successor
 
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 

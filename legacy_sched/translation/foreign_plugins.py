@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 from attrs import evolve
 
-from legacy_sched.config import targets
 from legacy_sched.config.modern import PluginEntry, PluginSet
 from legacy_sched.documents.structure import Int32
 from legacy_sched.documents.text import did_you_mean
+from legacy_sched.releases import targets
 from legacy_sched.translation.plan import Plan
 
 # Real plugins share words with the built-in ones, so only a near miss is taken for a slip.

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 
-from legacy_sched.config import old_releases as old
 from legacy_sched.config.modern import PluginEntry
-from legacy_sched.config.plugin_args import MOST
-from legacy_sched.config.release import Release
 from legacy_sched.documents.findings import Level
 from legacy_sched.documents.text import listing
-from legacy_sched.framework.registry import user_plugins
-from legacy_sched.legacy.algorithm import Algorithm, Rule
+from legacy_sched.policy.algorithm import Algorithm, Rule
+from legacy_sched.profiles.plugin_args import MOST
+from legacy_sched.profiles.user_plugins import user_plugins
+from legacy_sched.releases import policies as old
+from legacy_sched.releases.release import Release
 from legacy_sched.translation import filters, scores
 from legacy_sched.translation.defaults import tell_of_defaults
 from legacy_sched.translation.foreign_plugins import tell_of_own_plugin

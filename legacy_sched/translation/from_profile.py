@@ -4,8 +4,6 @@ from collections.abc import Iterator
 
 from attrs import evolve, frozen
 
-from legacy_sched.config import targets
-from legacy_sched.config.faults import shape_faults
 from legacy_sched.config.modern import ALL, MULTI_POINT, POINTS, PluginEntry, PluginSet
 from legacy_sched.config.policy import (
     Argument,
@@ -17,15 +15,17 @@ from legacy_sched.config.policy import (
     ServiceAntiAffinity,
     ShapePoint,
 )
-from legacy_sched.config.policy_reader import HEADER
-from legacy_sched.config.release import Release, Span
-from legacy_sched.config.targets import Target
+from legacy_sched.config.validation import shape_faults
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.errors import ConfigError
 from legacy_sched.documents.findings import fault
 from legacy_sched.documents.structure import structure
-from legacy_sched.framework.profiles import Profile
-from legacy_sched.translation import filters, scores, successors
+from legacy_sched.policy.reader import HEADER
+from legacy_sched.profiles.assembly import Profile
+from legacy_sched.releases import successors, targets
+from legacy_sched.releases.release import Release, Span
+from legacy_sched.releases.targets import Target
+from legacy_sched.translation import filters, scores
 from legacy_sched.translation.foreign_plugins import foreign, keep_foreign_entries
 from legacy_sched.translation.plan import Plan, Wish
 from legacy_sched.translation.resource_scores import FIT, is_resource_score

@@ -6,13 +6,13 @@ from typing import Any
 from attrs import frozen
 
 from legacy_sched.config.modern import Configuration
-from legacy_sched.config.release import Release
 from legacy_sched.discovery.found import FoundScheduler
 from legacy_sched.discovery.launches import Launch
 from legacy_sched.discovery.settings import Settings
 from legacy_sched.discovery.templates import unmask
 from legacy_sched.documents.findings import Finding, Level, Place
-from legacy_sched.legacy.options import MAIN_LOCK, SYSTEM_NAMESPACE
+from legacy_sched.policy.options import MAIN_LOCK, SYSTEM_NAMESPACE
+from legacy_sched.releases.release import Release
 from legacy_sched.translation.config_map import ConfigMap
 
 _USUAL_FOLDER = "/etc/kube-scheduler"

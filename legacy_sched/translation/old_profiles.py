@@ -2,16 +2,16 @@
 
 from attrs import evolve
 
-from legacy_sched.config import targets
 from legacy_sched.config.extenders import Extender
-from legacy_sched.config.modern_reader import version_of
-from legacy_sched.config.policy_reader import read_policy
-from legacy_sched.config.release import MODERN_MODEL, Release
 from legacy_sched.documents.document import Document, plain
 from legacy_sched.documents.errors import ConfigError
 from legacy_sched.documents.findings import Level, Place
 from legacy_sched.documents.structure import unstructure
-from legacy_sched.framework.profiles import Loaded, load
+from legacy_sched.policy.reader import read_policy
+from legacy_sched.profiles.assembly import Loaded, load
+from legacy_sched.profiles.reader import version_of
+from legacy_sched.releases import targets
+from legacy_sched.releases.release import MODERN_MODEL, Release
 
 _KEYS = ("apiVersion", "kind", "profiles", "extenders")
 

@@ -7,10 +7,10 @@ from attrs import Factory, define, evolve, frozen
 
 from legacy_sched.config.modern import PluginEntry, PluginSet
 from legacy_sched.config.policy import Argument
-from legacy_sched.config.release import Release, Span
-from legacy_sched.config.targets import Target
 from legacy_sched.documents.findings import Finding, Level, Place
 from legacy_sched.documents.text import listing
+from legacy_sched.releases.release import Release, Span
+from legacy_sched.releases.targets import Target
 
 # The labels of each node, by its name.
 NodeLabels = Mapping[str, Mapping[str, str]]

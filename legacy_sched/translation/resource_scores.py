@@ -6,11 +6,11 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import Any
 
-from legacy_sched.config.plugin_args import CPU_AND_MEMORY, LEAST, MOST, RATIO
 from legacy_sched.config.policy import RatioArguments, ResourceWeight, Shape
-from legacy_sched.config.release import Span
 from legacy_sched.documents.findings import Level
 from legacy_sched.documents.structure import unstructure
+from legacy_sched.profiles.plugin_args import CPU_AND_MEMORY, LEAST, MOST, RATIO
+from legacy_sched.releases.release import Span
 from legacy_sched.translation.plan import Plan, Wish
 
 FIT = "NodeResourcesFit"

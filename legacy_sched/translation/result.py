@@ -5,7 +5,7 @@ from typing import Any
 
 from attrs import field, frozen
 
-from legacy_sched.config.key_mistakes import GRAVE_CODES
+from legacy_sched.config.lint import GRAVE_CODES
 from legacy_sched.discovery.found import FoundScheduler
 from legacy_sched.documents.errors import bad_option
 from legacy_sched.documents.findings import Finding, Level

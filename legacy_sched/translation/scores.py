@@ -5,12 +5,12 @@ from fractions import Fraction
 
 from attrs import evolve
 
-from legacy_sched.config import old_releases as old
 from legacy_sched.config.extenders import Extender
 from legacy_sched.config.policy import LabelPreference, ResourceWeight
-from legacy_sched.config.release import Span
 from legacy_sched.documents.text import listing
-from legacy_sched.translation import successors
+from legacy_sched.releases import policies as old
+from legacy_sched.releases import successors
+from legacy_sched.releases.release import Span
 from legacy_sched.translation.filters import follow, has_invalid_label, no_effect
 from legacy_sched.translation.plan import Plan, Wish
 from legacy_sched.translation.resource_scores import add_resource_scores, is_resource_score

@@ -5,13 +5,12 @@ from typing import Any
 
 from attrs import evolve
 
-from legacy_sched.config import targets
-from legacy_sched.config.plugin_args import SCHEDULE_ANYWAY
 from legacy_sched.config.policy import ServiceAntiAffinity
-from legacy_sched.config.release import Span
 from legacy_sched.documents.text import counted, listing
 from legacy_sched.objects.selectors import BETA_ZONE, HOSTNAME, ZONE
-from legacy_sched.translation import successors
+from legacy_sched.profiles.plugin_args import SCHEDULE_ANYWAY
+from legacy_sched.releases import successors, targets
+from legacy_sched.releases.release import Span
 from legacy_sched.translation.filters import follow, has_invalid_label
 from legacy_sched.translation.plan import NodeLabels, Plan, Wish
 

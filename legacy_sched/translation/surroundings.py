@@ -6,19 +6,19 @@ from typing import TypeVar
 
 from attrs import asdict, evolve
 
-from legacy_sched.config import targets
 from legacy_sched.config.durations import Duration
 from legacy_sched.config.modern import KIND, ClientConnection, Configuration, LeaderElection
-from legacy_sched.config.release import Release, Span
-from legacy_sched.config.targets import Target
 from legacy_sched.discovery.pieces import text_at
 from legacy_sched.discovery.settings import Settings
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.findings import Finding, Level
 from legacy_sched.documents.structure import Int32, unstructure
-from legacy_sched.legacy import feature_gates
-from legacy_sched.legacy.options import MAIN_LOCK, SYSTEM_NAMESPACE
 from legacy_sched.objects.base import DEFAULT_SCHEDULER
+from legacy_sched.policy import feature_gates
+from legacy_sched.policy.options import MAIN_LOCK, SYSTEM_NAMESPACE
+from legacy_sched.releases import targets
+from legacy_sched.releases.release import Release, Span
+from legacy_sched.releases.targets import Target
 
 T = TypeVar("T", LeaderElection, ClientConnection)
 

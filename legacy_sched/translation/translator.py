@@ -5,21 +5,20 @@ from typing import Any
 
 from attrs import evolve, frozen
 
-from legacy_sched.config import targets
-from legacy_sched.config.extender_mistakes import extender_mistakes
 from legacy_sched.config.extenders import Extender, ignored_resources
-from legacy_sched.config.key_mistakes import GRAVE_CODES
+from legacy_sched.config.lint import GRAVE_CODES, extender_mistakes
 from legacy_sched.config.modern import Configuration, ProfileConfig
-from legacy_sched.config.release import MODERN_MODEL, Release
-from legacy_sched.config.targets import Target, target_for
 from legacy_sched.discovery.found import FoundScheduler
 from legacy_sched.discovery.settings import Settings, algorithm_of, settings_of
 from legacy_sched.documents.document import Document, plain
 from legacy_sched.documents.errors import ConfigError
 from legacy_sched.documents.findings import Finding, Level, Place
 from legacy_sched.documents.structure import Int32, unstructure
-from legacy_sched.framework.profiles import Loaded, Profile, load
-from legacy_sched.framework.traps import find_traps
+from legacy_sched.profiles.assembly import Loaded, Profile, load
+from legacy_sched.profiles.lint import find_traps
+from legacy_sched.releases import targets
+from legacy_sched.releases.release import MODERN_MODEL, Release
+from legacy_sched.releases.targets import Target, target_for
 from legacy_sched.translation.actions import checklist
 from legacy_sched.translation.beside_policy import plan_entries_beside_policy
 from legacy_sched.translation.config_map import config_map_for

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.config.modern_cases import HEADER, LOADS, REFUSED
+from tests.profiles.modern_cases import HEADER, LOADS, REFUSED
 from tests.real.harness import Rejected, accepts
 from tests.tables import table
 

@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from legacy_sched import translate
-from legacy_sched.config import old_releases as old
+from legacy_sched.releases import policies as old
 from legacy_sched.testing import policy
 from tests.real.harness import accepts, place
 from tests.real.harness.loopback import LOOPBACK

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from legacy_sched import ConfigFactory, FrameworkScheduler, load_cluster, registry, run_predicate
 from legacy_sched import testing as kit
 from legacy_sched.documents.document import Document
-from legacy_sched.legacy.algorithm import Reading
-from legacy_sched.legacy.feature_gates import gated_copy
-from legacy_sched.legacy.resolution import resolve_policy
+from legacy_sched.policy.algorithm import Reading
+from legacy_sched.policy.feature_gates import gated_copy
+from legacy_sched.policy.resolution import resolve_policy
 from legacy_sched.testing import changed, claim, cluster, clusters, node, nodes, pod, pods, policies
 
 EVERYTHING = clusters(storage=True, conditions=True, max_pending=2)

@@ -7,10 +7,10 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from legacy_sched import ConfigFactory, FrameworkScheduler, run_predicate, translate
-from legacy_sched.config.release import Release
 from legacy_sched.documents.document import Document
-from legacy_sched.framework.profiles import load
-from legacy_sched.framework.traps import find_traps
+from legacy_sched.profiles.assembly import load
+from legacy_sched.profiles.lint import find_traps
+from legacy_sched.releases.release import Release
 from legacy_sched.testing import clusters, pod, pods, policies, policy
 
 TARGETS = [Release(minor) for minor in range(22, 35)]

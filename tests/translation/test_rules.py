@@ -4,7 +4,7 @@ import pytest
 
 import legacy_sched as ls
 from legacy_sched import translate
-from legacy_sched.config import old_releases as old
+from legacy_sched.releases import policies as old
 from legacy_sched.testing import cluster, node, pod, policy
 from tests.discovery.manifests import EXTENDER, args_of, codes, only, profile_of, weights, with_code
 from tests.tables import custom, table

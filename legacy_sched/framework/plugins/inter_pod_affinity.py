@@ -10,12 +10,12 @@ from legacy_sched.cluster.measures import HeldTerm, Stance
 from legacy_sched.cluster.memo import question
 from legacy_sched.cluster.stores import Store
 from legacy_sched.cluster.views import NodeView
-from legacy_sched.config.plugin_args import InterPodAffinityArgs
 from legacy_sched.documents.frozen_dict import EMPTY
 from legacy_sched.framework.plugin import MAX_SCORE, Plugin
 from legacy_sched.objects.pods import Pod
 from legacy_sched.objects.selectors import LabelSelector
 from legacy_sched.objects.workloads import Namespace
+from legacy_sched.profiles.plugin_args import InterPodAffinityArgs
 from legacy_sched.scheduling import affinity
 from legacy_sched.scheduling.affinity import Marks, RequiredAffinity, Target, any_marked, own_terms
 from legacy_sched.scheduling.arithmetic import stretch

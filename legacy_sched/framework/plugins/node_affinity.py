@@ -2,10 +2,10 @@
 
 from legacy_sched.cluster.columns import Mask, Scores
 from legacy_sched.cluster.views import NodeView
-from legacy_sched.config.plugin_args import NodeAffinityArgs
 from legacy_sched.framework.plugin import MAX_SCORE, Plugin, Refusal
 from legacy_sched.objects.pods import Pod
 from legacy_sched.objects.selectors import NODE_NAME_FIELD
+from legacy_sched.profiles.plugin_args import NodeAffinityArgs
 from legacy_sched.scheduling.arithmetic import share_of_largest
 from legacy_sched.scheduling.filtering import Rejection, Steps
 from legacy_sched.scheduling.node_matching import matching, not_selected, preference

@@ -12,25 +12,25 @@ from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.columns import Counts, Scores
 from legacy_sched.cluster.measures import POD_COUNT, Measure
 from legacy_sched.cluster.views import NodeView
-from legacy_sched.config.plugin_args import (
+from legacy_sched.config.policy import ResourceWeight
+from legacy_sched.framework.plugin import MAX_SCORE, Plugin
+from legacy_sched.objects.pods import Pod
+from legacy_sched.objects.quantities import CPU, EPHEMERAL_STORAGE, MEMORY, PODS, is_extended
+from legacy_sched.profiles.plugin_args import (
     CPU_AND_MEMORY,
     LEAST,
     MOST,
     NodeResourcesBalancedAllocationArgs,
     NodeResourcesFitArgs,
 )
-from legacy_sched.config.policy import ResourceWeight
-from legacy_sched.framework.plugin import MAX_SCORE, Plugin
-from legacy_sched.framework.requests import (
+from legacy_sched.scheduling.arithmetic import curve, round_half_away, truncate
+from legacy_sched.scheduling.filtering import Rejection, Steps
+from legacy_sched.scheduling.requests import (
     non_zero_requested,
     requested,
     requests_of,
     scoring_requests_of,
 )
-from legacy_sched.objects.pods import Pod
-from legacy_sched.objects.quantities import CPU, EPHEMERAL_STORAGE, MEMORY, PODS, is_extended
-from legacy_sched.scheduling.arithmetic import curve, round_half_away, truncate
-from legacy_sched.scheduling.filtering import Rejection, Steps
 
 Fractions = NDArray[np.floating[Any]]
 

@@ -13,12 +13,16 @@ from legacy_sched.cluster.memo import question
 from legacy_sched.cluster.node_table import Domains, NodeTable
 from legacy_sched.cluster.stores import selectors_of
 from legacy_sched.cluster.views import NodeView
-from legacy_sched.config.plugin_args import DO_NOT_SCHEDULE, SCHEDULE_ANYWAY, PodTopologySpreadArgs
 from legacy_sched.documents.structure import Int32
 from legacy_sched.framework.plugin import MAX_SCORE, Plugin
 from legacy_sched.objects.pods import Pod
 from legacy_sched.objects.selectors import HOSTNAME, ZONE, Labels, LabelSelector, SpreadConstraint
 from legacy_sched.objects.workloads import ReplicaSet, ReplicationController, Service, StatefulSet
+from legacy_sched.profiles.plugin_args import (
+    DO_NOT_SCHEDULE,
+    SCHEDULE_ANYWAY,
+    PodTopologySpreadArgs,
+)
 from legacy_sched.scheduling.arithmetic import round_half_away
 from legacy_sched.scheduling.filtering import Check, Rejection, Steps
 from legacy_sched.scheduling.node_matching import barred_by_taints, not_selected

@@ -10,12 +10,12 @@ from legacy_sched.cluster.columns import Scores
 from legacy_sched.cluster.memo import question
 from legacy_sched.cluster.node_table import NodeTable
 from legacy_sched.cluster.views import NodeView
-from legacy_sched.config.old_releases import MAX_PRIORITY
 from legacy_sched.config.policy import LabelPreference
 from legacy_sched.legacy.cycle import Cycle
 from legacy_sched.legacy.predicates.pod_affinity import SCOPE
 from legacy_sched.objects.pods import Pod
 from legacy_sched.objects.selectors import NodeSelectorTerm, PreferredNodeTerm
+from legacy_sched.releases.policies import MAX_PRIORITY
 from legacy_sched.scheduling import node_matching
 from legacy_sched.scheduling.affinity import attraction
 from legacy_sched.scheduling.arithmetic import share_of_largest, stretch

@@ -6,13 +6,13 @@ import numpy as np
 
 from legacy_sched.cluster.columns import Counts, Scores
 from legacy_sched.cluster.views import NodeView
-from legacy_sched.config.old_releases import MAX_PRIORITY
 from legacy_sched.config.policy import Shape
 from legacy_sched.legacy.cycle import Cycle
 from legacy_sched.legacy.metadata import non_zero_requested, peak, priority_metadata
 from legacy_sched.legacy.predicates.volume_counts import CLOUD_DISKS
 from legacy_sched.objects.pods import Pod
 from legacy_sched.objects.quantities import CPU, MEMORY
+from legacy_sched.releases.policies import MAX_PRIORITY
 from legacy_sched.scheduling.arithmetic import curve, truncate
 
 

@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 from legacy_sched.cluster.columns import Counts, Scores
 from legacy_sched.cluster.measures import selected
 from legacy_sched.cluster.views import NodeView
-from legacy_sched.config.old_releases import MAX_PRIORITY
 from legacy_sched.config.policy import ServiceAntiAffinity
 from legacy_sched.legacy.cycle import Cycle
 from legacy_sched.legacy.metadata import priority_metadata
 from legacy_sched.objects.nodes import Node
 from legacy_sched.objects.pods import Pod
 from legacy_sched.objects.selectors import BETA_REGION, BETA_ZONE
+from legacy_sched.releases.policies import MAX_PRIORITY
 from legacy_sched.scheduling.arithmetic import truncate
 
 ZONE_WEIGHT = 2 / 3

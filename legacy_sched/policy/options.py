@@ -1,0 +1,189 @@
+"""The options of v1.13: its flags, its `--config` file, their defaults, and which of them wins."""
+
+import shlex
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from attrs import evolve, field, frozen
+
+from legacy_sched.config.modern import KIND
+from legacy_sched.config.v1alpha1 import (
+    API_VERSION,
+    API_VERSIONS,
+    AlgorithmSource,
+    ConfigMapRef,
+    OldConfiguration,
+    PolicySource,
+)
+from legacy_sched.documents.document import Document, as_document
+from legacy_sched.documents.errors import ConfigError
+from legacy_sched.documents.findings import Finding, Place, dotted, fault
+from legacy_sched.documents.scalars import NumberTooLongError, resolve
+from legacy_sched.documents.sources import FilePath
+from legacy_sched.documents.structure import salvage, structure, unstructure
+from legacy_sched.documents.writing import to_yaml, write_file
+from legacy_sched.objects.base import DEFAULT_SCHEDULER
+from legacy_sched.objects.selectors import BETA_REGION, BETA_ZONE, HOSTNAME
+from legacy_sched.profiles.plugin_args import in_range
+from legacy_sched.releases import flags as known_flags
+from legacy_sched.releases.gates import GO_BOOLEANS, parse_gates
+from legacy_sched.releases.policies import DEFAULT_PROVIDER
+
+SYSTEM_NAMESPACE, MAIN_LOCK = "kube-system", "kube-scheduler"
+
+DEFAULTS: dict[str, Any] = {
+    "algorithmSource": {"provider": DEFAULT_PROVIDER},
+    "apiVersion": API_VERSION,
+    "bindTimeoutSeconds": 600,
+    "clientConnection": {
+        "acceptContentTypes": "",
+        "burst": 100,
+        "contentType": "application/vnd.kubernetes.protobuf",
+        "kubeconfig": "",
+        "qps": 50,
+    },
+    "disablePreemption": False,
+    "enableContentionProfiling": False,
+    "enableProfiling": False,
+    "failureDomains": f"{HOSTNAME},{BETA_ZONE},{BETA_REGION}",
+    "hardPodAffinitySymmetricWeight": 1,
+    "healthzBindAddress": "0.0.0.0:10251",
+    "kind": KIND,
+    "leaderElection": {
+        "leaderElect": True,
+        "leaseDuration": "15s",
+        "lockObjectName": MAIN_LOCK,
+        "lockObjectNamespace": SYSTEM_NAMESPACE,
+        "renewDeadline": "10s",
+        "resourceLock": "endpoints",
+        "retryPeriod": "2s",
+    },
+    "metricsBindAddress": "0.0.0.0:10251",
+    "percentageOfNodesToScore": 50,
+    "schedulerName": DEFAULT_SCHEDULER,
+}
+# These are pointers upstream, so their zero is a value. Any other zero gets the default.
+_ZERO_IS_A_VALUE = ("bindTimeoutSeconds", "leaderElect")
+
+
+@frozen
+class Options:
+    """The public part is `from_flags`, `feature_gates`, `configuration` and `write_config_to`."""
+
+    flags: Mapping[str, str] = field(factory=dict, repr=False)
+    # Where the flags stand, if it is in a manifest.
+    place: Place | None = None
+
+    @classmethod
+    def from_flags(cls, command_line: str | Iterable[str]) -> "Options":
+        """No file is read or written, whatever the flags say."""
+        try:
+            words = shlex.split(command_line) if isinstance(command_line, str) else command_line
+        except ValueError:
+            unclosed = fault("bad-flag", Place(), "a quote is not closed", "Close it.", "flags")
+            raise ConfigError(unclosed) from None
+        return cls(known_flags.parse_flags(words))
+
+    @property
+    def feature_gates(self) -> dict[str, bool]:
+        """They come only from the flag, and hold with `--config` too."""
+        return parse_gates(self.flags.get("feature-gates"), self.place)
+
+    def configuration(self, config: FilePath | Mapping[str, Any] | None = None) -> dict[str, Any]:
+        """The v1alpha1 configuration in force, with its defaults.
+
+        With a `config`, or a `--config` flag, that file alone decides and is not validated.
+        """
+        # The flags are validated even where the file overrides them.
+        from_flags = self.from_flags_alone()
+        file = self.flags.get("config") if config is None else config
+        if file is None:
+            given = evolve(from_flags, algorithm_source=self.algorithm_source())
+        else:
+            given = read_old_configuration(as_document(file, f"one {KIND}"))
+        return _with_defaults(unstructure(given))
+
+    def write_config_to(self, path: FilePath) -> None:
+        """As upstream's flag did, it leaves out `--config`, the provider and the policy."""
+        write_file(path, to_yaml(_with_defaults(unstructure(self.from_flags_alone()))))
+
+    def algorithm_source(self) -> AlgorithmSource:
+        """What the deprecated flags ask for. The first that applies wins."""
+        flags, file = self.flags, self.flags.get("policy-config-file")
+        wants_file = self._switch("use-legacy-policy-config")
+        if wants_file and not file:
+            cause = "--use-legacy-policy-config is given without a policy file"
+            raise ConfigError(
+                self._fault("use-legacy-policy-config", cause, "Add --policy-config-file.")
+            )
+        if flags.get("policy-configmap") and not wants_file:
+            namespace = flags.get("policy-configmap-namespace") or SYSTEM_NAMESPACE
+            return AlgorithmSource(
+                policy=PolicySource(None, ConfigMapRef(flags["policy-configmap"], namespace))
+            )
+        if file:
+            return AlgorithmSource(policy=PolicySource(file))
+        return AlgorithmSource(provider=flags.get("algorithm-provider") or None)
+
+    def from_flags_alone(self) -> OldConfiguration:
+        """Only what the flags set. Raises ConfigError where v1.13 would not have started."""
+        values: dict[str, Any] = {}
+        for flag, key in known_flags.SETTINGS.items():
+            if flag in self.flags:
+                section, _, last = key.rpartition(".")
+                (values.setdefault(section, {}) if section else values)[last] = self._value(flag)
+        if "address" in self.flags or "port" in self.flags:
+            address = f"{self.flags.get('address', '0.0.0.0')}:{self.flags.get('port', 10251)}"
+            values |= {"healthzBindAddress": address, "metricsBindAddress": address}
+        document = Document(values)
+        given, faults = salvage(document, OldConfiguration)
+        weight = given.hard_pod_affinity_symmetric_weight
+        faults += in_range(document, "hardPodAffinitySymmetricWeight", weight, 1, 100)
+        if given.scheduler_name == "":
+            place = document.place("schedulerName")
+            faults.append(fault("bad-flag", place, "it is empty", "Give a name."))
+        if faults:
+            flag_of = {key: flag for flag, key in known_flags.SETTINGS.items()}
+            named = ((flag_of[dotted(one.place.path)], one) for one in faults)
+            raise ConfigError(
+                *(self._fault(flag, f"--{flag}: {one.message}", one.advice) for flag, one in named)
+            )
+        return given
+
+    def _value(self, flag: str) -> Any:
+        if flag in known_flags.SWITCHES:
+            return self._switch(flag)
+        try:
+            return resolve(self.flags[flag]) if flag in known_flags.NUMBERS else self.flags[flag]
+        except NumberTooLongError:
+            return self.flags[flag]
+
+    def _switch(self, flag: str) -> bool:
+        if (value := GO_BOOLEANS.get(self.flags.get(flag, "false"))) is None:
+            raise ConfigError(
+                self._fault(flag, f"--{flag} is not true or false", f"Write --{flag}=true.")
+            )
+        return value
+
+    def _fault(self, flag: str, cause: str, next_step: str) -> Finding:
+        return fault("bad-flag", self.place or Place(), cause, next_step, f"--{flag}")
+
+
+def read_old_configuration(document: Document) -> OldConfiguration:
+    if document.at("apiVersion").value not in API_VERSIONS or document.at("kind").value != KIND:
+        cause = f"this is not a v1alpha1 {KIND}"
+        next_step = f"Write apiVersion: {API_VERSION} and kind: {KIND}."
+        place = document.place("apiVersion")
+        raise ConfigError(fault("wrong-api-version", place, cause, next_step))
+    return structure(document, OldConfiguration, ConfigError)
+
+
+def _with_defaults(given: dict[str, Any], defaults: dict[str, Any] = DEFAULTS) -> dict[str, Any]:
+    merged = dict(defaults)
+    for key, default in defaults.items():
+        value = given.get(key)
+        if isinstance(default, dict) and key != "algorithmSource":
+            merged[key] = _with_defaults(value or {}, default)
+        elif value is not None and (key in _ZERO_IS_A_VALUE or (value and value != "0s")):
+            merged[key] = value
+    return merged

@@ -1,0 +1,76 @@
+"""The global registry, which is full as soon as this module is imported, with no gate applied."""
+
+from collections.abc import Callable, Mapping
+from typing import TypeVar
+
+from legacy_sched.policy.registry import Entry, Function, Registry
+from legacy_sched.releases import policies as old
+from legacy_sched.releases.release import LEGACY_MODEL
+
+F = TypeVar("F", bound=Function)
+
+_BEFORE_GATES = {"TaintNodesByCondition": False}
+_REGISTERED_BY_GATES = ("CheckNodeUnschedulable", "ResourceLimitsPriority")
+
+
+def packing(priority_keys: frozenset[str]) -> frozenset[str]:
+    """What ClusterAutoscalerProvider makes of the default priorities."""
+    return priority_keys - {"LeastRequestedPriority"} | {"MostRequestedPriority"}
+
+
+def _before_gates(table: Mapping[str, old.Name]) -> list[str]:
+    return [name for name in table if table[name].is_modelled and name not in _REGISTERED_BY_GATES]
+
+
+def _with_defaults() -> Registry:
+    filled = Registry(
+        predicates={name: Entry(name) for name in _before_gates(old.PREDICATES)},
+        mandatory_predicates=old.mandatory_predicates(LEGACY_MODEL, _BEFORE_GATES),
+        priorities={
+            name: Entry(name, old.default_weight(name, LEGACY_MODEL))
+            for name in _before_gates(old.PRIORITIES)
+        },
+    )
+    predicate_keys, priority_keys = (
+        frozenset(name for name in known if table[name].is_default(LEGACY_MODEL, _BEFORE_GATES))
+        for known, table in (
+            (filled.predicates, old.PREDICATES),
+            (filled.priorities, old.PRIORITIES),
+        )
+    )
+    filled.register_algorithm_provider(old.DEFAULT_PROVIDER, predicate_keys, priority_keys)
+    filled.register_algorithm_provider(
+        old.AUTOSCALER_PROVIDER, predicate_keys, packing(priority_keys)
+    )
+    return filled
+
+
+registry = _with_defaults()
+
+
+def fit_predicate(name: str, *, plugin: str | None = None) -> Callable[[F], F]:
+    """Register `function(pod, node)`, which gives the reasons why the pod does not fit.
+
+    `plugin` names the plugin that takes its place in a translation; without one it is lost.
+    """
+    return _registering(name, plugin, lambda rule: registry.register_fit_predicate(name, rule))
+
+
+def priority(name: str, weight: int = 1, *, plugin: str | None = None) -> Callable[[F], F]:
+    """Register `function(pod, node)`, which gives a score from 0 to 10."""
+    return _registering(
+        name, plugin, lambda rule: registry.register_priority_function2(name, rule, None, weight)
+    )
+
+
+def _registering(
+    name: str, plugin: str | None, register: Callable[[Function], str]
+) -> Callable[[F], F]:
+    def decorate(function: F) -> F:
+        register(function)
+        registry.successors.pop(name, None)
+        if plugin:
+            registry.successors[name] = plugin
+        return function
+
+    return decorate

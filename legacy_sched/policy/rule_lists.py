@@ -1,0 +1,245 @@
+"""A Policy's two lists, read entry by entry as one release read them, or as written."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from attrs import evolve
+
+from legacy_sched.config.policy import PredicatePolicy, PriorityPolicy, RatioArguments
+from legacy_sched.config.validation import saying
+from legacy_sched.documents.document import Document
+from legacy_sched.documents.findings import Finding, Level, Place, fault
+from legacy_sched.documents.text import did_you_mean
+from legacy_sched.policy import validation
+from legacy_sched.policy.algorithm import Reading, Rule
+from legacy_sched.policy.providers import packing
+from legacy_sched.policy.registry import VALID_NAME, Entry, arguments_of
+from legacy_sched.releases import policies as old
+from legacy_sched.releases.release import LEGACY_MODEL, Span
+
+_CUSTOM_SLOTS = ("CheckNodeLabelPresence", "CheckServiceAffinity")
+_SPREADING = ("SelectorSpreadPriority", "ServiceSpreadingPriority")
+_POSITION = {name: n for n, name in enumerate(old.ORDER)}
+_POSITION["PodFitsPorts"] = _POSITION["PodFitsHostPorts"]
+_POSITION["MaxCinderVolumeCount"] = _POSITION["MaxAzureDiskVolumeCount"]
+_POSITION["NoVolumeNodeConflict"] = _POSITION["CheckVolumeBinding"]
+_POSITION["EvenPodsSpread"] = _POSITION["CheckNodeDiskPressure"]
+
+
+class _RuleList(ABC):
+    noun: str
+    table: Mapping[str, old.Name]
+
+    def __init__(self, reading: Reading, registered: Mapping[str, Entry]) -> None:
+        self.reading, self._registered = reading, registered
+        self.rules: list[Rule] = []
+        self.ignored: list[Rule] = []
+        self.unknown: list[Rule] = []
+        self.findings: list[Finding] = []
+        self.provider: str | None = None
+
+    def read(
+        self,
+        entries: Sequence[PredicatePolicy | PriorityPolicy] | None,
+        listed: Document,
+        provider: str | None,
+    ) -> None:
+        if entries is None and provider:
+            self.provider = provider
+            for name in sorted(self._provided(provider)):
+                self._add_bare(name, self._default_weight(name), Place(), listed=False)
+        elif entries is None:
+            cause = (
+                f"there is no list of {listed.path[-1]}, which to {self.reading.release} meant "
+                "none at all"
+            )
+            advice = (
+                "From 1.10 it meant the defaults. If that is what you want, give --source 1.10."
+            )
+            self._warn("absent-list", str(listed.path[-1]), listed.place(), cause, advice)
+        for number, entry in enumerate(entries or ()):
+            weight = entry.weight if isinstance(entry, PriorityPolicy) else 0
+            if entry.argument is None:
+                self._add_bare(entry.name, weight, listed.place(number, "name"))
+            else:
+                self._add_custom(entry, weight, listed.at(number))
+        self._finish()
+
+    @abstractmethod
+    def _provided(self, provider: str) -> Iterable[str]: ...
+
+    @abstractmethod
+    def _finish(self) -> None: ...
+
+    def _default_weight(self, name: str) -> int:
+        return 0
+
+    def _defaults_of_release(self, provider: str, registered: frozenset[str]) -> frozenset[str]:
+        """The registry speaks for v1.13 and for users' rules, and the table for other releases."""
+        release, gates = self.reading.release, self.reading.registry.feature_gates
+        if release is None or release == LEGACY_MODEL or provider not in old.STOCK_PROVIDERS:
+            return registered
+        names = {name for name, facts in self.table.items() if facts.is_default(release, gates)}
+        return frozenset(names | registered - self.table.keys())
+
+    def _knows(self, name: str) -> bool:
+        release, entry = self.reading.release, self._registered.get(name)
+        if release == LEGACY_MODEL or name not in self.table or (entry and not entry.is_built_in):
+            return entry is not None
+        return not release or self.table[name].is_known(
+            release, self.reading.registry.feature_gates
+        )
+
+    def _entry(self, name: str) -> Entry | None:
+        if name in self._registered:
+            return self._registered[name]
+        # NoVolumeNodeConflict checked the affinity of bound volumes, which its successor does too.
+        name = name.replace("NoVolumeNodeConflict", "CheckVolumeBinding")
+        return Entry(name) if name in self.table and self.table[name].is_modelled else None
+
+    def _add_bare(self, name: str, weight: int, place: Place, listed: bool = True) -> None:
+        if earlier := [rule for rule in self.rules if rule.name == name]:
+            self._put(evolve(earlier[-1], weight=weight, place=place))
+        elif self._knows(name):
+            self._put(Rule(name, self._entry(name), weight, place, listed))
+        elif name in _CUSTOM_SLOTS and self.reading.within(Span(18, 21)):
+            self._ignore(Rule(name, None, weight, place), "it has no argument")
+        elif self.reading.skip_unknown:
+            self.unknown.append(Rule(name, None, weight, place))
+        else:
+            self.findings.append(self._not_found(name, place))
+
+    def _add_custom(
+        self, entry: PredicatePolicy | PriorityPolicy, weight: int, part: Document
+    ) -> None:
+        name, arguments, reading = entry.name, arguments_of(entry), self.reading
+        if len(arguments) != 1:
+            self.findings.append(validation.not_one_argument(entry, self.noun, part))
+            return
+        rule = Rule(name, Entry(arguments[0]), weight, part.place("name"))
+        if reading.within(old.CHECKS_NAMES) and not re.fullmatch(VALID_NAME, name):
+            self.findings.append(validation.bad_name(rule, reading.release))
+        elif reading.within(Span(22)) and name in _CUSTOM_SLOTS:
+            self.findings.append(self._not_found(name, rule.place))
+        elif reading.within(old.CONVERTS_TO_PLUGINS) and name in _CUSTOM_SLOTS:
+            self._ignore(rule, "under this very name its argument was dropped")
+        elif reading.within(old.CONVERTS_TO_PLUGINS) and name in self.table and self._knows(name):
+            cause = f"{reading.release} dropped the argument of {name} and ran the built-in rule"
+            advice = "To have the argument count, give the entry a name of its own."
+            self._warn("argument-dropped", name, part.place("argument"), cause, advice)
+            self._add_bare(name, weight, rule.place)
+        else:
+            self._put(rule)
+
+    def _put(self, rule: Rule) -> None:
+        earlier = next((one for one in reversed(self.rules) if one.name == rule.name), None)
+        if earlier is not None and not self._adds_to(earlier, rule):
+            self.rules = [one for one in self.rules if one is not earlier]
+            differs = (earlier.weight, earlier.argument) != (rule.weight, rule.argument)
+            cause = f"{rule.name} is listed twice" + ", and only the last entry counts" * differs
+            self._warn("repeated-rule", rule.name, rule.place, cause, "Keep one entry.")
+        self.rules.append(rule)
+
+    def _adds_to(self, earlier: Rule, rule: Rule) -> bool:
+        return False
+
+    def _ignore(self, rule: Rule, why: str) -> None:
+        self.rules = [one for one in self.rules if one is not rule]
+        self.ignored.append(rule)
+        cause = f"{self.reading.release} never ran {rule.name}: {why}"
+        advice = "It is left out; read as written, it would count."
+        self._warn("never-ran", rule.name, rule.place, cause, advice)
+
+    def _not_found(self, name: str, place: Place) -> Finding:
+        upstream = f"Invalid configuration: {self.noun.title()} type not found for {name}"
+        return saying(fault("unknown-rule", place, *self._why_not_found(name), name), upstream)
+
+    def _why_not_found(self, name: str) -> tuple[str, str]:
+        """The cause and the next step."""
+        noun, release = self.noun, self.reading.release
+        if name in self.table:
+            cause = f"{release} had no {noun} {name}: it is in {self.table[name].releases}"
+            return cause, "Give the --source and --feature-gates that it ran under, or remove it."
+        if name in old.PREDICATES or name in old.PRIORITIES:
+            return f"{name} is not a {noun}", "Move it to the other list."
+        if name in _CUSTOM_SLOTS:
+            cause = f"{name} was only a name for a predicate with an argument, and 1.22 refused it"
+            return cause, "Give it an argument, and from 1.18 a name of your own."
+        if not name:
+            return f"this {noun} has no name", 'Give it a "name".'
+        meant, known = old.MISTAKEN_NAMES.get(name, name), {*self.table, *self._registered}
+        hint = did_you_mean(meant, known, old.LIKENESS_OF_A_SLIP)
+        own = "If it is a rule of your own, load it with --plugin, or use --skip-unknown."
+        return f'no release has a {noun} "{name}"', hint + own
+
+    def _warn(self, code: str, subject: str, place: Place, cause: str, advice: str) -> None:
+        self.findings.append(Finding(code, Level.WARNING, subject, cause, advice, place))
+
+
+class PredicateList(_RuleList):
+    noun, table = "predicate", old.PREDICATES
+
+    def __init__(self, reading: Reading) -> None:
+        super().__init__(reading, reading.registry.predicates)
+
+    def _provided(self, provider: str) -> Iterable[str]:
+        keys = self.reading.registry.get_algorithm_provider(provider).fit_predicate_keys
+        return self._defaults_of_release(provider, keys)
+
+    def _adds_to(self, earlier: Rule, rule: Rule) -> bool:
+        """From 1.17 the arguments of all entries were merged, whatever their names."""
+        return not self.reading.within(old.CHECKS_NAMES) and earlier.argument != rule.argument
+
+    def _finish(self) -> None:
+        reading = self.reading
+        for name in sorted(self._mandatory()):
+            # As run, an entry that borrows a mandatory name replaces that rule.
+            if not any(r.name == name and (reading.release or not r.argument) for r in self.rules):
+                self.rules.append(Rule(name, self._entry(name), listed=False))
+        for rule in list(self.rules):
+            is_freely_named = rule.argument and rule.name not in _POSITION
+            if rule.name == "PodFitsPorts" and reading.within(old.SKIPS_POD_FITS_PORTS):
+                self._ignore(rule, "only the name PodFitsHostPorts was evaluated")
+            elif is_freely_named and reading.within(old.SKIPS_FREE_NAMES):
+                self._ignore(rule, "only upstream's own names were evaluated")
+        self.rules.sort(key=lambda rule: (_POSITION.get(rule.name, len(_POSITION)), rule.name))
+
+    def _mandatory(self) -> Iterator[str]:
+        release, registry = self.reading.release, self.reading.registry
+        if release is None:
+            yield from registry.mandatory_predicates | {"PodToleratesNodeTaints"}
+        elif release == LEGACY_MODEL:
+            yield from registry.mandatory_predicates
+        else:
+            yield from old.mandatory_predicates(release, registry.feature_gates)
+            yield from registry.mandatory_predicates - self.table.keys()
+
+
+class PriorityList(_RuleList):
+    noun, table = "priority", old.PRIORITIES
+
+    def __init__(self, reading: Reading) -> None:
+        super().__init__(reading, reading.registry.priorities)
+
+    def _provided(self, provider: str) -> Iterable[str]:
+        registered = self.reading.registry.get_algorithm_provider(provider).priority_function_keys
+        keys = self._defaults_of_release(provider, registered)
+        is_from_table = keys is not registered
+        return packing(keys) if is_from_table and provider == old.AUTOSCALER_PROVIDER else keys
+
+    def _default_weight(self, name: str) -> int:
+        if name in self._registered:
+            return self._registered[name].weight
+        return old.default_weight(name, self.reading.release or LEGACY_MODEL)
+
+    def _finish(self) -> None:
+        spreading = [rule for rule in self.rules if rule.name in _SPREADING]
+        if len(spreading) == 2 and self.reading.within(old.CONVERTS_TO_PLUGINS):
+            self._ignore(spreading[0], f"it was taken for {spreading[1].name}, whose weight won")
+        for rule in list(self.rules):
+            is_bare_ratio = (
+                isinstance(rule.argument, RatioArguments) and not rule.argument.resources
+            )
+            if is_bare_ratio and self.reading.within(old.RATIO_NEEDS_RESOURCES):
+                self._ignore(rule, "with no list of resources it gave every node 0")

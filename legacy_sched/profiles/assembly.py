@@ -1,0 +1,226 @@
+"""Putting a profile together: which plugins run at each point, in which order, at what weight."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from attrs import field, frozen
+
+from legacy_sched.config.extenders import ignored_resources
+from legacy_sched.config.modern import (
+    ALL,
+    MULTI_POINT,
+    POINTS,
+    Configuration,
+    PluginEntry,
+    ProfileConfig,
+)
+from legacy_sched.documents.document import Document
+from legacy_sched.documents.errors import ConfigError
+from legacy_sched.documents.findings import Finding, Level, Place, fault
+from legacy_sched.documents.structure import Int32
+from legacy_sched.documents.text import did_you_mean, listing
+from legacy_sched.profiles.plugin_args import ARGS
+from legacy_sched.profiles.reader import Decoded, decode
+from legacy_sched.profiles.user_plugins import user_plugins
+from legacy_sched.releases import targets
+from legacy_sched.releases.release import Release
+from legacy_sched.releases.targets import Target
+
+_FIT = "NodeResourcesFit"
+
+
+@frozen
+class Profile:
+    name: str
+    points: Mapping[str, tuple[str, ...]]
+    weights: Mapping[str, int]
+    # Structured for a built-in plugin, with its defaults; as written for any other.
+    args: Mapping[str, Any] = field(repr=False)
+    # Plugins that nobody has registered, and that were let through on request.
+    unknown: tuple[str, ...]
+    config: ProfileConfig = field(repr=False)
+    document: Document = field(repr=False)
+
+    def runs(self, plugin: str, point: str) -> bool:
+        return plugin in self.points[point]
+
+    def to_dict(self) -> dict[str, Any]:
+        plugins = {point: list(names) for point, names in self.points.items() if names}
+        return {"schedulerName": self.name, "plugins": plugins, "weights": dict(self.weights)}
+
+
+@frozen
+class Loaded:
+    config: Configuration
+    target: Target
+    profiles: tuple[Profile, ...]
+    document: Document
+    findings: tuple[Finding, ...]
+
+
+def load(document: Document, release: Release, skip_unknown: bool = False) -> Loaded:
+    """Raises ConfigError with every fault that would keep this release from starting."""
+    decoded = decode(document, release)
+    builders = [_Builder(decoded, n, skip_unknown) for n in range(len(decoded.config.profiles))]
+    profiles = tuple(builder.build() for builder in builders)
+    findings = [*decoded.faults, *(found for builder in builders for found in builder.findings)]
+    findings += _queue_faults(profiles, document.place("profiles"))
+    findings = list(dict.fromkeys(findings))
+    if faults := [finding for finding in findings if finding.level is Level.ERROR]:
+        # A value of the wrong type is left at its default, which is no fault of the user's.
+        unread = {one.place for one in faults if one.code == "wrong-type"}
+        raise ConfigError(*(f for f in faults if f.code == "wrong-type" or f.place not in unread))
+    return Loaded(decoded.config, decoded.target, profiles, document, tuple(findings))
+
+
+def _queue_faults(profiles: tuple[Profile, ...], place: Place) -> Iterator[Finding]:
+    """All profiles share one queue, so they must even write its plugin and args alike."""
+
+    def sorting(profile: Profile) -> object:
+        sorters = profile.points["queueSort"]
+        return sorters, profile.config.at("queueSort"), [profile.args.get(one) for one in sorters]
+
+    if any(sorting(profile) != sorting(profiles[0]) for profile in profiles):
+        cause = "the profiles differ in how they sort their one queue"
+        next_step = "Give them all the same queueSort entry, and its plugin the same args."
+        yield fault("bad-plugins", place, cause, next_step)
+
+
+class _Builder:
+    def __init__(self, decoded: Decoded, number: int, skip_unknown: bool) -> None:
+        self._decoded, self._skip_unknown = decoded, skip_unknown
+        self._target, self._args = decoded.target, decoded.args[number]
+        self._config = decoded.config.profiles[number]
+        self._part = decoded.document.at("profiles", number)
+        self._known = self._target.points | {n: p.points for n, p in user_plugins.items()}
+        # Where each name last stands in multiPoint.
+        self._last = {one.name: n for n, one in enumerate(self._config.at(MULTI_POINT).enabled)}
+        self._unknown: dict[str, None] = {}
+        self.findings: list[Finding] = []
+
+    def build(self) -> Profile:
+        multi_point = self._multi_point()
+        points = {point: tuple(self._expand(point, multi_point)) for point in POINTS}
+        weights = self._weights(multi_point, points["score"])
+        made = {name for names in points.values() for name in names}
+        made |= {entry.name for entry in multi_point if self._target.has_multi_point}
+        self._check_needs(points)
+        self._check_fit_args(is_made=_FIT in made)
+        args = {entry.name: entry.args for entry in self._config.plugin_config}
+        args |= {name: cls() for name, cls in ARGS.items()}
+        args |= {name: read for name, (read, _) in self._args.items()}
+        scoring = {name: weights[name] for name in points["score"]}
+        name = self._config.scheduler_name or ""
+        return Profile(name, points, scoring, args, tuple(self._unknown), self._config, self._part)
+
+    def _weights(self, multi_point: list[PluginEntry], scorers: tuple[str, ...]) -> dict[str, int]:
+        weights: dict[str, int] = {}
+        scoring = {*scorers, *(name for name, at in self._known.items() if "score" in at)}
+        total = 0
+        for entry in (*self._config.at("score").enabled, *multi_point):
+            if entry.name in scoring and entry.name not in weights:
+                # Upstream's test for overflow itself overflows once the running sum is negative.
+                if total < 0:
+                    cause = "a negative weight makes the scheduler fear that scores overflow"
+                    self._fault("bad-weight", self._place(), cause, "Make it positive.")
+                weights[entry.name] = entry.weight or 1
+                total += weights[entry.name]
+        return weights
+
+    def _multi_point(self) -> list[PluginEntry]:
+        """An entry that names a surviving default takes its place, and resets its weight."""
+        own, weights = self._config.at(MULTI_POINT), self._target.default_weights
+        merged = [
+            PluginEntry(name, Int32(weights.get(name, 0)))
+            for name in self._target.defaults
+            if not own.disables(name)
+        ]
+        last = self._last
+        in_place = {last[entry.name] for entry in merged if entry.name in last}
+        merged = [own.enabled[last[one.name]] if one.name in last else one for one in merged]
+        return merged + [entry for n, entry in enumerate(own.enabled) if n not in in_place]
+
+    def _expand(self, point: str, multi_point: list[PluginEntry]) -> list[str]:
+        own = self._config.at(point)
+        named = list(dict.fromkeys(self._enabled(point)))
+        if own.disables(ALL):
+            return named
+        inherited: dict[str, None] = {}
+        for entry in multi_point:
+            name = entry.name
+            if name not in self._known:
+                self._not_found(name, self._place(MULTI_POINT, "enabled", self._last[name]))
+            elif self._inherits(entry, point) and not own.disables(name):
+                if name in inherited and name not in named:
+                    self._twice(name, self._place(MULTI_POINT, "enabled", self._last[name]))
+                inherited[name] = None
+        return list(dict.fromkeys([*(n for n in named if n in inherited), *inherited, *named]))
+
+    def _inherits(self, entry: PluginEntry, point: str) -> bool:
+        # Before multiPoint the defaults were a list for each point, and not every scorer was on.
+        unlisted = point == "score" and not self._target.has_multi_point and entry.weight == 0
+        return point in self._known[entry.name] and not unlisted
+
+    def _enabled(self, point: str) -> Iterator[str]:
+        seen = set()
+        for number, entry in enumerate(self._config.at(point).enabled):
+            name, place = entry.name, self._place(point, "enabled", number)
+            if name in seen:
+                self._twice(name, place)
+            elif name not in self._known:
+                self._not_found(name, place)
+            elif point not in self._known[name] and self._target.release.minor >= 22:
+                cause = f"{name} does not run at {point} in {self._target.release}"
+                next_step = f"Its points are {listing(self._known[name])}."
+                self._fault("wrong-point", place, cause, next_step, name)
+            seen.add(name)
+            yield name
+
+    def _check_needs(self, points: Mapping[str, tuple[str, ...]]) -> None:
+        # An unknown plugin under multiPoint may be the one that sorts or binds.
+        may_be_met = any(name in self._unknown for name in self._last)
+        sorters = len(points["queueSort"])
+        if sorters > 1 or not (sorters or may_be_met):
+            cause = f"exactly one queueSort plugin is needed, and there are {sorters}"
+            next_step = "Enable PrioritySort, or disable it beside your own."
+            self._fault("bad-plugins", self._place(), cause, next_step)
+        if not (points["bind"] or may_be_met):
+            cause = "there is no bind plugin"
+            self._fault("bad-plugins", self._place(), cause, "Enable DefaultBinder.")
+
+    def _check_fit_args(self, is_made: bool) -> None:
+        if _FIT in self._args:
+            args, part = self._args[_FIT]
+            self.findings += args.faults(part) if is_made else ()
+        elif not is_made and ignored_resources(self._decoded.config.extenders):
+            cause = f"an extender's ignoredByScheduler needs args for {_FIT} in every profile"
+            next_step = f"Add a pluginConfig entry for {_FIT}, or enable it."
+            self._fault("bad-plugins", self._place(), cause, next_step)
+
+    def _not_found(self, name: str, place: Place) -> None:
+        if name in targets.PLUGINS:
+            cause = f"{self._target.release} has no plugin {name} in {self._target.version}"
+            next_step = "Run `legacy-sched translate` on this file."
+            self._fault("unknown-plugin", place, cause, next_step, name)
+        elif name in self._unknown:
+            return
+        elif self._skip_unknown:
+            cause = f"{name} is not a plugin of kube-scheduler, so it is neither checked nor run"
+            advice = "Only a scheduler image that is built with it will start."
+            warning = Finding("unknown-plugin", Level.WARNING, name, cause, advice, place)
+            self.findings.append(warning)
+            self._unknown[name] = None
+        else:
+            cause, hint = f'the plugin "{name}" does not exist', did_you_mean(name, self._known)
+            next_step = "If it is your own, load it with --plugin, or use --skip-unknown."
+            self._fault("unknown-plugin", place, cause, hint + next_step, name)
+            self._unknown[name] = None
+
+    def _twice(self, name: str, place: Place) -> None:
+        self._fault("repeated-plugin", place, f"{name} is enabled twice", "Keep one entry.", name)
+
+    def _place(self, *steps: str | int) -> Place:
+        return self._part.place("plugins", *steps)
+
+    def _fault(self, code: str, place: Place, cause: str, next_step: str, name: str = "") -> None:
+        self.findings.append(fault(code, place, cause, next_step, name))

@@ -1,0 +1,250 @@
+"""The args of the built-in plugins, and what the scheduler refuses in them."""
+
+from collections.abc import Hashable, Iterable, Iterator
+
+from attrs import frozen
+
+from legacy_sched.config.durations import Duration
+from legacy_sched.config.names import QUALIFIED_NAME_ADVICE, qualified_name_complaints
+from legacy_sched.config.policy import ResourceWeight, ShapePoint
+from legacy_sched.config.validation import shape_faults
+from legacy_sched.documents.document import Document
+from legacy_sched.documents.findings import Finding, Place, fault
+from legacy_sched.documents.schema import key, unknown_keys
+from legacy_sched.documents.structure import Int32, salvage
+from legacy_sched.documents.text import did_you_mean, listing
+from legacy_sched.objects.selectors import (
+    NodeAffinity,
+    NodeSelectorTerm,
+    SpreadConstraint,
+    field_fault,
+)
+
+LEAST, MOST, RATIO = "LeastAllocated", "MostAllocated", "RequestedToCapacityRatio"
+CPU_AND_MEMORY = (ResourceWeight("cpu", 1), ResourceWeight("memory", 1))
+SCHEDULE_ANYWAY, DO_NOT_SCHEDULE = "ScheduleAnyway", "DoNotSchedule"
+
+Faults = Iterator[Finding]
+
+
+def bad_value(place: Place, cause: str, next_step: str) -> Finding:
+    return fault("bad-value", place, cause, next_step)
+
+
+def in_range(
+    part: Document, key: str, value: int | None, least: int, most: int | None = None
+) -> Faults:
+    if value is not None and (value < least or (most is not None and value > most)):
+        allowed = f"of {least} or more" if most is None else f"from {least} to {most}"
+        yield bad_value(part.place(key), f"{value} is out of range", f"Write a number {allowed}.")
+
+
+def one_of(part: Document, key: str, value: str, *choices: str) -> Faults:
+    if value not in choices:
+        next_step = did_you_mean(value, choices) + f"The choices are {listing(choices)}."
+        yield bad_value(part.place(key), f'"{value}" is not supported', next_step)
+
+
+def repeats(items: Iterable[Hashable]) -> set[int]:
+    """The positions of the items that an earlier one equals."""
+    first: dict[Hashable, int] = {}
+    return {n for n, item in enumerate(items) if first.setdefault(item, n) != n}
+
+
+def label_name(place: Place, name: str) -> Faults:
+    if qualified_name_complaints(name):
+        yield bad_value(place, f'"{name}" is not a valid name', QUALIFIED_NAME_ADVICE)
+
+
+def unknown_key_faults(part: Document, cls: type) -> Faults:
+    for unknown in unknown_keys(part, cls):
+        cause, likely = "the scheduler refuses this unknown field", unknown.likely
+        next_step = f"Did you mean {likely}? Otherwise remove it." if likely else "Remove it."
+        yield fault("unknown-field", unknown.place, cause, next_step)
+
+
+@frozen
+class Args:
+    kind: str = ""
+    api_version: str = ""
+
+    def faults(self, part: Document) -> Faults:
+        return iter(())
+
+
+@frozen
+class DefaultPreemptionArgs(Args):
+    min_candidate_nodes_percentage: Int32 = Int32(10)
+    min_candidate_nodes_absolute: Int32 = Int32(100)
+
+    def faults(self, part: Document) -> Faults:
+        percentage = self.min_candidate_nodes_percentage
+        absolute = self.min_candidate_nodes_absolute
+        yield from in_range(part, "minCandidateNodesPercentage", percentage, 0, 100)
+        yield from in_range(part, "minCandidateNodesAbsolute", absolute, 0)
+        if percentage == absolute == 0:
+            cause = "minCandidateNodesPercentage and minCandidateNodesAbsolute are both 0"
+            yield bad_value(part.place(), cause, "Raise one of them.")
+
+
+@frozen
+class InterPodAffinityArgs(Args):
+    hard_pod_affinity_weight: Int32 = Int32(1)
+    ignore_preferred_terms_of_existing_pods: bool = False
+
+    def faults(self, part: Document) -> Faults:
+        return in_range(part, "hardPodAffinityWeight", self.hard_pod_affinity_weight, 0, 100)
+
+
+@frozen
+class VolumeBindingArgs(Args):
+    bind_timeout_seconds: int = 600
+    shape: tuple[ShapePoint, ...] | None = None
+
+    def faults(self, part: Document) -> Faults:
+        yield from in_range(part, "bindTimeoutSeconds", self.bind_timeout_seconds, 0)
+        if self.shape is not None:
+            cause = "a shape is refused while storage capacity scoring is off, as it is by default"
+            yield bad_value(part.place("shape"), cause, "Remove it.")
+
+
+@frozen
+class DynamicResourcesArgs(Args):
+    filter_timeout: Duration = Duration()
+
+    def faults(self, part: Document) -> Faults:
+        return in_range(part, "filterTimeout", self.filter_timeout.nanoseconds, 0)
+
+
+@frozen
+class NodeResourcesBalancedAllocationArgs(Args):
+    resources: tuple[ResourceWeight, ...] = ()
+
+    def faults(self, part: Document) -> Faults:
+        repeated = repeats(resource.name for resource in self.resources)
+        for n, resource in enumerate(self.resources):
+            entry, name = part.at("resources", n), resource.name
+            yield from in_range(entry, "weight", resource.weight or 1, 1, 1)
+            if n in repeated:
+                yield bad_value(entry.place("name"), f"{name} is listed twice", "Keep one.")
+
+
+@frozen
+class PodTopologySpreadArgs(Args):
+    defaulting_type: str = ""
+    default_constraints: tuple[SpreadConstraint, ...] = ()
+
+    def faults(self, part: Document) -> Faults:
+        defaulting = self.defaulting_type or "System"
+        yield from one_of(part, "defaultingType", defaulting, "System", "List")
+        if defaulting == "System" and self.default_constraints:
+            cause = "defaultConstraints are refused unless defaultingType is List"
+            yield bad_value(part.place("defaultingType"), cause, "Write defaultingType: List.")
+        repeated = repeats((c.topology_key, c.when_unsatisfiable) for c in self.default_constraints)
+        for n, one in enumerate(self.default_constraints):
+            entry, action = part.at("defaultConstraints", n), one.when_unsatisfiable
+            yield from in_range(entry, "maxSkew", one.max_skew, 1)
+            yield from label_name(entry.place("topologyKey"), one.topology_key)
+            yield from one_of(entry, "whenUnsatisfiable", action, DO_NOT_SCHEDULE, SCHEDULE_ANYWAY)
+            if one.label_selector is not None:
+                cause = "a default constraint takes its selector from each pod's Services and owner"
+                yield bad_value(entry.place("labelSelector"), cause, "Remove the selector.")
+            if n in repeated:
+                yield bad_value(entry.place(), "this key and action are listed twice", "Keep one.")
+
+
+@frozen
+class NodeAffinityArgs(Args):
+    added_affinity: NodeAffinity = NodeAffinity()
+
+    def faults(self, part: Document) -> Faults:
+        added, tail = self.added_affinity, "DuringSchedulingIgnoredDuringExecution"
+        required = part.at("addedAffinity", f"required{tail}", "nodeSelectorTerms")
+        preferred = part.at("addedAffinity", f"preferred{tail}")
+        for n, term in enumerate(added.required.terms if added.required else ()):
+            yield from _term_faults(term, required.at(n))
+        for n, one in enumerate(added.preferred):
+            if one.weight:
+                yield from _term_faults(one.preference, preferred.at(n, "preference"))
+
+
+def _term_faults(term: NodeSelectorTerm, part: Document) -> Faults:
+    next_step = "In and NotIn take values, Exists and DoesNotExist none, Gt and Lt one integer."
+    for n, expression in enumerate(term.match_expressions):
+        yield from label_name(part.place("matchExpressions", n, "key"), expression.key)
+        if expression.fault:
+            yield bad_value(part.place("matchExpressions", n), expression.fault, next_step)
+    for n, field in enumerate(term.match_fields):
+        if cause := field_fault(field):
+            yield bad_value(part.place("matchFields", n), cause, "Use In or NotIn, with one value.")
+
+
+@frozen
+class RatioParameters:
+    shape: tuple[ShapePoint, ...] = ()
+
+
+@frozen
+class ScoringStrategy:
+    type: str = ""
+    resources: tuple[ResourceWeight, ...] = ()
+    ratio: RatioParameters | None = key("requestedToCapacityRatio", None)
+
+    @property
+    def weights(self) -> tuple[ResourceWeight, ...]:
+        return tuple(
+            ResourceWeight(r.name, r.weight or 1) for r in self.resources or CPU_AND_MEMORY
+        )
+
+
+@frozen
+class NodeResourcesFitArgs(Args):
+    ignored_resources: tuple[str, ...] = ()
+    ignored_resource_groups: tuple[str, ...] = ()
+    scoring_strategy: ScoringStrategy = ScoringStrategy(LEAST)
+
+    def faults(self, part: Document) -> Faults:
+        for n, name in enumerate(self.ignored_resources):
+            yield from label_name(part.place("ignoredResources", n), name)
+        for n, name in enumerate(self.ignored_resource_groups):
+            place = part.place("ignoredResourceGroups", n)
+            if "/" in name:
+                yield bad_value(place, f'"{name}" is not a group', "Write what is before the /.")
+            else:
+                yield from label_name(place, name)
+        strategy, part = self.scoring_strategy, part.at("scoringStrategy")
+        yield from one_of(part, "type", strategy.type, LEAST, MOST, RATIO)
+        for n, resource in enumerate(strategy.resources):
+            yield from in_range(part.at("resources", n), "weight", resource.weight or 1, 1, 100)
+        if strategy.ratio is not None:
+            yield from shape_faults(
+                strategy.ratio.shape, part.at("requestedToCapacityRatio", "shape")
+            )
+        elif strategy.type == RATIO:
+            cause = "this strategy with no shape crashes the scheduler with a nil pointer"
+            yield bad_value(part.place(), cause, "Add requestedToCapacityRatio.shape.")
+
+
+ARGS: dict[str, type[Args]] = {
+    cls.__name__.removesuffix("Args"): cls
+    for cls in (
+        DefaultPreemptionArgs,
+        DynamicResourcesArgs,
+        InterPodAffinityArgs,
+        NodeAffinityArgs,
+        NodeResourcesBalancedAllocationArgs,
+        NodeResourcesFitArgs,
+        PodTopologySpreadArgs,
+        VolumeBindingArgs,
+    )
+}
+
+
+def read_args(plugin: str, part: Document, api_version: str) -> tuple[Args, list[Finding]]:
+    """The args of a built-in plugin, with the faults of decoding them."""
+    cls = ARGS[plugin]
+    args, faults = salvage(part, cls)
+    faults += unknown_key_faults(part, cls)
+    faults += one_of(part, "kind", args.kind or cls.__name__, cls.__name__)
+    faults += one_of(part, "apiVersion", args.api_version or api_version, api_version)
+    return args, faults

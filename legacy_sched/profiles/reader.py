@@ -1,0 +1,227 @@
+"""A document to a Configuration, held to what one release decodes and validates."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from attrs import evolve, frozen
+
+from legacy_sched.config.modern import (
+    KIND,
+    MULTI_POINT,
+    POINTS,
+    Configuration,
+    LeaderElection,
+    ProfileConfig,
+)
+from legacy_sched.config.validation import extender_faults
+from legacy_sched.documents.document import Document, as_document
+from legacy_sched.documents.errors import ConfigError, InputError
+from legacy_sched.documents.findings import Finding, Place, fault
+from legacy_sched.documents.sources import FilePath
+from legacy_sched.documents.structure import salvage, unstructure
+from legacy_sched.documents.text import did_you_mean, listing
+from legacy_sched.objects.base import DEFAULT_SCHEDULER
+from legacy_sched.profiles.plugin_args import (
+    ARGS,
+    Args,
+    Faults,
+    bad_value,
+    in_range,
+    one_of,
+    read_args,
+    repeats,
+    unknown_key_faults,
+)
+from legacy_sched.releases import targets
+from legacy_sched.releases.release import Release, Span
+from legacy_sched.releases.targets import GROUP, Target
+
+ConfigLike = Configuration | Document | FilePath | Mapping[str, Any]
+
+INITIAL_BACKOFF, MAX_BACKOFF = 1, 10
+# Of leader election, with their defaults in seconds.
+_PERIODS = {"leaseDuration": 15, "renewDeadline": 10, "retryPeriod": 2}
+_TRANSLATE = "Run `legacy-sched translate` on this file."
+
+
+@frozen
+class Decoded:
+    """A configuration whose fields are all in order. Its plugins have yet to be put together."""
+
+    config: Configuration
+    target: Target
+    document: Document
+    # For each profile, the args of built-in plugins by name, and where they stand.
+    args: tuple[Mapping[str, tuple[Args, Document]], ...]
+    faults: tuple[Finding, ...]
+
+
+def as_config_document(given: ConfigLike | None) -> Document:
+    """None stands for the defaults."""
+    if given is None or isinstance(given, Configuration):
+        header = {"apiVersion": targets.MODEL.api_version, "kind": KIND}
+        return Document(header | unstructure(given or Configuration()))
+    try:
+        return as_document(given, f"one {KIND}")
+    except InputError as error:
+        raise ConfigError(*error.findings) from None
+
+
+def version_of(document: Document) -> str:
+    given = document.at("apiVersion").value
+    return given.removeprefix(f"{GROUP}/") if isinstance(given, str) else "(none)"
+
+
+def decode(document: Document, release: Release) -> Decoded:
+    """Raises ConfigError if the release does not read this kind or API version at all."""
+    document.check_size()
+    target = _target_of(document, release)
+    config, faults = salvage(document, Configuration)
+    config = evolve(config, profiles=_named(config.profiles))
+    faults += _text_faults(document)
+    faults += unknown_key_faults(document, Configuration)
+    faults += _fields_of_other_releases(document, target)
+    faults += _setting_faults(config, document)
+    faults += _election_faults(config.leader_election, document.at("leaderElection"), release)
+    faults += extender_faults(config.extenders, document.at("extenders"))
+    faults += _name_faults(config.profiles, document.at("profiles"))
+    all_args = []
+    for number, profile in enumerate(config.profiles):
+        part = document.at("profiles", number)
+        args, args_faults = _args_of(profile, part, target)
+        all_args.append(args)
+        faults += (*_profile_faults(profile, part, target), *args_faults)
+    return Decoded(config, target, document, tuple(all_args), tuple(faults))
+
+
+def _target_of(document: Document, release: Release) -> Target:
+    kind, version = document.at("kind").value, version_of(document)
+    if kind != KIND:
+        cause = f"this is not a {KIND}"
+        next_step = _TRANSLATE if kind == "Policy" else f"Write kind: {KIND}."
+        raise ConfigError(fault("wrong-kind", document.place("kind"), cause, next_step))
+    loadable = [f"{GROUP}/{one}" for one in targets.versions_of(release)]
+    if document.at("apiVersion").value not in loadable:
+        cause = f"{release} does not load the apiVersion {version}, only {listing(loadable)}"
+        is_old = version in targets.API_VERSIONS or version.endswith("v1alpha1")
+        place, next_step = document.place("apiVersion"), _TRANSLATE if is_old else "Write that."
+        raise ConfigError(fault("wrong-api-version", place, cause, next_step))
+    return Target(release, version)
+
+
+def _args_of(
+    profile: ProfileConfig, part: Document, target: Target
+) -> tuple[dict[str, tuple[Args, Document]], list[Finding]]:
+    args, faults = {}, []
+    for position, entry in enumerate(profile.plugin_config):
+        if entry.name in ARGS and entry.name in target.points:
+            given = part.at("pluginConfig", position, "args")
+            read, undecodable = read_args(entry.name, given, target.api_version)
+            args[entry.name] = read, given
+            faults += undecodable
+            # NodeResourcesFit checks its own args, and so only if it is enabled.
+            if not undecodable and entry.name != "NodeResourcesFit":
+                faults += read.faults(given)
+    return args, faults
+
+
+def _named(profiles: tuple[ProfileConfig, ...]) -> tuple[ProfileConfig, ...]:
+    lone = profiles or (ProfileConfig(),)
+    if len(lone) == 1 and lone[0].scheduler_name is None:
+        return (evolve(lone[0], scheduler_name=DEFAULT_SCHEDULER),)
+    return profiles
+
+
+def _unknown_here(place: Place, target: Target) -> Finding:
+    cause = f"{target.release} refuses this field in {target.version}"
+    return fault("unknown-field", place, cause, f"Remove it. {_TRANSLATE}")
+
+
+def _text_faults(document: Document) -> Faults:
+    """What only the text shows, since it leaves no trace in the values."""
+    for place in document.repeated:
+        cause = "the scheduler refuses a repeated key, even one that overrides a << merge"
+        yield fault("repeated-key", place, cause, "Keep one, with all that it should hold.")
+    durations = [(document.at("leaderElection"), key) for key in _PERIODS]
+    durations += ((extender, "httpTimeout") for extender in document.entries("extenders"))
+    for holder, key in durations:
+        if isinstance(holder.value, dict) and holder.value.get(key, "") is None:
+            next_step = "Write a duration, such as 30s, or remove the key."
+            yield fault("wrong-type", holder.place(key), "a duration may not be null", next_step)
+
+
+def _fields_of_other_releases(document: Document, target: Target) -> Faults:
+    for key, (releases, last_version) in targets.FIELDS.items():
+        value = document.at(key).value
+        is_known = target.release in releases and target.is_at_most(last_version)
+        # From 1.23 an address is tolerated only if its port, 0, says that it is not used.
+        serves = key.endswith("Address") and value and not str(value).endswith(":0")
+        if key in document.value and (not is_known or (serves and target.release.minor >= 23)):
+            yield _unknown_here(document.place(key), target)
+
+
+def _setting_faults(config: Configuration, document: Document) -> Faults:
+    percentage, (initial, longest) = config.percentage_of_nodes_to_score, backoff_of(config)
+    yield from in_range(document, "parallelism", config.parallelism, 1)
+    yield from in_range(document, "percentageOfNodesToScore", percentage, 0, 100)
+    yield from in_range(document.at("clientConnection"), "burst", config.client_connection.burst, 0)
+    yield from in_range(document, "podInitialBackoffSeconds", initial, 1)
+    yield from in_range(document, "podMaxBackoffSeconds", longest, initial)
+
+
+def _election_faults(election: LeaderElection, part: Document, release: Release) -> Faults:
+    if election.leader_elect is False:
+        return
+    locks = [lock for lock, releases in targets.RESOURCE_LOCKS.items() if release in releases]
+    yield from one_of(part, "resourceLock", election.resource_lock or "leases", *locks)
+    given = election.lease_duration, election.renew_deadline, election.retry_period
+    lease, renew, retry = (
+        (one.seconds if one else 0) or usual
+        for one, usual in zip(given, _PERIODS.values(), strict=True)
+    )
+    # The margin is not validated with the file, but the scheduler stops when it misses it.
+    if not lease > renew > 1.2 * retry > 0:
+        cause = "the periods of leader election do not fit together"
+        next_step = "Make leaseDuration above renewDeadline, and that above 1.2 times retryPeriod."
+        yield bad_value(part.place(), cause, next_step)
+
+
+def backoff_of(config: Configuration) -> tuple[int, int]:
+    initial, longest = config.pod_initial_backoff_seconds, config.pod_max_backoff_seconds
+    return (
+        INITIAL_BACKOFF if initial is None else initial,
+        MAX_BACKOFF if longest is None else longest,
+    )
+
+
+def _name_faults(profiles: tuple[ProfileConfig, ...], listed: Document) -> Faults:
+    names = [profile.scheduler_name or "" for profile in profiles]
+    repeated = repeats(names)
+    for number, name in enumerate(names):
+        if not name or number in repeated:
+            cause = f'two profiles are named "{name}"' if name else "this profile has no name"
+            place = listed.place(number, "schedulerName")
+            yield bad_value(place, cause, "Give each profile a name of its own.")
+
+
+def _profile_faults(profile: ProfileConfig, part: Document, target: Target) -> Faults:
+    percentage = profile.percentage_of_nodes_to_score
+    yield from in_range(part, "percentageOfNodesToScore", percentage, 0, 100)
+    if percentage is not None and target.release not in targets.PERCENTAGE_PER_PROFILE:
+        yield _unknown_here(part.place("percentageOfNodesToScore"), target)
+    for point in profile.plugins:
+        place = part.place("plugins", point)
+        if point not in (*POINTS, MULTI_POINT, *targets.POINTS_IN):
+            next_step = did_you_mean(point, (*POINTS, MULTI_POINT)) + "Mend it or remove it."
+            yield fault("unknown-field", place, "there is no such extension point", next_step)
+        elif target.release not in targets.POINTS_IN.get(point, Span()):
+            yield _unknown_here(place, target)
+    names = [entry.name for entry in profile.plugin_config]
+    repeated, refused = repeats(names), targets.refused_in_plugin_config(target)
+    for position, name in enumerate(names):
+        place = part.place("pluginConfig", position)
+        if position in repeated:
+            yield bad_value(place, f"{name} has args twice", "Merge the two entries.")
+        if name in refused:
+            cause = f"{target.release} refuses args for {name}, which it no longer has"
+            yield fault("unknown-plugin", place, cause, f"Remove the entry. {_TRANSLATE}", name)

@@ -1,0 +1,1 @@
+"""What each release accepts and how it behaves, as data."""

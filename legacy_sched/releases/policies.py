@@ -1,0 +1,220 @@
+"""What each release up to 1.22 made of a Policy: its names, its defaults and its habits."""
+
+from collections.abc import Mapping
+
+from attrs import frozen
+
+from legacy_sched.releases.release import LEGACY_MODEL, Release, Span
+
+Gates = Mapping[str, bool]
+
+MAX_PRIORITY = 10
+DEFAULT_PROVIDER, AUTOSCALER_PROVIDER = "DefaultProvider", "ClusterAutoscalerProvider"
+STOCK_PROVIDERS = (DEFAULT_PROVIDER, AUTOSCALER_PROVIDER)
+
+
+@frozen
+class Gate:
+    """Releases that know a name only while a feature gate has this value."""
+
+    name: str
+    value: bool
+    releases: Span
+
+
+@frozen
+class Name:
+    meaning: str
+    known: Span | None
+    default: Span | None = None
+    gate: Gate | None = None
+
+    def is_known(self, release: Release, gates: Gates) -> bool:
+        return self._gated_in(release, gates) or (self.known is not None and release in self.known)
+
+    def is_default(self, release: Release, gates: Gates) -> bool:
+        return self._gated_in(release, gates) or (
+            self.default is not None and release in self.default
+        )
+
+    @property
+    def is_modelled(self) -> bool:
+        """Whether v1.13 has it, under any feature gates."""
+        gates = {self.gate.name: self.gate.value} if self.gate else {}
+        return self.is_known(LEGACY_MODEL, gates)
+
+    @property
+    def releases(self) -> str:
+        gate = self.gate
+        gated = gate and f"{gate.releases} with {gate.name}={str(gate.value).lower()}"
+        return ", and ".join(str(part) for part in (self.known, gated) if part)
+
+    def _gated_in(self, release: Release, gates: Gates) -> bool:
+        gate = self.gate
+        return gate is not None and release in gate.releases and gates.get(gate.name) == gate.value
+
+
+def _since(first: int, meaning: str, default: tuple[int, int] | bool = True) -> Name:
+    known = Span(first, 22)
+    return Name(meaning, known, known if default is True else Span(*default) if default else None)
+
+
+def _condition(first: int, meaning: str) -> Name:
+    until_taints = Span(first, 11)
+    return Name(
+        meaning, until_taints, until_taints, Gate("TaintNodesByCondition", False, Span(12, 16))
+    )
+
+
+def _even_spread(meaning: str) -> Name:
+    return Name(meaning, Span(18, 22), Span(18, 22), Gate("EvenPodsSpread", True, Span(16, 17)))
+
+
+PREDICATES: dict[str, Name] = {
+    "CheckNodeCondition": _condition(
+        8, "The node is ready, has disk and network, and is not cordoned"
+    ),
+    "CheckNodeUnschedulable": _since(13, "The node is not cordoned, or the pod tolerates that"),
+    "GeneralPredicates": _since(
+        3, "HostName, PodFitsHostPorts, MatchNodeSelector and PodFitsResources"
+    ),
+    "HostName": _since(0, "The node is the one that spec.nodeName names, if any", (0, 2)),
+    "PodFitsHostPorts": _since(1, "The pod's host ports are free", (2, 2)),
+    "PodFitsPorts": _since(0, "The old name of PodFitsHostPorts", (0, 1)),
+    "MatchNodeSelector": _since(
+        0, "The node meets nodeSelector and required node affinity", (0, 2)
+    ),
+    "PodFitsResources": _since(0, "The node has room for the pod's requests", (0, 2)),
+    "NoDiskConflict": _since(0, "No pod on the node holds one of the pod's inline disks"),
+    "PodToleratesNodeTaints": _since(3, "The pod tolerates the NoSchedule and NoExecute taints"),
+    "MaxEBSVolumeCount": _since(2, "The node can attach the pod's AWS EBS volumes"),
+    "MaxGCEPDVolumeCount": _since(2, "The node can attach the pod's GCE persistent disks"),
+    "MaxCSIVolumeCountPred": _since(12, "The node can attach the pod's CSI volumes"),
+    "MaxAzureDiskVolumeCount": _since(6, "The node can attach the pod's Azure disks"),
+    "MaxCinderVolumeCount": _since(14, "The node can attach the pod's Cinder volumes", False),
+    "CheckVolumeBinding": _since(
+        9, "The pod's claims are bound, or can be, within the node's reach"
+    ),
+    "NoVolumeNodeConflict": Name(
+        "The node can reach the pod's local volumes", Span(7, 8), Span(7, 8)
+    ),
+    "NoVolumeZoneConflict": _since(2, "The node is in the zone of the pod's volumes"),
+    "CheckNodeMemoryPressure": _condition(3, "A best-effort pod avoids a node short of memory"),
+    "CheckNodePIDPressure": _condition(11, "The node is not short of process ids"),
+    "CheckNodeDiskPressure": _condition(4, "The node is not short of disk"),
+    "EvenPodsSpread": _even_spread("The pod's DoNotSchedule spread constraints hold"),
+    "MatchInterPodAffinity": _since(3, "Required pod affinity and anti-affinity hold", (4, 22)),
+}
+
+# v1.13 walks this list and no other, so a key that is not in it is never evaluated.
+ORDER = (
+    "CheckNodeCondition",
+    "CheckNodeUnschedulable",
+    "GeneralPredicates",
+    "HostName",
+    "PodFitsHostPorts",
+    "MatchNodeSelector",
+    "PodFitsResources",
+    "NoDiskConflict",
+    "PodToleratesNodeTaints",
+    "PodToleratesNodeNoExecuteTaints",
+    "CheckNodeLabelPresence",
+    "CheckServiceAffinity",
+    "MaxEBSVolumeCount",
+    "MaxGCEPDVolumeCount",
+    "MaxCSIVolumeCountPred",
+    "MaxAzureDiskVolumeCount",
+    "CheckVolumeBinding",
+    "NoVolumeZoneConflict",
+    "CheckNodeMemoryPressure",
+    "CheckNodePIDPressure",
+    "CheckNodeDiskPressure",
+    "MatchInterPodAffinity",
+)
+
+PRIORITIES: dict[str, Name] = {
+    "BalancedResourceAllocation": _since(0, "Prefers nodes where cpu and memory are equally used"),
+    "EqualPriority": _since(0, "Gives every node the same score", False),
+    "EvenPodsSpreadPriority": _even_spread("Prefers nodes that suit ScheduleAnyway constraints"),
+    "ImageLocalityPriority": _since(2, "Prefers nodes that have the pod's images", (12, 22)),
+    "InterPodAffinityPriority": _since(
+        3, "Follows preferred pod affinity and anti-affinity", (4, 22)
+    ),
+    "LeastRequestedPriority": _since(0, "Prefers empty nodes"),
+    "MostRequestedPriority": _since(4, "Prefers full nodes, and so packs pods", False),
+    "NodeAffinityPriority": _since(2, "Follows preferred node affinity"),
+    "NodePreferAvoidPodsPriority": _since(4, "Avoids nodes annotated against the pod's controller"),
+    "RequestedToCapacityRatioPriority": Name("Scores how full a node is, on a curve", Span(11, 17)),
+    "ResourceLimitsPriority": Name(
+        "Prefers nodes large enough for the pod's limits",
+        known=None,
+        gate=Gate("ResourceLimitsPriorityFunction", True, Span(10, 18)),
+    ),
+    "SelectorSpreadPriority": _since(
+        1, "Spreads the pods of a Service or controller over nodes and zones"
+    ),
+    "ServiceSpreadingPriority": _since(0, "The old name of SelectorSpreadPriority", (0, 0)),
+    "TaintTolerationPriority": _since(3, "Avoids PreferNoSchedule taints that are not tolerated"),
+}
+
+ARGUMENTS: dict[str, Name] = {
+    "labelsPresence": _since(0, "The node has all of these labels, or none of them", False),
+    "serviceAffinity": _since(0, "A Service's pods share the values of these node labels", False),
+    "labelPreference": _since(0, "Prefers nodes that have this label, or that lack it", False),
+    "serviceAntiAffinity": _since(0, "Spreads a Service's pods over the values of a label", False),
+    "requestedToCapacityRatioArguments": _since(
+        11, "Scores how full a node is, on your curve", False
+    ),
+}
+
+# Names of Go functions and of plugins, which documents printed as if a Policy could use them.
+MISTAKEN_NAMES = {
+    "PodFitsHost": "HostName",
+    "PodMatchNodeSelector": "MatchNodeSelector",
+    "PodSelectorMatches": "MatchNodeSelector",
+    "InterPodAffinityMatches": "MatchInterPodAffinity",
+    "PodToleratesNodeNoExecuteTaints": "PodToleratesNodeTaints",
+    "BalancedResourceAllocationPriority": "BalancedResourceAllocation",
+    "CalculateSpreadPriority": "SelectorSpreadPriority",
+}
+
+# Names share so many words that a looser likeness takes a fork's own rule for a misspelling.
+LIKENESS_OF_A_SLIP = 0.72
+
+# The keys that releases did not know at first.
+KEYS_SINCE = {
+    "extenders": 2,
+    "nodeCacheCapable": 6,
+    "hardPodAffinitySymmetricWeight": 7,
+    "bindVerb": 7,
+    "alwaysCheckAllPredicates": 10,
+    "managedResources": 10,
+    "ignorable": 11,
+    "preemptVerb": 11,
+    "requestedToCapacityRatioArguments": 11,
+    "resources": 16,
+}
+
+CASE_BLIND = Span(0, 10)
+READS_YAML = Span(14, 22)
+STRICT_DECODING = Span(17, 22)
+ABSENT_MEANS_DEFAULTS = Span(10, 22)
+CHECKS_NAMES = Span(0, 16)
+SKIPS_FREE_NAMES = Span(10, 16)
+SKIPS_POD_FITS_PORTS = Span(10, 17)
+CONVERTS_TO_PLUGINS = Span(18, 22)
+RATIO_NEEDS_RESOURCES = Span(20, 22)
+SCORES_TO_TEN = Span(0, 16)
+
+
+def mandatory_predicates(release: Release, gates: Gates) -> set[str]:
+    """Before 1.8 no predicate was, but nodes not ready or cordoned were never listed."""
+    if release.minor < 12 or PREDICATES["CheckNodeCondition"].is_known(release, gates):
+        return {"CheckNodeCondition"}
+    return {"PodToleratesNodeTaints", *(["CheckNodeUnschedulable"] if release.minor > 12 else [])}
+
+
+def default_weight(priority: str, release: Release) -> int:
+    if priority == "EvenPodsSpreadPriority" and release.minor >= 19:
+        return 2
+    return 10000 if priority == "NodePreferAvoidPodsPriority" else 1

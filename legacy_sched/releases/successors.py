@@ -1,0 +1,145 @@
+"""What each old rule becomes. Translation, `rules` and the rule reference all read these tables."""
+
+from attrs import frozen
+
+from legacy_sched.documents.findings import Level
+from legacy_sched.releases.targets import Target
+
+
+@frozen
+class Successor:
+    """A caveat makes the rule approximated, or lost if there are no plugins."""
+
+    plugins: tuple[str, ...] = ()
+    code: str = "kept"
+    caveat: str = ""
+    advice: str = ""
+
+    @property
+    def level(self) -> Level:
+        if not self.caveat:
+            return Level.KEPT
+        return Level.APPROXIMATED if self.plugins else Level.LOST
+
+    def on(self, target: Target) -> "Successor":
+        """The plugins for the limits of single clouds are the only ones that a target may lack."""
+        return self if target.points.keys() >= set(self.plugins) else _CLOUD_LIMITS
+
+
+def _plain(*plugins: str) -> Successor:
+    return Successor(plugins)
+
+
+_BY_TAINTS = Successor(
+    ("TaintToleration", "NodeUnschedulable"),
+    "condition-by-taint",
+    "node conditions now count only through their taints",
+    "Check pods that tolerate every taint.",
+)
+_CLOUD_LIMITS = Successor(
+    ("NodeVolumeLimits",),
+    "limit-from-csinode",
+    "a node now has a volume limit only if its CSINode gives one",
+    "Check with `kubectl get csinode -o yaml`.",
+)
+_SPREADING = Successor(
+    ("PodTopologySpread",),
+    "spreading-formula",
+    "replicas still spread, by another formula",
+    "Give --cluster to fit it to your nodes' labels.",
+)
+_RESOURCES = _plain("NodeResourcesFit")
+
+PREDICATES = {
+    "CheckNodeCondition": _BY_TAINTS,
+    "CheckNodeUnschedulable": _plain("NodeUnschedulable"),
+    "GeneralPredicates": _plain("NodeResourcesFit", "NodeName", "NodePorts", "NodeAffinity"),
+    "HostName": _plain("NodeName"),
+    "PodFitsHostPorts": _plain("NodePorts"),
+    "PodFitsPorts": _plain("NodePorts"),
+    "MatchNodeSelector": _plain("NodeAffinity"),
+    "PodFitsResources": _RESOURCES,
+    "NoDiskConflict": _plain("VolumeRestrictions"),
+    "PodToleratesNodeTaints": _plain("TaintToleration"),
+    "MaxEBSVolumeCount": _plain("EBSLimits"),
+    "MaxGCEPDVolumeCount": _plain("GCEPDLimits"),
+    "MaxCSIVolumeCountPred": _plain("NodeVolumeLimits"),
+    "MaxAzureDiskVolumeCount": _plain("AzureDiskLimits"),
+    "MaxCinderVolumeCount": _plain("CinderLimits"),
+    "CheckVolumeBinding": _plain("VolumeBinding"),
+    "NoVolumeNodeConflict": _plain("VolumeBinding"),
+    "NoVolumeZoneConflict": _plain("VolumeZone"),
+    "CheckNodeMemoryPressure": _BY_TAINTS,
+    "CheckNodePIDPressure": _BY_TAINTS,
+    "CheckNodeDiskPressure": _BY_TAINTS,
+    "EvenPodsSpread": _plain("PodTopologySpread"),
+    "MatchInterPodAffinity": _plain("InterPodAffinity"),
+}
+
+PRIORITIES = {
+    "BalancedResourceAllocation": _plain("NodeResourcesBalancedAllocation"),
+    "EqualPriority": Successor(),
+    "EvenPodsSpreadPriority": _plain("PodTopologySpread"),
+    "ImageLocalityPriority": _plain("ImageLocality"),
+    "InterPodAffinityPriority": _plain("InterPodAffinity"),
+    "LeastRequestedPriority": _RESOURCES,
+    "MostRequestedPriority": _RESOURCES,
+    "NodeAffinityPriority": _plain("NodeAffinity"),
+    "NodePreferAvoidPodsPriority": Successor(
+        code="no-successor",
+        caveat="nodes' preferAvoidPods annotation is now ignored",
+        advice="Give any node that has it a PreferNoSchedule taint.",
+    ),
+    "RequestedToCapacityRatioPriority": _RESOURCES,
+    "ResourceLimitsPriority": Successor(
+        code="no-successor",
+        caveat="no plugin scores nodes by the pod's limits",
+        advice="Give such pods a preferred node affinity for your large nodes.",
+    ),
+    "SelectorSpreadPriority": _SPREADING,
+    "ServiceSpreadingPriority": _SPREADING,
+    "TaintTolerationPriority": _plain("TaintToleration"),
+}
+
+ARGUMENTS = {
+    "labelsPresence": _plain("NodeAffinity"),
+    "serviceAffinity": Successor(
+        code="no-successor",
+        caveat="no plugin keeps a Service's pods under one value of a label",
+        advice="Give those pods a required podAffinity on their own labels, with that label as "
+        "topologyKey.",
+    ),
+    "labelPreference": Successor(
+        ("NodeAffinity",),
+        "shared-scale",
+        "it becomes an added node affinity, which shares one scale with the pods' own preferences",
+        "Pods with heavy preferences of their own will feel it less.",
+    ),
+    "serviceAntiAffinity": Successor(
+        ("PodTopologySpread",),
+        "default-constraint",
+        "it shares one weight with all spreading, as a default constraint",
+        "Add its key to pods that have constraints of their own.",
+    ),
+    "requestedToCapacityRatioArguments": _RESOURCES,
+}
+
+# What can go wrong once a filter is off.
+WITHOUT_FILTER = {
+    "NodeUnschedulable": "pods can land on cordoned nodes",
+    "NodeName": "spec.nodeName is ignored",
+    "TaintToleration": "pods can land on tainted nodes",
+    "NodeAffinity": "pods miss their nodeSelector and fail",
+    "NodePorts": "pods can fail on a taken host port",
+    "NodeResourcesFit": "pods can go to full nodes and fail",
+    "VolumeRestrictions": "pods can clash over a disk",
+    "EBSLimits": "a node can get too many EBS volumes",
+    "GCEPDLimits": "a node can get too many GCE disks",
+    "AzureDiskLimits": "a node can get too many Azure disks",
+    "NodeVolumeLimits": "a node can get too many volumes",
+    "VolumeBinding": "late-binding claims never bind",
+    "VolumeZone": "pods can miss their volume's zone",
+    "PodTopologySpread": "DoNotSchedule constraints are ignored",
+    "InterPodAffinity": "required (anti-)affinity is ignored",
+    "DynamicResources": "a pod is bound with no device allocated",
+}
