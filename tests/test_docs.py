@@ -16,6 +16,7 @@ from legacy_sched import testing
 from legacy_sched.api.rules import describe_rules
 from legacy_sched.cli.arguments import FLAGS
 from legacy_sched.cli.main import main
+from legacy_sched.documents.codes import Code
 from legacy_sched.objects.base import DUMP_COMMAND
 
 ROOT = Path(__file__).parents[1]
@@ -92,3 +93,13 @@ def test_every_flag_and_public_name_is_in_the_manual():
     assert [name for name in ls.__all__ if f"`{name}" not in manual("library.md")] == []
     assert [name for name in testing.__all__ if f"`{name}" not in manual("testing.md")] == []
     assert DUMP_COMMAND in manual("simulation.md")
+
+
+def test_the_list_of_findings_is_the_table_of_codes():
+    first_cells = re.findall(r"^\| (`[^|]*)\|", manual("findings.md").split("\n## ", 1)[1], re.M)
+    assert set(re.findall(r"`([\w-]+)`", "".join(first_cells))) == set(Code)
+
+
+def test_every_code_is_given_somewhere():
+    source = "".join(path.read_text() for path in (ROOT / "legacy_sched").rglob("*.py"))
+    assert set(re.findall(r"\bCode\.([A-Z_]+)", source)) == {code.name for code in Code}

@@ -6,22 +6,23 @@ from attrs import evolve, field, frozen
 
 from legacy_sched.api.translating import target_release
 from legacy_sched.config.modern import KIND
+from legacy_sched.discovery.config_source import ConfigSource
 from legacy_sched.discovery.found import FoundScheduler
 from legacy_sched.discovery.inventory import Inventory, take_inventory
-from legacy_sched.discovery.pieces import Piece
 from legacy_sched.discovery.selection import Inputs, ReadOptions, as_list, discover
 from legacy_sched.discovery.settings import algorithm_of, settings_of
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document, parse
 from legacy_sched.documents.errors import ConfigError, InputError, PolicyError
-from legacy_sched.documents.findings import Finding, Level, fault
+from legacy_sched.documents.findings import Finding, Level, error_finding
 from legacy_sched.policy.algorithm import Rule
 from legacy_sched.policy.validation import start_up_error
 from legacy_sched.profiles.assembly import load
-from legacy_sched.profiles.lint import find_traps
+from legacy_sched.profiles.lint import lint_config
 from legacy_sched.releases.release import LAST_WITH_POLICY, MODERN_MODEL, Release
-from legacy_sched.translation.translator import in_order, target_notes
+from legacy_sched.translation.translator import sorted_findings, target_notes
 
-_MALFORMED = ("syntax", "truncated")
+_MALFORMED = (Code.SYNTAX, Code.TRUNCATED)
 
 
 @frozen
@@ -73,8 +74,10 @@ def _take_for_a_policy(inventory: Inventory) -> None:
     (source,) = inventory.sources
     if not source.text.strip():
         next_step = "Write the Policy in it."
-        raise PolicyError(fault("syntax", source.place(), "the file is empty", next_step))
-    inventory.policies.append(Piece(next(iter(parse(source)), Document(None, source))))
+        raise PolicyError(
+            error_finding(Code.SYNTAX, source.place(), "the file is empty", next_step)
+        )
+    inventory.policies.append(ConfigSource(next(iter(parse(source)), Document(None, source))))
 
 
 def _check_policy(found: FoundScheduler, skip_unknown: bool) -> Check:
@@ -89,20 +92,20 @@ def _check_policy(found: FoundScheduler, skip_unknown: bool) -> Check:
         "hardPodAffinitySymmetricWeight": algorithm.hard_pod_affinity_weight,
     }
     return Check(
-        None, in_order([*map(_passed_over, algorithm.unknown), *algorithm.findings]), details
+        None, sorted_findings([*map(_passed_over, algorithm.unknown), *algorithm.findings]), details
     )
 
 
 def _not_for_the_target(release: Release) -> Finding:
     cause = f"{release} does not load these inputs at all: the answer is for the old scheduler"
     advice = f"Run `legacy-sched translate --target {release}` on them, and check its output."
-    return Finding("flag-ignored", Level.WARNING, "--target", cause, advice)
+    return Finding(Code.FLAG_IGNORED, Level.WARNING, "--target", cause, advice)
 
 
 def _passed_over(rule: Rule) -> Finding:
     cause = f"{rule.name} is not known, and is passed over"
     advice = "Only your own build starts with it."
-    return Finding("unknown-rule", Level.WARNING, rule.name, cause, advice, rule.place)
+    return Finding(Code.UNKNOWN_RULE, Level.WARNING, rule.name, cause, advice, rule.place)
 
 
 def _check_config(found: FoundScheduler, release: Release, skip_unknown: bool) -> Check:
@@ -111,8 +114,8 @@ def _check_config(found: FoundScheduler, release: Release, skip_unknown: bool) -
         loaded = load(found.config.document, min(release, MODERN_MODEL), skip_unknown)
     except ConfigError as error:
         return _refused_config(error)
-    findings = in_order(
-        [*found.findings, *loaded.findings, *find_traps(loaded), *target_notes(release)]
+    findings = sorted_findings(
+        [*found.findings, *loaded.findings, *lint_config(loaded), *target_notes(release)]
     )
     return Check(None, findings, {"profiles": [profile.to_dict() for profile in loaded.profiles]})
 

@@ -14,16 +14,17 @@ from legacy_sched.comparison import settings
 from legacy_sched.comparison.lockstep import judge_on, queued, run_lockstep
 from legacy_sched.comparison.outcomes import Outcome, Outcomes, outcome_of
 from legacy_sched.comparison.result import Comparison
-from legacy_sched.comparison.totals import Tally
+from legacy_sched.comparison.totals import Totals
 from legacy_sched.config.modern import MULTI_POINT
 from legacy_sched.discovery.found import FoundScheduler
 from legacy_sched.discovery.selection import Inputs, ReadOptions, discover
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.errors import bad_option
 from legacy_sched.documents.findings import Finding, Level
 from legacy_sched.documents.reads import watching_reads
 from legacy_sched.documents.text import counted
-from legacy_sched.profiles.assembly import Loaded, load
+from legacy_sched.profiles.assembly import LoadedConfig, load
 from legacy_sched.releases.release import MODERN_MODEL
 from legacy_sched.scheduling.scheduler import RunOptions, Scheduler
 from legacy_sched.simulation.gaps import find_gaps
@@ -31,7 +32,11 @@ from legacy_sched.simulation.preparation import fill_zone_labels, take_off_movab
 from legacy_sched.simulation.run import Progress
 from legacy_sched.simulation.simulation import rule_failures, run_simulation
 from legacy_sched.translation.old_profiles import load_old_profiles
-from legacy_sched.translation.translator import Aim, in_order, translate_scheduler
+from legacy_sched.translation.translator import (
+    TranslateOptions,
+    sorted_findings,
+    translate_scheduler,
+)
 
 # The old scheduler is run again to show its own variation: once where runs are long.
 _RERUNS, _LONG_RUN = 4, 2_000  # pods
@@ -58,7 +63,7 @@ def compare(
         other = None if to is None else discover(to)
     old = running.scheduler_for(found, Cluster(), options, reading)
     state = None if cluster is None else running.private_cluster(cluster, options)
-    aim = Aim(
+    aim = TranslateOptions(
         MODERN_MODEL,
         spells_out(defaults),
         keep_filters,
@@ -73,7 +78,7 @@ def compare(
     if state is None:
         from legacy_sched.comparison.search import TRIES, search  # Hypothesis is slow to load
 
-        tally, outcomes = search(old, new, reconfigured, tries or TRIES, progress), None
+        totals, outcomes = search(old, new, reconfigured, tries or TRIES, progress), None
     else:
         findings += [
             *state.findings,
@@ -81,17 +86,17 @@ def compare(
             *_gather_pods(state, old, reschedule),
         ]
         findings += find_gaps(state, old.rules | new.rules)
-        tally, outcomes, more = _on_dump(state, old, new, reconfigured, progress)
+        totals, outcomes, more = _on_dump(state, old, new, reconfigured, progress)
         findings += more
     names = _described(found), _described(other) if other else "its translation"
-    findings += rule_failures(tally.errors)
-    return Comparison(*names, tally, outcomes, in_order(findings), frozenset(files_read))
+    findings += rule_failures(totals.errors)
+    return Comparison(*names, totals, outcomes, sorted_findings(findings), frozenset(files_read))
 
 
 def _new_side(
     found: FoundScheduler,
     other: FoundScheduler | None,
-    aim: Aim,
+    aim: TranslateOptions,
     options: RunOptions,
     names: tuple[str, ...],
 ) -> tuple[Scheduler, list[Finding], set[str]]:
@@ -123,15 +128,15 @@ def _new_side(
     return new, findings, min((settings.rescored(one, given) for one in faithful), key=len)
 
 
-def _loaded(config: object) -> Loaded:
+def _loaded(config: object) -> LoadedConfig:
     return load(Document(config), MODERN_MODEL, skip_unknown=True)
 
 
-def _as_profiles(found: FoundScheduler, aim: Aim) -> Loaded:
+def _as_profiles(found: FoundScheduler, aim: TranslateOptions) -> LoadedConfig:
     return _loaded(translate_scheduler(found, aim).config)
 
 
-def _leaves_scores_alone(loaded: Loaded, found: FoundScheduler) -> bool:
+def _leaves_scores_alone(loaded: LoadedConfig, found: FoundScheduler) -> bool:
     """Whether it asks for the default scorers, whichever release's those are."""
     document = loaded.document if found.is_legacy or not found.config else found.config.document
     return not any(
@@ -155,7 +160,7 @@ def _gather_pods(cluster: Cluster, old: Scheduler, reschedule: bool) -> Iterator
     if others:
         message = f"{counted(len(others), 'pending pod')} of another scheduler left out"
         yield Finding(
-            "other-scheduler",
+            Code.OTHER_SCHEDULER,
             Level.WARNING,
             "schedulerName",
             message,
@@ -170,7 +175,7 @@ def _gather_pods(cluster: Cluster, old: Scheduler, reschedule: bool) -> Iterator
                 "taken off their nodes and placed again"
             )
             yield Finding(
-                "rescheduled",
+                Code.RESCHEDULED,
                 Level.WARNING,
                 "pods",
                 message,
@@ -184,7 +189,7 @@ def _on_dump(
     new: Scheduler,
     reconfigured: Collection[str],
     progress: Progress | None,
-) -> tuple[Tally, Outcomes, list[Finding]]:
+) -> tuple[Totals, Outcomes, list[Finding]]:
     pods = queued(cluster)
     reruns = 1 if len(pods) > _LONG_RUN or old.options.call_extenders else _RERUNS
     steps, total = count(1), len(pods) * (3 + reruns)
@@ -198,15 +203,17 @@ def _on_dump(
     def alone(scheduler: Scheduler, reseed: int = 0) -> Outcome:
         options = evolve(scheduler.options, seed=scheduler.options.seed + reseed)
         result = run_simulation(scheduler.on(cluster.copy(), options), progress=step)
-        findings.extend(one for one in result.findings if not reseed and one.code != "rule-failed")
+        findings.extend(
+            one for one in result.findings if not reseed and one.code != Code.RULE_FAILED
+        )
         errors.update(result.errors)
         return outcome_of(result)
 
     outcomes = Outcomes(alone(old), alone(new), [alone(old, n) for n in range(1, reruns + 1)])
-    tally = run_lockstep(judge_on(cluster, old, new, reconfigured), pods, step)
+    totals = run_lockstep(judge_on(cluster, old, new, reconfigured), pods, step)
     # Preemption and binding happen only in the runs of each scheduler on its own.
-    tally.errors = errors | tally.errors
-    return tally, outcomes, findings
+    totals.errors = errors | totals.errors
+    return totals, outcomes, findings
 
 
 def _described(found: FoundScheduler) -> str:

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from attrs import frozen
 
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.errors import InputError
-from legacy_sched.documents.findings import Place, fault
+from legacy_sched.documents.findings import Place, error_finding
 from legacy_sched.documents.text import did_you_mean
 from legacy_sched.policy.providers import registry
 from legacy_sched.releases import policies as old
@@ -42,7 +43,7 @@ def describe_rules(name: str | None = None) -> list[RuleFacts]:
         return found
     hint = did_you_mean(old.MISTAKEN_NAMES.get(name, name), (rule.name for rule in rules))
     cause, next_step = f'no release has a rule "{name}"', f"{hint}`legacy-sched rules` lists all."
-    raise InputError(fault("unknown-rule", Place(), cause, next_step, name))
+    raise InputError(error_finding(Code.UNKNOWN_RULE, Place(), cause, next_step, name))
 
 
 def _upstreams_rules() -> Iterator[RuleFacts]:
@@ -58,7 +59,7 @@ def _users_rules() -> Iterator[RuleFacts]:
             yield RuleFacts(name, kind, "A rule of your own", "your build", plugins, level)
 
 
-def _facts(name: str, kind: str, facts: old.Name, to: successors.Successor) -> RuleFacts:
+def _facts(name: str, kind: str, facts: old.RuleHistory, to: successors.Successor) -> RuleFacts:
     to = to.on(MODEL)
     return RuleFacts(
         name, kind, facts.meaning, facts.releases, to.plugins, to.level.value, to.caveat, to.advice

@@ -11,6 +11,7 @@ from legacy_sched.config.v1alpha1 import OldConfiguration
 from legacy_sched.discovery.found import FoundScheduler
 from legacy_sched.discovery.selection import Inputs, ReadOptions, as_list, discover
 from legacy_sched.discovery.settings import algorithm_of, settings_of, with_key_files
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.errors import bad_option
 from legacy_sched.documents.findings import Finding, Level
@@ -19,7 +20,7 @@ from legacy_sched.framework.scheduler import FrameworkScheduler
 from legacy_sched.legacy.generic_scheduler import GenericScheduler
 from legacy_sched.objects.manifests import KINDS
 from legacy_sched.objects.pods import Pod
-from legacy_sched.profiles.assembly import Loaded, load
+from legacy_sched.profiles.assembly import LoadedConfig, load
 from legacy_sched.profiles.reader import version_of
 from legacy_sched.releases.release import MODERN_MODEL
 from legacy_sched.releases.targets import API_VERSIONS, MODEL
@@ -37,7 +38,7 @@ from legacy_sched.simulation.preparation import (
 from legacy_sched.simulation.run import Progress
 from legacy_sched.simulation.simulation import Simulation, run_simulation
 from legacy_sched.translation.result import Translation
-from legacy_sched.translation.translator import Aim, translate_scheduler
+from legacy_sched.translation.translator import TranslateOptions, translate_scheduler
 
 
 class RunKeywords(ReadOptions, total=False):
@@ -140,7 +141,7 @@ def scheduler_for(
 
 
 def modern_scheduler(
-    loaded: Loaded,
+    loaded: LoadedConfig,
     found: FoundScheduler,
     cluster: Cluster,
     options: RunOptions,
@@ -154,12 +155,12 @@ def modern_scheduler(
     )
 
 
-def load_modern(found: FoundScheduler, skip_unknown: bool) -> Loaded:
+def load_modern(found: FoundScheduler, skip_unknown: bool) -> LoadedConfig:
     """A file of an earlier API version is first brought to v1, and its findings say so."""
     assert found.config is not None
     document, findings = found.config.document, found.findings
     if version_of(document) in API_VERSIONS.keys() - {MODEL.version}:
-        brought = translate_scheduler(found, Aim())
+        brought = translate_scheduler(found, TranslateOptions())
         document = Document(brought.config)
         findings = what_changes(brought)
     loaded = load(document, MODERN_MODEL, skip_unknown)
@@ -190,17 +191,19 @@ def _not_ours(pod: Pod, scheduler: Scheduler) -> Finding:
         f"{', '.join(scheduler.names)}"
     )
     advice = "Add --all-pods to give it this one."
-    return Finding("other-scheduler", Level.WARNING, pod.key, message, advice)
+    return Finding(Code.OTHER_SCHEDULER, Level.WARNING, pod.key, message, advice)
 
 
 def _nothing_added(kinds: set[str]) -> Finding:
     message = f"--add had no effect, as it holds only {listing(sorted(kinds), most=3)}"
     advice = "Give Deployments, StatefulSets, Jobs or Pods."
-    return Finding("flag-ignored", Level.WARNING, "--add", message, advice)
+    return Finding(Code.FLAG_IGNORED, Level.WARNING, "--add", message, advice)
 
 
 def _nothing_to_place(rescheduled: bool) -> Finding:
     advice = "Add --reschedule to place the running pods again."
     if rescheduled:
         advice = "Add --all-pods if they are another scheduler's."
-    return Finding("nothing-to-place", Level.WARNING, "pods", "there was no pod to place", advice)
+    return Finding(
+        Code.NOTHING_TO_PLACE, Level.WARNING, "pods", "there was no pod to place", advice
+    )

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Unpack
 from attrs import evolve
 
 from legacy_sched.discovery.selection import Inputs, ReadOptions, discover
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.errors import bad_option
 from legacy_sched.documents.findings import Finding, Level
 from legacy_sched.objects.base import DUMP_COMMAND
@@ -12,7 +13,11 @@ from legacy_sched.releases.release import MODERN_MODEL, Release
 from legacy_sched.releases.targets import target_for
 from legacy_sched.translation.plan import NodeLabels
 from legacy_sched.translation.result import Translation
-from legacy_sched.translation.translator import Aim, in_order, translate_scheduler
+from legacy_sched.translation.translator import (
+    TranslateOptions,
+    sorted_findings,
+    translate_scheduler,
+)
 
 if TYPE_CHECKING:
     from legacy_sched.cluster.loading import Dump
@@ -36,7 +41,7 @@ def translate(
     release, spell_out = target_release(target), spells_out(defaults)
     found = discover(inputs, **reading)
     nodes = None if cluster is None else node_labels(cluster)
-    aim = Aim(
+    options = TranslateOptions(
         release,
         spell_out,
         keep_filters,
@@ -44,17 +49,17 @@ def translate(
         nodes or None,
         configmap,
     )
-    result = translate_scheduler(found, aim)
+    result = translate_scheduler(found, options)
     if cluster is None or nodes:
         return result
-    return evolve(result, findings=in_order([*result.findings, _no_nodes()]))
+    return evolve(result, findings=sorted_findings([*result.findings, _no_nodes()]))
 
 
 def _no_nodes() -> Finding:
     cause = "the dump has no Node objects, so nothing is fitted to their labels"
     advice = "Dump the cluster with the command in `legacy-sched simulate --help`."
     return Finding(
-        "kind-missing", Level.WARNING, "Node", cause, advice, data={"command": DUMP_COMMAND}
+        Code.KIND_MISSING, Level.WARNING, "Node", cause, advice, data={"command": DUMP_COMMAND}
     )
 
 

@@ -175,7 +175,7 @@ def flags_of_our_own(command: str) -> set[str]:
 
 
 def overview() -> ArgumentParser:
-    commands = "\n".join(f"  {name:<11}{question}" for name, question in QUESTIONS.items())
+    commands = "\n".join(f"  {name:<11}{cached_query}" for name, cached_query in QUESTIONS.items())
     parser = ArgumentParser(
         prog=PROGRAM,
         description=f"Move from a scheduler Policy to a modern profile.\n\ncommands:\n{commands}",

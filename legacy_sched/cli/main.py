@@ -20,8 +20,9 @@ from legacy_sched.cli.arguments import (
     parser_of,
 )
 from legacy_sched.cli.terminal import show
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.errors import InputError, LegacySchedError
-from legacy_sched.documents.findings import Finding, Place, fault
+from legacy_sched.documents.findings import Finding, Place, error_finding
 from legacy_sched.documents.reads import note_read, watching_reads
 from legacy_sched.documents.text import did_you_mean
 from legacy_sched.reports.findings import finding_lines
@@ -44,7 +45,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except SystemExit as stop:  # argparse has printed the help, or what is wrong with the usage
         return int(stop.code or 0)
     except LegacySchedError as error:
-        return _fail(*error.findings or [fault("failed", Place(), str(error), "")])
+        return _fail(*error.findings or [error_finding(Code.FAILED, Place(), str(error), "")])
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
@@ -53,18 +54,20 @@ def main(argv: Sequence[str] | None = None) -> int:
     except OSError as error:
         cause = error.strerror or str(error)
         if error.filename:
-            return _fail(fault("unreadable", Place(str(error.filename)), cause, "Check the path."))
+            return _fail(
+                error_finding(Code.UNREADABLE, Place(str(error.filename)), cause, "Check the path.")
+            )
         _discard(sys.stdout)
         return _fail(_unwritable(cause))
     except Exception:  # Python's own status would be 1, which means that the answer is no
         traceback.print_exc()
         next_step = "Please report it, with the lines above."
-        return _fail(fault("failed", Place(), f"this is a bug in {PROGRAM}", next_step))
+        return _fail(error_finding(Code.FAILED, Place(), f"this is a bug in {PROGRAM}", next_step))
 
 
 def _unwritable(cause: str) -> Finding:
     next_step = "Send it to a file on a disk that has room, and run this again."
-    return fault("unwritable", Place(), f"cannot write the output: {cause}", next_step)
+    return error_finding(Code.UNWRITABLE, Place(), f"cannot write the output: {cause}", next_step)
 
 
 def _fail(*findings: Finding) -> int:
@@ -144,4 +147,6 @@ def _import_rules(module: str) -> None:
     except (Exception, SystemExit) as error:
         cause = f"--plugin {module} cannot be imported: {type(error).__name__}: {error}"
         next_step = "Give a module that Python finds from here, or the path of a .py file."
-        raise InputError(fault("bad-plugin", Place(), cause, next_step, module)) from error
+        raise InputError(
+            error_finding(Code.BAD_PLUGIN, Place(), cause, next_step, module)
+        ) from error

@@ -5,13 +5,14 @@ from types import MappingProxyType
 from typing import Any, TypeVar
 
 from legacy_sched.cluster.measures import claim_tag
-from legacy_sched.cluster.memo import question
 from legacy_sched.cluster.node_table import NodeTable
 from legacy_sched.cluster.pod_index import PodIndex
+from legacy_sched.cluster.query_cache import cached_query
 from legacy_sched.cluster.stores import Store
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import as_document
 from legacy_sched.documents.errors import InputError
-from legacy_sched.documents.findings import Finding, Level, Place, fault
+from legacy_sched.documents.findings import Finding, Level, Place, error_finding
 from legacy_sched.documents.text import counted, did_you_mean, listing
 from legacy_sched.documents.writing import to_yaml
 from legacy_sched.objects.base import Namespaced, Object
@@ -77,7 +78,9 @@ class Cluster:
         if node not in self.nodes.rows:
             cause = f'the cluster has no node "{node}"'
             next_step = did_you_mean(str(node), self.nodes.names) + "Name one of its nodes."
-            raise InputError(fault("unknown-node", Place(), cause, next_step, subject=str(node)))
+            raise InputError(
+                error_finding(Code.UNKNOWN_NODE, Place(), cause, next_step, subject=str(node))
+            )
         bound = load_pod(pod).on(node)
         self._put_pod(bound)
         return bound
@@ -93,10 +96,12 @@ class Cluster:
             name = "/" + key.rpartition("/")[2]
             close = [known for known in self._pods if name[:4] in known][:2000]
             namesakes = [known for known in self._pods if known.endswith(name)]
-            hint = did_you_mean(key, namesakes, likeness=0) or did_you_mean(key, close)
+            hint = did_you_mean(key, namesakes, similarity=0) or did_you_mean(key, close)
             cause = f'the cluster has no pod "{key}" that is running or pending'
             next_step = hint + "Name it as NAMESPACE/NAME."
-            raise InputError(fault("unknown-pod", Place(), cause, next_step, subject=key))
+            raise InputError(
+                error_finding(Code.UNKNOWN_POD, Place(), cause, next_step, subject=key)
+            )
         return self._pods[key]
 
     def apply(self, given: AnyObject | Mapping[str, Any]) -> None:
@@ -132,7 +137,9 @@ class Cluster:
         if found is None:
             cause = f'the cluster has no {kind} "{name}"'
             next_step = "Check the kind, the name and the namespace."
-            raise InputError(fault("unknown-object", Place(), cause, next_step, subject=name))
+            raise InputError(
+                error_finding(Code.UNKNOWN_OBJECT, Place(), cause, next_step, subject=name)
+            )
         if isinstance(found, Pod):
             self._drop_pod(found.key)
         elif isinstance(found, Node):
@@ -222,7 +229,7 @@ class Cluster:
             self.index.touch(self.nodes.rows[p.node_name] for p in owners if p and p.node_name)
 
 
-@question
+@cached_query
 def _attached_volumes(attachments: Store[VolumeAttachment]) -> set[str]:
     return {attachment.volume_name for attachment in attachments}
 
@@ -230,7 +237,7 @@ def _attached_volumes(attachments: Store[VolumeAttachment]) -> set[str]:
 def _stray_pods(pods: list[Pod]) -> Finding:
     nodes = sorted({pod.node_name for pod in pods})
     return Finding(
-        "pods-without-node",
+        Code.PODS_WITHOUT_NODE,
         Level.WARNING,
         "Node",
         f"{counted(len(pods), 'pod')} left out, as the dump lacks {listing(nodes, most=3)}",

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from legacy_sched.cluster.cluster import Cluster
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document, plain
 from legacy_sched.documents.errors import InputError
-from legacy_sched.documents.findings import Finding, Place, fault
+from legacy_sched.documents.findings import Finding, Place, error_finding
 from legacy_sched.documents.sources import FilePath, Source, file_name
 from legacy_sched.documents.streaming import open_lists, stream_objects
 from legacy_sched.objects.manifests import AnyObject, ObjectReader
@@ -74,7 +75,7 @@ def _objects(
     else:
         cause = f"a {type(dump).__name__} is not a dump, or a part of one"
         next_step = "Give a path, a manifest, or a list of them."
-        raise InputError(fault("not-an-object", Place(), cause, next_step))
+        raise InputError(error_finding(Code.NOT_AN_OBJECT, Place(), cause, next_step))
 
 
 def _manifests(

@@ -26,30 +26,30 @@ class Measure:
 POD_COUNT = Measure(lambda _: 1)
 
 
-class Stance(Enum):
+class TermKind(Enum):
     REQUIRES = auto()
     FORBIDS = auto()
     PREFERS = auto()
 
 
 @frozen(cache_hash=True)
-class HeldTerm:
+class OwnedTerm:
     """An affinity term, with what its owner wants by it. Avoiding is preferring below 0."""
 
-    stance: Stance
+    kind: TermKind
     term: AffinityTerm
     owner_namespace: str
     weight: int = 1
 
 
 @lru_cache(maxsize=16384)
-def held_terms(pod: PodTemplate) -> tuple[HeldTerm, ...]:
+def owned_terms(pod: PodTemplate) -> tuple[OwnedTerm, ...]:
     near, apart, namespace = pod.spec.pod_affinity, pod.spec.pod_anti_affinity, pod.namespace
     return (
-        *(HeldTerm(Stance.REQUIRES, term, namespace) for term in near.required),
-        *(HeldTerm(Stance.FORBIDS, term, namespace) for term in apart.required),
-        *(HeldTerm(Stance.PREFERS, p.term, namespace, p.weight) for p in near.preferred),
-        *(HeldTerm(Stance.PREFERS, p.term, namespace, -p.weight) for p in apart.preferred),
+        *(OwnedTerm(TermKind.REQUIRES, term, namespace) for term in near.required),
+        *(OwnedTerm(TermKind.FORBIDS, term, namespace) for term in apart.required),
+        *(OwnedTerm(TermKind.PREFERS, p.term, namespace, p.weight) for p in near.preferred),
+        *(OwnedTerm(TermKind.PREFERS, p.term, namespace, -p.weight) for p in apart.preferred),
     )
 
 
@@ -61,7 +61,7 @@ def tags_of(pod: PodTemplate) -> Iterator[Tag]:
     spec = pod.spec
     yield pod.namespace, None
     yield from pod.labels.items()
-    yield from held_terms(pod)
+    yield from owned_terms(pod)
     if any(port.host_port for c in (*spec.containers, *spec.init_containers) for port in c.ports):
         yield HAS_HOST_PORTS
     if spec.volumes:
@@ -76,9 +76,9 @@ def tags_for(selector: LabelSelector, namespace: str | None = None) -> Sequence[
 
 
 @lru_cache(maxsize=16384)
-def holding(held: HeldTerm) -> Measure:
+def holding(held: OwnedTerm) -> Measure:
     """How many times a pod has this term."""
-    return Measure(lambda pod: held_terms(pod).count(held), [held])
+    return Measure(lambda pod: owned_terms(pod).count(held), [held])
 
 
 @lru_cache(maxsize=16384)

@@ -7,7 +7,7 @@ import numpy as np
 from attrs import frozen
 
 from legacy_sched.cluster.columns import Counts, Mask, Rows, Scores, uniform
-from legacy_sched.cluster.memo import Memo, question
+from legacy_sched.cluster.query_cache import QueryCache, cached_query
 from legacy_sched.objects.nodes import Node
 from legacy_sched.objects.quantities import ZERO, amount
 
@@ -46,7 +46,7 @@ class Domains:
         return totals.take(self.codes)
 
 
-class NodeTable(Memo):
+class NodeTable(QueryCache):
     """Nodes in order of arrival. A node's position is its row in every column."""
 
     def __init__(self, nodes: Iterable[Node] = ()) -> None:
@@ -78,30 +78,30 @@ class NodeTable(Memo):
         mask[[self.rows[name] for name in names if name in self.rows]] = True
         return mask
 
-    @question
+    @cached_query
     def everywhere(self) -> Mask:
         return np.ones(len(self), np.bool_)
 
-    @question
+    @cached_query
     def allocatable(self, resource: str) -> Counts:
         return self.column(
             lambda node: amount(resource, node.allocatable.get(resource, ZERO).nanos)
         )
 
-    @question
+    @cached_query
     def capacity(self, resource: str) -> tuple[Counts, Scores]:
         allocatable = self.allocatable(resource)
         return np.maximum(allocatable, 1), uniform(np.sign(allocatable))
 
-    @question
+    @cached_query
     def label(self, key: str) -> Domains:
         return Domains.of(node.labels.get(key) for node in self._nodes)
 
-    @question
+    @cached_query
     def zones(self, zone_of: Callable[[Node], str | None]) -> Domains:
         return Domains.of(map(zone_of, self._nodes))
 
-    @question
+    @cached_query
     def round_robin(self, zone_of: Callable[[Node], str | None]) -> Rows:
         """The rows as a scheduler's node tree lists them: one from each zone in turn."""
         by_zone: dict[int, list[int]] = {}

@@ -12,10 +12,11 @@ import numpy as np
 from attrs import define
 
 from legacy_sched.cluster.columns import Counts
-from legacy_sched.cluster.measures import HeldTerm, Measure, Tag, tags_of
+from legacy_sched.cluster.measures import Measure, OwnedTerm, Tag, tags_of
 from legacy_sched.cluster.stores import SelectorIndex
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.errors import InputError
-from legacy_sched.documents.findings import Place, fault
+from legacy_sched.documents.findings import Place, error_finding
 from legacy_sched.objects.pods import Pod, PodTemplate
 
 _LONGEST_JOURNAL = 1 << 16
@@ -42,7 +43,7 @@ class _Tally:
 class PodIndex:
     def __init__(self, size: int = 0) -> None:
         self.on_node: list[dict[str, Pod]] = [{} for _ in range(size)]
-        self.terms: SelectorIndex[HeldTerm] = SelectorIndex()
+        self.terms: SelectorIndex[OwnedTerm] = SelectorIndex()
         self._numbers: dict[PodTemplate, int] = {}
         self._templates: list[PodTemplate] = []
         self._rows: list[array[int]] = []  # for each template, the row of each of its pods
@@ -69,7 +70,7 @@ class PodIndex:
             self._rows.append(array("q"))
             for tag in dict.fromkeys(tags_of(template)):
                 if (
-                    isinstance(tag, HeldTerm)
+                    isinstance(tag, OwnedTerm)
                     and tag.term.label_selector
                     and tag not in self._tagged
                 ):
@@ -188,5 +189,7 @@ class PodIndex:
 def _in_range(total: int) -> int:
     if total > _LARGEST_TOTAL:
         cause = "the requests on one node add up to more than 2^62, where they would overflow"
-        raise InputError(fault("quantity-too-large", Place(), cause, "Check the pods' units."))
+        raise InputError(
+            error_finding(Code.QUANTITY_TOO_LARGE, Place(), cause, "Check the pods' units.")
+        )
     return total

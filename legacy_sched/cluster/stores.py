@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Generic, TypeVar
 
-from legacy_sched.cluster.memo import Memo, question
+from legacy_sched.cluster.query_cache import QueryCache, cached_query
 from legacy_sched.objects.base import Object
 from legacy_sched.objects.selectors import Labels, LabelSelector
 from legacy_sched.objects.workloads import Selecting
@@ -13,7 +13,7 @@ O = TypeVar("O", bound=Object)  # noqa: E741
 S = TypeVar("S", bound=Selecting)
 
 
-class Store(Memo, Generic[O]):
+class Store(QueryCache, Generic[O]):
     """Keyed by `namespace/name`, or by name alone for a kind that has no namespace."""
 
     def __init__(self, objects: Iterable[O] = ()) -> None:
@@ -58,14 +58,14 @@ class SelectorIndex(Generic[T]):
         ]
 
 
-@question
+@cached_query
 def selectors_of(store: Store[S], namespace: str, labels: Labels) -> tuple[LabelSelector, ...]:
     """The selectors in the store that select a pod with these labels, by their owners' names."""
     index = _by_namespace(store).get(namespace)
     return tuple(selector for _, selector in sorted(index.matching(labels))) if index else ()
 
 
-@question
+@cached_query
 def _by_namespace(store: Store[S]) -> dict[str, SelectorIndex[tuple[str, LabelSelector]]]:
     indexes: dict[str, SelectorIndex[tuple[str, LabelSelector]]] = {}
     for found in store:

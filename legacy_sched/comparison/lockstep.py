@@ -8,7 +8,7 @@ from attrs import evolve
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.comparison.judging import Judge
 from legacy_sched.comparison.sides import Side
-from legacy_sched.comparison.totals import Tally
+from legacy_sched.comparison.totals import Totals
 from legacy_sched.documents.errors import InputError, SchedulingError
 from legacy_sched.objects.pods import Pod
 from legacy_sched.scheduling.admission import admit_if_new
@@ -23,16 +23,16 @@ def judge_on(
     return Judge(Side(old), Side(new), reconfigured)
 
 
-def run_lockstep(judge: Judge, pods: list[Pod], step: Callable[[], None]) -> Tally:
+def run_lockstep(judge: Judge, pods: list[Pod], step: Callable[[], None]) -> Totals:
     """The cluster that the judge's schedulers share is changed."""
-    old, new, tally = judge.old.scheduler, judge.new.scheduler, Tally()
+    old, new, totals = judge.old.scheduler, judge.new.scheduler, Totals()
     for pod in pods:
         before = old.attempt(pod)
-        tally.add(judge.judge(before, new.attempt(pod)))
+        totals.add(judge.judge(before, new.attempt(pod)))
         if len(before.best):
             _place(old, pod, old.choose(before))
         step()
-    return tally
+    return totals
 
 
 def queued(cluster: Cluster) -> list[Pod]:

@@ -7,10 +7,11 @@ from typing import Any
 from attrs import field, frozen
 
 from legacy_sched.comparison.outcomes import Outcomes
-from legacy_sched.comparison.totals import Example, Tally
+from legacy_sched.comparison.totals import Example, Totals
 from legacy_sched.comparison.verdict import Statement, verdict
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.errors import InputError
-from legacy_sched.documents.findings import Finding, Place, fault
+from legacy_sched.documents.findings import Finding, Place, error_finding
 from legacy_sched.documents.reads import FileId, watching_reads
 from legacy_sched.documents.sources import FilePath
 from legacy_sched.documents.writing import refuse_to_overwrite_input, to_yaml, write_file
@@ -23,7 +24,7 @@ class Comparison:
     # What each side is, in words.
     old: str
     new: str
-    tally: Tally = field(repr=False)
+    totals: Totals = field(repr=False)
     # None if there was no dump, and generated clusters were searched.
     outcomes: Outcomes | None = field(repr=False)
     findings: tuple[Finding, ...] = field(repr=False)
@@ -32,47 +33,47 @@ class Comparison:
     @property
     def errors(self) -> dict[str, str]:
         """For each pod on which a user's rule or an extender failed, the error."""
-        return dict(self.tally.errors)
+        return dict(self.totals.errors)
 
     @property
     def agreement(self) -> float | None:
-        return self.tally.agreement
+        return self.totals.agreement
 
     @property
     def filters_differ(self) -> bool:
         """Whether a filter that only one side runs changes which nodes fit."""
-        return self.tally.new_side_fails or any(cause.one_sided for cause in self.tally.workloads)
+        return self.totals.new_side_fails or any(cause.one_sided for cause in self.totals.workloads)
 
     @property
     def verdict(self) -> list[Statement]:
-        return verdict(self.tally, self.outcomes)
+        return verdict(self.totals, self.outcomes)
 
     @property
     def examples(self) -> list[Example]:
-        return [example for cause in self.tally.causes for example in self.tally.examples[cause]]
+        return [example for cause in self.totals.causes for example in self.totals.examples[cause]]
 
     def to_dict(self) -> dict[str, Any]:
-        tally = self.tally
+        totals = self.totals
         causes = [
             {
                 "rule": cause.rule,
-                "decisions": tally.count(cause),
+                "decisions": totals.count(cause),
                 "kind": cause.kind,
                 "origin": cause.origin,
-                "workloads": dict(tally.workloads[cause].most_common()) if self.outcomes else {},
+                "workloads": dict(totals.workloads[cause].most_common()) if self.outcomes else {},
             }
-            for cause in tally.causes
+            for cause in totals.causes
         ]
         return {
             "verdict": list(map(str, self.verdict)),
             "errors": self.errors,
-            "decisions": tally.decisions,
-            "choices": len(tally.agreements),
+            "decisions": totals.decisions,
+            "choices": len(totals.agreements),
             "agreement": self.agreement,
-            "fit_differences": tally.fit_differences,
+            "fit_differences": totals.fit_differences,
             "causes": causes,
             "examples": [example.to_dict() for example in self.examples],
-            "fits": [example.to_dict() for example in tally.fits],
+            "fits": [example.to_dict() for example in totals.fits],
             "outcomes": self.outcomes.to_dict() if self.outcomes else {"old": None, "new": None},
             "findings": [finding.to_dict() for finding in self.findings],
         }
@@ -84,7 +85,7 @@ class Comparison:
         except OSError as error:
             cause = f"cannot make the directory: {error.strerror}"
             raise InputError(
-                fault("unwritable", Place(str(directory)), cause, "Name another.")
+                error_finding(Code.UNWRITABLE, Place(str(directory)), cause, "Name another.")
             ) from None
         files = {}
         for number, example in enumerate((one for one in self.examples if one.manifests), 1):

@@ -14,7 +14,7 @@ from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.comparison.judging import Cause, Judgement
 from legacy_sched.comparison.lockstep import judge_on
 from legacy_sched.comparison.shrinking import shrink
-from legacy_sched.comparison.totals import Example, Tally, example_of
+from legacy_sched.comparison.totals import Example, Totals, example_of
 from legacy_sched.config.policy import (
     LabelPreference,
     LabelsPresence,
@@ -44,7 +44,7 @@ def search(
     reconfigured: Collection[str],
     tries: int,
     progress: Progress | None,
-) -> Tally:
+) -> Totals:
     """Its examples are the smallest found, one for each cause."""
 
     def judged(case: Case) -> Judgement:
@@ -53,11 +53,11 @@ def search(
         judge = judge_on(Cluster(case), old, new, reconfigured)
         return judge.judge(judge.old.scheduler.attempt(pod), judge.new.scheduler.attempt(pod))
 
-    tally, smallest = Tally(), dict[Cause, Case]()
+    totals, smallest = Totals(), dict[Cause, Case]()
 
     def look_at(case: Case) -> None:
-        tried = tally.decisions + len(tally.errors) + 1
-        tally.add(judgement := judged(case), f"the pod of try {tried}")
+        tried = totals.decisions + len(totals.errors) + 1
+        totals.add(judgement := judged(case), f"the pod of try {tried}")
         for cause in (one.cause for one in judgement.differences if not judgement.error):
             smallest[cause] = min(smallest.get(cause, case), case, key=len)
         if progress:
@@ -69,11 +69,11 @@ def search(
             - {HOSTNAME, *GA_LABEL, *GA_LABEL.values()}
         )
         _generate(_cases(labels, old.names[0]), look_at, tries, old.options.seed)
-    tally.fits = []
-    tally.examples = {
+    totals.fits = []
+    totals.examples = {
         cause: [_smallest_example(case, cause, judged)] for cause, case in smallest.items()
     }
-    return tally
+    return totals
 
 
 def _smallest_example(case: Case, cause: Cause, judged: Callable[[Case], Judgement]) -> Example:

@@ -9,11 +9,12 @@ from attrs import evolve
 
 from legacy_sched.config.extenders import Extender, TlsConfig
 from legacy_sched.config.modern import MULTI_POINT
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.findings import Finding, Level
 from legacy_sched.documents.structure import unstructure
 from legacy_sched.documents.text import listing
 from legacy_sched.policy.options import MAIN_LOCK, SYSTEM_NAMESPACE
-from legacy_sched.profiles.assembly import Loaded, Profile
+from legacy_sched.profiles.assembly import LoadedConfig, Profile
 from legacy_sched.profiles.plugin_args import CPU_AND_MEMORY, RATIO
 from legacy_sched.releases.successors import WITHOUT_FILTER
 
@@ -21,7 +22,7 @@ ADVICE = "If that is not meant, take the value from `legacy-sched translate`."
 
 
 def differs(
-    code: str, subject: str, what: str, wanted: Any, given: Any, effect: str = "", **data: Any
+    code: Code, subject: str, what: str, wanted: Any, given: Any, effect: str = "", **data: Any
 ) -> Finding:
     message = f"{what} is {_shown(given)} instead of {_shown(wanted)}{effect}"
     return Finding(
@@ -43,7 +44,9 @@ def _shown(value: Any) -> str:
 _NEARLY_ALL = 12  # default plugins
 
 
-def differences(wanted: Loaded, given: Loaded, ignore_scores: bool = False) -> list[Finding]:
+def differences(
+    wanted: LoadedConfig, given: LoadedConfig, ignore_scores: bool = False
+) -> list[Finding]:
     """Weights count by their ratios, and an absent value as its default."""
     found = [
         *_around_profiles(wanted, given),
@@ -54,7 +57,7 @@ def differences(wanted: Loaded, given: Loaded, ignore_scores: bool = False) -> l
         if other.name != profile.name:
             effect = f", so pods that ask for {profile.name} are left alone"
             what, names = "the scheduler's name", (profile.name, other.name)
-            found.append(differs("name-differs", "schedulerName", what, *names, effect))
+            found.append(differs(Code.NAME_DIFFERS, "schedulerName", what, *names, effect))
         found += _filters(profile, other)
         scaled_by_extender = any(one.prioritize_verb for one in wanted.config.extenders)
         found += () if ignore_scores else _weights(profile, other, scaled_by_extender)
@@ -62,16 +65,16 @@ def differences(wanted: Loaded, given: Loaded, ignore_scores: bool = False) -> l
     return found
 
 
-def rescored(wanted: Loaded, given: Loaded) -> set[str]:
+def rescored(wanted: LoadedConfig, given: LoadedConfig) -> set[str]:
     """The scorers whose weight or args differ."""
     return {finding.data.get("plugin", "") for finding in differences(wanted, given)}
 
 
-def counterpart(profile: Profile, given: Loaded) -> Profile:
+def counterpart(profile: Profile, given: LoadedConfig) -> Profile:
     return next((one for one in given.profiles if one.name == profile.name), given.profiles[0])
 
 
-def frozen_defaults(written: Loaded) -> Iterator[Finding]:
+def frozen_defaults(written: LoadedConfig) -> Iterator[Finding]:
     for profile in written.profiles:
         named = {entry.name for entry in profile.config.at(MULTI_POINT).enabled}
         if len(named & set(written.target.defaults)) >= _NEARLY_ALL:
@@ -81,7 +84,7 @@ def frozen_defaults(written: Loaded) -> Iterator[Finding]:
             )
             place = profile.document.place("plugins", MULTI_POINT)
             yield Finding(
-                "frozen-defaults",
+                Code.FROZEN_DEFAULTS,
                 Level.WARNING,
                 MULTI_POINT,
                 message,
@@ -90,24 +93,24 @@ def frozen_defaults(written: Loaded) -> Iterator[Finding]:
             )
 
 
-def _around_profiles(wanted: Loaded, given: Loaded) -> Iterator[Finding]:
+def _around_profiles(wanted: LoadedConfig, given: LoadedConfig) -> Iterator[Finding]:
     a, b = wanted.config.leader_election, given.config.leader_election
     elected, elects = a.leader_elect is not False, b.leader_elect is not False
     if elected != elects:
-        yield differs("lock-differs", "leaderElect", "leader election", elected, elects)
+        yield differs(Code.LOCK_DIFFERS, "leaderElect", "leader election", elected, elects)
     locks = [
         f"{one.resource_namespace or SYSTEM_NAMESPACE}/{one.resource_name or MAIN_LOCK}"
         for one in (a, b)
     ]
     if locks[0] != locks[1] and elects:
-        yield differs("lock-differs", "resourceName", "the lock's name", *locks)
+        yield differs(Code.LOCK_DIFFERS, "resourceName", "the lock's name", *locks)
     paths = [one.config.client_connection.kubeconfig or "" for one in (wanted, given)]
     if paths[0] and paths[0] != paths[1]:
-        yield differs("setting-differs", "kubeconfig", "the kubeconfig", *paths)
+        yield differs(Code.SETTING_DIFFERS, "kubeconfig", "the kubeconfig", *paths)
     key = "percentageOfNodesToScore"
     before, after = (one.config.percentage_of_nodes_to_score or 0 for one in (wanted, given))
     if before != after:
-        yield differs("setting-differs", key, key, before, after)
+        yield differs(Code.SETTING_DIFFERS, key, key, before, after)
 
 
 def _filters(wanted: Profile, given: Profile) -> Iterator[Finding]:
@@ -115,10 +118,10 @@ def _filters(wanted: Profile, given: Profile) -> Iterator[Finding]:
         before, after = (profile.runs(name, "filter") for profile in (wanted, given))
         if before != after:
             effect = f": {WITHOUT_FILTER[name]}" if before and name in WITHOUT_FILTER else ""
-            yield differs("filter-differs", name, f"the filter {name}", before, after, effect)
+            yield differs(Code.FILTER_DIFFERS, name, f"the filter {name}", before, after, effect)
     before, after = (profile.runs("DefaultPreemption", "postFilter") for profile in (wanted, given))
     if before != after:
-        yield differs("setting-differs", "DefaultPreemption", "preemption", before, after)
+        yield differs(Code.SETTING_DIFFERS, "DefaultPreemption", "preemption", before, after)
 
 
 def _weights(wanted: Profile, given: Profile, absolute: bool) -> Iterator[Finding]:
@@ -132,12 +135,12 @@ def _weights(wanted: Profile, given: Profile, absolute: bool) -> Iterator[Findin
             what = f"scoring by {name}"
             if name == "NodeResourcesFit":
                 what += f" ({strategy_of((wanted if name in a else given).args[name])})"
-            yield differs("scorer-differs", name, what, name in a, name in b, plugin=name)
+            yield differs(Code.SCORER_DIFFERS, name, what, name in a, name in b, plugin=name)
         elif a[name] * scale != b[name]:
             in_step = float(f"{float(a[name] * scale):.6g}")
             expected = int(in_step) if in_step.is_integer() else in_step
             yield differs(
-                "weight-differs", name, f"the weight of {name}", expected, b[name], plugin=name
+                Code.WEIGHT_DIFFERS, name, f"the weight of {name}", expected, b[name], plugin=name
             )
 
 
@@ -156,7 +159,7 @@ def args_differences(wanted: Profile, given: Profile) -> Iterator[Finding]:
             before, after = (value_of(profile.args[plugin]) for profile in (wanted, given))
             if before != after and (both_score or key not in _ONLY_FOR_SCORES):
                 yield differs(
-                    "args-differ", key, f"the {key} of {plugin}", before, after, plugin=plugin
+                    Code.ARGS_DIFFER, key, f"the {key} of {plugin}", before, after, plugin=plugin
                 )
 
 
@@ -219,7 +222,7 @@ _VALUES: dict[str, dict[str, Callable[[Any], object]]] = {
 }
 
 
-_CODE = "extender-differs"
+_CODE = Code.EXTENDER_DIFFERS
 
 
 def extender_differences(

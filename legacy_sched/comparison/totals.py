@@ -49,7 +49,7 @@ class Example:
 
 
 @define
-class Tally:
+class Totals:
     decisions: int = 0
     fit_differences: int = 0
     agreements: list[float] = Factory(list)

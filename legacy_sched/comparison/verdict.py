@@ -7,7 +7,7 @@ from attrs import evolve, frozen
 
 from legacy_sched.comparison.judging import CONFIGURATION, GAINED, LOST
 from legacy_sched.comparison.outcomes import Outcomes
-from legacy_sched.comparison.totals import Tally
+from legacy_sched.comparison.totals import Totals
 from legacy_sched.documents.text import counted, listing, percent
 
 # A share must lie this far outside the old scheduler's own range to be called a change.
@@ -26,23 +26,23 @@ class Statement:
         return f"{self.headline} {self.detail}"
 
 
-def verdict(tally: Tally, outcomes: Outcomes | None) -> list[Statement]:
-    if not tally.errors:
-        return _statements(tally, outcomes)
-    causes = Counter(tally.errors.values()).most_common(3)
+def verdict(totals: Totals, outcomes: Outcomes | None) -> list[Statement]:
+    if not totals.errors:
+        return _statements(totals, outcomes)
+    causes = Counter(totals.errors.values()).most_common(3)
     failed = Statement(
-        f"ERRORS: a rule or an extender failed for {counted(len(tally.errors), 'pod')}.",
+        f"ERRORS: a rule or an extender failed for {counted(len(totals.errors), 'pod')}.",
         "; ".join(f"{times:,}: {error}" for error, times in causes)
-        + f". What follows rests on the {counted(tally.decisions, 'pod')} that could be judged.",
+        + f". What follows rests on the {counted(totals.decisions, 'pod')} that could be judged.",
         False,
     )
     # What looks good on the remaining pods is not known of the others.
-    rest = _statements(tally, outcomes) if tally.decisions else []
+    rest = _statements(totals, outcomes) if totals.decisions else []
     return [failed, *(evolve(one, is_good=None) if one.is_good else one for one in rest)]
 
 
-def _statements(tally: Tally, outcomes: Outcomes | None) -> list[Statement]:
-    if not tally.decisions:
+def _statements(totals: Totals, outcomes: Outcomes | None) -> list[Statement]:
+    if not totals.decisions:
         detail = (
             "No pod was this scheduler's to place, so this shows neither agreement nor "
             "difference. Try --all-pods."
@@ -52,25 +52,25 @@ def _statements(tally: Tally, outcomes: Outcomes | None) -> list[Statement]:
         unknown = Statement(
             "Packing and spreading were not measured.", "Give --cluster with a dump for that.", None
         )
-        return [*_fit(tally, searched=True), _choices(tally), unknown]
+        return [*_fit(totals, searched=True), _choices(totals), unknown]
     return [
-        *_fit(tally, searched=False),
+        *_fit(totals, searched=False),
         *_pending(outcomes),
         _packing(outcomes),
         _spreading(outcomes),
-        _choices(tally),
+        _choices(totals),
     ]
 
 
-def _fit(tally: Tally, searched: bool) -> Iterator[Statement]:
-    among = counted(tally.decisions, "pod") if not searched else f"{tally.decisions:,} tries"
+def _fit(totals: Totals, searched: bool) -> Iterator[Statement]:
+    among = counted(totals.decisions, "pod") if not searched else f"{totals.decisions:,} tries"
     for kind, headline in (
         (GAINED, "A pod can now land where it could not."),
         (LOST, "A pod can no longer land where it could."),
     ):
-        if causes := [cause for cause in tally.causes if cause.kind == kind]:
+        if causes := [cause for cause in totals.causes if cause.kind == kind]:
             blamed = listing(
-                (f"{c.rule} for {tally.count(c):,} ({c.origin})" for c in causes), most=3
+                (f"{c.rule} for {totals.count(c):,} ({c.origin})" for c in causes), most=3
             )
             yield Statement(
                 headline,
@@ -91,8 +91,8 @@ def _fit(tally: Tally, searched: bool) -> Iterator[Statement]:
             )
 
 
-def _choices(tally: Tally) -> Statement:
-    if (agreement := tally.agreement) is None:
+def _choices(totals: Totals) -> Statement:
+    if (agreement := totals.agreement) is None:
         return Statement(
             "NO CHOICE WAS MADE.",
             "No pod had two nodes that fit, so there is no agreement to measure.",
@@ -102,9 +102,9 @@ def _choices(tally: Tally) -> Statement:
     headline = "The two mostly choose alike." if is_close else "The two often choose differently."
     detail = (
         f"The new pick is one of the old best nodes in {percent(agreement)} of "
-        f"{counted(len(tally.agreements), 'choice')}."
+        f"{counted(len(totals.agreements), 'choice')}."
     )
-    if tally.errors:
+    if totals.errors:
         headline = "Only the pods without an error were compared."
     elif agreement == 1:
         headline = "The two chose alike."

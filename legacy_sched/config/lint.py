@@ -5,18 +5,19 @@ from urllib.parse import urlsplit
 
 from legacy_sched.config.durations import Duration
 from legacy_sched.config.extenders import Extender
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.findings import Finding, Level, Place, dotted
 from legacy_sched.documents.text import shown_key
 
 # A whole list of rules never ran, or a rule crashed. Reports put these before all else.
-GRAVE_CODES = ("ignored-list", "content-ignored", "rule-failed")
+URGENT_CODES = (Code.IGNORED_LIST, Code.CONTENT_IGNORED, Code.RULE_FAILED)
 
 
 def ignored_key(place: Place, likely: str | None, cause: str) -> Finding:
     key, message = shown_key(str(place.path[-1])), f"{cause}, so it is left out"
     advice = f"If {likely} was meant, mend it and run this again." if likely else ""
-    return Finding("ignored-key", Level.WARNING, key, message, advice, place, {"likely": likely})
+    return Finding(Code.IGNORED_KEY, Level.WARNING, key, message, advice, place, {"likely": likely})
 
 
 def ignored_list(place: Place, likely: str | None, length: int) -> Finding:
@@ -24,7 +25,7 @@ def ignored_list(place: Place, likely: str | None, length: int) -> Finding:
     cause = f'no scheduler read the list "{key}", so {entries} had NO EFFECT, then or now'
     advice = f"Rename it to {likely or 'predicates, priorities or extenders'} and run this again."
     return Finding(
-        "ignored-list", Level.WARNING, str(key), cause, advice, place, {"likely": likely}
+        Code.IGNORED_LIST, Level.WARNING, str(key), cause, advice, place, {"likely": likely}
     )
 
 
@@ -33,24 +34,26 @@ def repeated_keys(document: Document) -> Iterator[Finding]:
     advice = "Keep one, with all that it should hold."
     for place in document.repeated:
         if place.path[: len(document.path)] == document.path:
-            yield Finding("repeated-key", Level.WARNING, dotted(place.path), cause, advice, place)
+            yield Finding(
+                Code.REPEATED_KEY, Level.WARNING, dotted(place.path), cause, advice, place
+            )
 
 
 _SHORTEST_USEFUL, _LONGEST_USEFUL = Duration.parse("10ms"), Duration.parse("1h")
 
 
-def extender_mistakes(extenders: Sequence[Extender], listed: Document) -> Iterator[Finding]:
+def lint_extenders(extenders: Sequence[Extender], listed: Document) -> Iterator[Finding]:
     for number, extender in enumerate(extenders):
-        for code, key, cause, advice in _mistakes(extender):
+        for code, key, cause, advice in _lint_extender(extender):
             yield Finding(
                 code, Level.WARNING, extender.name, cause, advice, listed.place(number, key)
             )
 
 
-def _mistakes(extender: Extender) -> Iterator[tuple[str, str, str, str]]:
+def _lint_extender(extender: Extender) -> Iterator[tuple[Code, str, str, str]]:
     if problem := _url_problem(extender.url_prefix):
         cause = f'the urlPrefix "{extender.name}" {problem}'
-        yield "malformed-url", "urlPrefix", cause, "Write it as http://HOST:PORT/PATH."
+        yield Code.MALFORMED_URL, "urlPrefix", cause, "Write it as http://HOST:PORT/PATH."
     timeout = extender.http_timeout
     if Duration() < timeout < _SHORTEST_USEFUL:
         cause = f"the timeout is {timeout}, too short for any call: a Policy counts nanoseconds"
@@ -58,10 +61,10 @@ def _mistakes(extender: Extender) -> Iterator[tuple[str, str, str, str]]:
             f"It is kept as it was. If you meant seconds, write {timeout.nanoseconds}s in the "
             "new file."
         )
-        yield "tiny-timeout", "httpTimeout", cause, advice
+        yield Code.TINY_TIMEOUT, "httpTimeout", cause, advice
     elif timeout > _LONGEST_USEFUL:
         cause = f"the timeout is {timeout}, and no pod is scheduled while a call hangs"
-        yield "huge-timeout", "httpTimeout", cause, "Check its unit."
+        yield Code.HUGE_TIMEOUT, "httpTimeout", cause, "Check its unit."
     verbs = (
         extender.filter_verb,
         extender.prioritize_verb,
@@ -69,11 +72,16 @@ def _mistakes(extender: Extender) -> Iterator[tuple[str, str, str, str]]:
         extender.bind_verb,
     )
     if not any(verbs):
-        yield "no-verb", "urlPrefix", "this extender has no verb, so it is never called", "Add one."
+        yield (
+            Code.NO_VERB,
+            "urlPrefix",
+            "this extender has no verb, so it is never called",
+            "Add one.",
+        )
     tls = extender.tls_config
     if extender.enable_https and not (tls and (tls.insecure or tls.ca_file or tls.ca_data)):
         cause = "with no CA, its HTTPS certificate goes unchecked"
-        yield "unchecked-certificate", "urlPrefix", cause, "Set tlsConfig.caFile."
+        yield Code.UNCHECKED_CERTIFICATE, "urlPrefix", cause, "Set tlsConfig.caFile."
 
 
 def _url_problem(text: str) -> str | None:

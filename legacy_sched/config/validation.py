@@ -12,26 +12,29 @@ from attrs import evolve
 from legacy_sched.config.extenders import Extender
 from legacy_sched.config.names import qualified_name_complaints
 from legacy_sched.config.policy import ShapePoint
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document
-from legacy_sched.documents.findings import Finding, fault
+from legacy_sched.documents.findings import Finding, error_finding
 from legacy_sched.objects.quantities import is_extended
 
 SCHEDULER_SAYS = "scheduler_says"
 
 
-def saying(finding: Finding, *upstream: str) -> Finding:
+def with_upstream_text(finding: Finding, *upstream: str) -> Finding:
     return evolve(finding, data={SCHEDULER_SAYS: list(upstream)})
 
 
-def extender_faults(extenders: Sequence[Extender], listed: Document) -> Iterator[Finding]:
+def validate_extenders(extenders: Sequence[Extender], listed: Document) -> Iterator[Finding]:
     managed: set[str] = set()
     for number, extender in enumerate(extenders):
         entry = listed.at(number)
         if extender.prioritize_verb and extender.weight <= 0:
             cause = "an extender with a prioritizeVerb needs a weight above 0"
             next_step = "Give it a weight, such as 1, or remove the verb if it should not score."
-            yield saying(
-                fault("bad-weight", entry.place("weight"), cause, next_step, extender.name),
+            yield with_upstream_text(
+                error_finding(
+                    Code.BAD_WEIGHT, entry.place("weight"), cause, next_step, extender.name
+                ),
                 f"Priority for extender {extender.name} should have a positive weight "
                 "applied to it",
             )
@@ -42,26 +45,30 @@ def extender_faults(extenders: Sequence[Extender], listed: Document) -> Iterator
                 cause = f'"{name}" is not the name of an extended resource'
                 next_step = "Write DOMAIN/NAME, such as example.com/gpu, outside kubernetes.io."
                 upstream = complaints or [f"{name} is an invalid extended resource name"]
-                yield saying(fault("bad-resource", place, cause, next_step), *upstream)
+                yield with_upstream_text(
+                    error_finding(Code.BAD_RESOURCE, place, cause, next_step), *upstream
+                )
             if name in managed:
-                yield saying(
-                    fault(
-                        "bad-resource", place, f'"{name}" is managed twice', "List it only once."
+                yield with_upstream_text(
+                    error_finding(
+                        Code.BAD_RESOURCE, place, f'"{name}" is managed twice', "List it only once."
                     ),
                     f"Duplicate extender managed resource name {name}",
                 )
             managed.add(name)
-        yield from _key_material_faults(extender, entry)
+        yield from _validate_tls(extender, entry)
     binders = [number for number, extender in enumerate(extenders) if extender.bind_verb]
     if len(binders) > 1:
         cause = f"{len(binders)} extenders have a bindVerb, and only one can bind"
-        yield saying(
-            fault("two-binders", listed.place(binders[1], "bindVerb"), cause, "Keep it on one."),
+        yield with_upstream_text(
+            error_finding(
+                Code.TWO_BINDERS, listed.place(binders[1], "bindVerb"), cause, "Keep it on one."
+            ),
             f"Only one extender can implement bind, found {len(binders)}",
         )
 
 
-def _key_material_faults(extender: Extender, entry: Document) -> Iterator[Finding]:
+def _validate_tls(extender: Extender, entry: Document) -> Iterator[Finding]:
     if (tls := extender.tls_config) is None:
         return
     for key, data in (
@@ -73,19 +80,19 @@ def _key_material_faults(extender: Extender, entry: Document) -> Iterator[Findin
             base64.b64decode(data.replace("\n", "").replace("\r", ""), validate=True)
         except ValueError:
             next_step = "Encode the whole PEM text in base64."
-            yield fault(
-                "wrong-type", entry.place("tlsConfig", key), "this is not base64", next_step
+            yield error_finding(
+                Code.WRONG_TYPE, entry.place("tlsConfig", key), "this is not base64", next_step
             )
     if tls.insecure and (tls.ca_data or tls.ca_file):
         cause = "a CA is given together with insecure, which the scheduler refuses"
-        yield fault("bad-tls", entry.place("tlsConfig"), cause, "Keep one of the two.")
+        yield error_finding(Code.BAD_TLS, entry.place("tlsConfig"), cause, "Keep one of the two.")
 
 
-def shape_faults(shape: Sequence[ShapePoint], listed: Document) -> Iterator[Finding]:
+def validate_shape(shape: Sequence[ShapePoint], listed: Document) -> Iterator[Finding]:
     def at(steps: tuple[int, str] | tuple[()], cause: str, upstream: str) -> Finding:
         next_step = "List points of rising utilization from 0 to 100, with scores from 0 to 10."
-        return saying(
-            fault("bad-shape", listed.place(*steps), cause, next_step),
+        return with_upstream_text(
+            error_finding(Code.BAD_SHAPE, listed.place(*steps), cause, next_step),
             f"invalid RequestedToCapacityRatioPriority arguments: {upstream}",
         )
 

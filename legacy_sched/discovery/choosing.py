@@ -6,16 +6,17 @@ from collections.abc import Iterator
 
 from attrs import evolve
 
+from legacy_sched.discovery.config_source import scheduler_names
 from legacy_sched.discovery.found import FoundScheduler
-from legacy_sched.discovery.pieces import scheduler_names
 from legacy_sched.discovery.settings import algorithm_of, settings_of
 from legacy_sched.discovery.templates import is_masked, unmask
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.errors import InputError
-from legacy_sched.documents.findings import Finding, Level, Place, fault
+from legacy_sched.documents.findings import Finding, Level, Place, error_finding
 from legacy_sched.documents.text import did_you_mean, listing
 from legacy_sched.objects.base import DEFAULT_SCHEDULER
 
-_MOST_FAULTS, _MOST_CHOICES = 5, 12
+_MOST_ERRORS, _MOST_CHOICES = 5, 12
 
 
 def labelled(found: list[FoundScheduler]) -> list[FoundScheduler]:
@@ -38,8 +39,8 @@ def choose(candidates: list[FoundScheduler], select: str | None) -> FoundSchedul
     if len(running) == 1 and running[0].policy:
         unused = (_unused(one) for one in candidates if one.is_stray)
         return evolve(running[0], findings=(*running[0].findings, *unused))
-    faults = list(dict.fromkeys(error for one in candidates for error in one.faults))
-    raise InputError(*faults[:_MOST_FAULTS], _several(candidates))
+    errors = list(dict.fromkeys(error for one in candidates for error in one.errors))
+    raise InputError(*errors[:_MOST_ERRORS], _several(candidates))
 
 
 def _aliases(found: FoundScheduler) -> Iterator[str | None]:
@@ -66,7 +67,7 @@ def _called(name: str, candidates: list[FoundScheduler]) -> list[FoundScheduler]
     labels = [one.label for one in candidates]
     cause = f'no scheduler in the inputs is called "{name}"'
     next_step = f"{did_you_mean(name, labels)}The inputs hold {listing(labels, _MOST_CHOICES)}."
-    raise InputError(fault("unknown-scheduler", Place(), cause, next_step, name))
+    raise InputError(error_finding(Code.UNKNOWN_SCHEDULER, Place(), cause, next_step, name))
 
 
 def _unused(stray: FoundScheduler) -> Finding:
@@ -74,7 +75,7 @@ def _unused(stray: FoundScheduler) -> Finding:
     cause = f"nothing refers to the Policy in {stray.policy}, so it was not in force"
     advice = f"To use it instead, add --select {shlex.quote(stray.label)}"
     place = stray.policy.document.place()
-    return Finding("unused-policy", Level.WARNING, stray.label, cause, advice, place)
+    return Finding(Code.UNUSED_POLICY, Level.WARNING, stray.label, cause, advice, place)
 
 
 def _several(candidates: list[FoundScheduler]) -> Finding:
@@ -85,12 +86,12 @@ def _several(candidates: list[FoundScheduler]) -> Finding:
     cause = f"the inputs hold {len(ranked)} schedulers: {described}"
     pick = "Pick one" if usable else "Mend one and pick it"
     next_step = f"{pick}, as in --select {shlex.quote(ranked[0].label)}"
-    several = fault("several-schedulers", Place(), cause, next_step, "inputs")
+    several = error_finding(Code.SEVERAL_SCHEDULERS, Place(), cause, next_step, "inputs")
     return evolve(several, data={"choices": [one.label for one in ranked]})
 
 
 def _is_usable(found: FoundScheduler) -> bool:
-    if found.faults:
+    if found.errors:
         return False
     try:
         algorithm_of(found, settings_of(found), skip_unknown=False)

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from attrs import field, frozen
 
+from legacy_sched.discovery.config_source import ConfigSource
 from legacy_sched.discovery.launches import Launch
-from legacy_sched.discovery.pieces import Piece
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.findings import Finding, Level
 from legacy_sched.releases.release import Release
@@ -21,9 +21,9 @@ class FoundScheduler:
     label: str = ""
     # Errors among them are raised when it is used.
     findings: tuple[Finding, ...] = field(default=(), repr=False)
-    policy: Piece | None = field(default=None, repr=False)
+    policy: ConfigSource | None = field(default=None, repr=False)
     provider: str | None = field(default=None, repr=False)
-    config: Piece | None = field(default=None, repr=False)
+    config: ConfigSource | None = field(default=None, repr=False)
     launch: Launch = field(default=Launch(), repr=False)
     # True for a Policy that no manifest, configuration or typed flag leads to.
     is_stray: bool = field(default=False, repr=False)
@@ -35,7 +35,7 @@ class FoundScheduler:
     key_files: Mapping[str, bytes] = field(factory=dict, repr=False)
 
     @property
-    def faults(self) -> list[Finding]:
+    def errors(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.level is Level.ERROR]
 
     @property

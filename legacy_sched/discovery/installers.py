@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from legacy_sched.discovery.config_source import text_at
 from legacy_sched.discovery.launches import OWN_FLAGS, Launch
-from legacy_sched.discovery.pieces import text_at
 from legacy_sched.documents.document import Document
 from legacy_sched.policy.options import SYSTEM_NAMESPACE, Options
 from legacy_sched.releases.flags import parse_flags

@@ -11,13 +11,14 @@ from attrs import Factory, define, evolve
 from legacy_sched.config.modern import KIND, Configuration
 from legacy_sched.config.policy import Policy
 from legacy_sched.discovery import obstacles, recognition, templates
+from legacy_sched.discovery.config_source import ConfigSource, text_at
 from legacy_sched.discovery.installers import launches_of_installer
 from legacy_sched.discovery.launches import Launch, launches_of_workload
-from legacy_sched.discovery.pieces import Piece, text_at
 from legacy_sched.discovery.templates import Masked
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document, parse, plain
 from legacy_sched.documents.errors import InputError
-from legacy_sched.documents.findings import Finding, Level, Place, fault
+from legacy_sched.documents.findings import Finding, Level, Place, error_finding
 from legacy_sched.documents.repairs import repair_warning
 from legacy_sched.documents.sources import Source, read_source
 from legacy_sched.policy.reader import as_policy_document
@@ -28,8 +29,8 @@ _BINDINGS = ("RoleBinding", "ClusterRoleBinding")
 
 @define(repr=False)
 class Inventory:
-    policies: list[Piece] = Factory(list)
-    configs: list[Piece] = Factory(list)
+    policies: list[ConfigSource] = Factory(list)
+    configs: list[ConfigSource] = Factory(list)
     launches: list[Launch] = Factory(list)
     bindings: list[Document] = Factory(list)
     config_maps: list[Document] = Factory(list)
@@ -43,16 +44,18 @@ class Inventory:
 
     def add(self, given: Any) -> None:
         if isinstance(given, Policy):
-            self.policies.append(Piece(as_policy_document(given)))
+            self.policies.append(ConfigSource(as_policy_document(given)))
         elif isinstance(given, Configuration):
-            self.configs.append(Piece(as_config_document(given)))
+            self.configs.append(ConfigSource(as_config_document(given)))
         elif isinstance(given, Mapping):
             document = Document(plain(given, Place()))
             self._sort(document, templates.mask(Source(None, "")))
             self.config_maps += _config_maps_in([document])
         elif not isinstance(given, str | os.PathLike):
             cause = f"a {type(given).__name__} cannot be an input"
-            raise InputError(fault("bad-input", Place(), cause, "Give a path or a parsed mapping."))
+            raise InputError(
+                error_finding(Code.BAD_INPUT, Place(), cause, "Give a path or a parsed mapping.")
+            )
         elif given != "-" and os.path.isdir(given):
             self._add_directory(Path(given))
         elif os.path.realpath(given) not in self._paths_read:
@@ -80,10 +83,10 @@ class Inventory:
         try:
             documents = parse(masked.source)
         except InputError as error:
-            is_template = masked.source is not source and error.findings[0].code != "input-limit"
+            is_template = masked.source is not source and error.findings[0].code != Code.INPUT_LIMIT
             if _must_parse(source, named, is_template):
-                faults = (obstacles.anywhere(masked),) if is_template else error.findings
-                self.configs.append(Piece(Document(None, source), faults=faults))
+                errors = (obstacles.anywhere(masked),) if is_template else error.findings
+                self.configs.append(ConfigSource(Document(None, source), errors=errors))
             return
         for document in documents:
             self._sort(document, masked)
@@ -92,20 +95,20 @@ class Inventory:
                 documents = parse(source)
         self.config_maps += _config_maps_in(documents)
 
-    def _sort(self, document: Document, masked: Masked, holder: Piece | None = None) -> None:
+    def _sort(self, document: Document, masked: Masked, holder: ConfigSource | None = None) -> None:
         value, kind = document.value, text_at(document, "kind")
         if _is_list(document):
             for item in _items(document):
                 self._sort(item, masked, holder)
         elif recognition.is_configuration(value):
             self._note_repairs(document)
-            faults = obstacles.in_document(document, masked, "the configuration", value)
-            self.configs.append(_piece(document, holder, faults))
+            errors = obstacles.in_document(document, masked, "the configuration", value)
+            self.configs.append(_piece(document, holder, errors))
         elif recognition.is_policy(value):
             self._note_repairs(document)
             needed = recognition.part_that_is_read(value)
-            faults = obstacles.in_document(document, masked, "the Policy", needed)
-            self.policies.append(_piece(document, holder, faults))
+            errors = obstacles.in_document(document, masked, "the Policy", needed)
+            self.policies.append(_piece(document, holder, errors))
         elif lookalike := recognition.another_tools_policy(document):
             self.lookalikes.append(lookalike)
         elif kind == "ConfigMap" and holder is None:
@@ -116,7 +119,7 @@ class Inventory:
         else:
             for launch in (*launches_of_workload(document), *launches_of_installer(document)):
                 self._note_repairs(document)
-                self.launches.append(evolve(launch, faults=obstacles.in_flags(launch, masked)))
+                self.launches.append(evolve(launch, errors=obstacles.in_flags(launch, masked)))
 
     def _note_repairs(self, document: Document) -> None:
         if document.repairs:
@@ -128,17 +131,17 @@ class Inventory:
         if not (text and (recognition.may_matter(text) or key == "ClusterConfiguration")):
             return
         name, namespace = (text_at(config_map, "metadata", one) for one in ("name", "namespace"))
-        holder = Piece(Document(None, entry.embedded()), name, namespace, key)
+        holder = ConfigSource(Document(None, entry.embedded()), name, namespace, key)
         # A template may give one key twice, in the two branches of a condition.
         if masked.conditions and any(place.path == entry.path for place in config_map.repeated):
-            holder = evolve(holder, faults=(obstacles.anywhere(masked),))
+            holder = evolve(holder, errors=(obstacles.anywhere(masked),))
         try:
             documents = parse(holder.document.source)
         except InputError as error:
             if recognition.is_meant_as_a_schedulers_file(text):
-                faults = obstacles.in_document(holder.document, masked, "this file", text)
+                errors = obstacles.in_document(holder.document, masked, "this file", text)
                 pieces = self.configs if KIND in text else self.policies
-                pieces.append(evolve(holder, faults=faults or error.findings))
+                pieces.append(evolve(holder, errors=errors or error.findings))
             return
         self._note_repairs(config_map)
         for document in documents:
@@ -187,7 +190,9 @@ def _items(listed: Document) -> Iterator[Document]:
         yield item
 
 
-def _piece(document: Document, holder: Piece | None, faults: tuple[Finding, ...]) -> Piece:
+def _piece(
+    document: Document, holder: ConfigSource | None, errors: tuple[Finding, ...]
+) -> ConfigSource:
     if holder is None:
-        return Piece(document, faults=faults)
-    return evolve(holder, document=document, faults=holder.faults or faults)
+        return ConfigSource(document, errors=errors)
+    return evolve(holder, document=document, errors=holder.errors or errors)

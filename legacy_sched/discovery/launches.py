@@ -8,7 +8,7 @@ from attrs import evolve, frozen
 
 from legacy_sched.config.modern import KIND
 from legacy_sched.discovery import shell
-from legacy_sched.discovery.pieces import text_at
+from legacy_sched.discovery.config_source import text_at
 from legacy_sched.discovery.templates import is_masked
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.findings import Finding
@@ -46,7 +46,7 @@ class Launch:
     # False for a container that is a scheduler only if its --config turns out to be one's.
     is_certain: bool = True
     # Why its flags cannot be known, if they cannot.
-    faults: tuple[Finding, ...] = ()
+    errors: tuple[Finding, ...] = ()
 
     @property
     def name(self) -> str:

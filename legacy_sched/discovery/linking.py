@@ -7,14 +7,15 @@ from attrs import Factory, define, evolve
 
 from legacy_sched.config.v1alpha1 import API_VERSIONS, AlgorithmSource
 from legacy_sched.discovery.choosing import labelled
+from legacy_sched.discovery.config_source import ConfigSource, scheduler_names, text_at
 from legacy_sched.discovery.found import FoundScheduler
 from legacy_sched.discovery.inventory import Inventory
 from legacy_sched.discovery.launches import Launch
-from legacy_sched.discovery.pieces import Piece, scheduler_names, text_at
 from legacy_sched.discovery.references import Reference
 from legacy_sched.discovery.templates import unmask
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.errors import InputError
-from legacy_sched.documents.findings import Finding, Level, Place, fault
+from legacy_sched.documents.findings import Finding, Level, Place, error_finding
 from legacy_sched.objects.base import DEFAULT_SCHEDULER
 from legacy_sched.policy.options import Options, read_old_configuration
 from legacy_sched.releases.flags import POLICY_FLAGS
@@ -27,11 +28,11 @@ _PATH_FLAGS = ("config", "policy-config-file")
 @define(eq=False)
 class _Draft:
     launch: Launch
-    config: Piece | None = None
-    policy: Piece | None = None
+    config: ConfigSource | None = None
+    policy: ConfigSource | None = None
     provider: str | None = None
     # A Policy that a flag names, but that the configuration overrides.
-    overridden: Piece | None = None
+    overridden: ConfigSource | None = None
     # A reference that matches no input.
     dangling: Reference | None = None
     findings: list[Finding] = Factory(list)
@@ -47,7 +48,7 @@ def link(inventory: Inventory, typed: Options) -> list[FoundScheduler]:
     _pair(drafts, _unclaimed(inventory.configs, drafts))
     drafts += [_Draft(Launch(typed), piece) for piece in _unclaimed(inventory.configs, drafts)]
     for draft in drafts:
-        draft.findings += draft.config.faults if draft.config else ()
+        draft.findings += draft.config.errors if draft.config else ()
         if draft.is_sound:
             try:
                 _follow_to_policy(draft, inventory.policies)
@@ -78,7 +79,7 @@ def _launched(inventory: Inventory, typed: Options) -> Iterator[_Draft]:
 
 
 def _draft_of(launch: Launch, inventory: Inventory) -> _Draft:
-    draft = _Draft(launch, findings=list(launch.faults))
+    draft = _Draft(launch, findings=list(launch.errors))
     if path := launch.options.flags.get("config"):
         reference = Reference(False, launch, launch.options.place or Place(), path)
         draft.config = reference.match(inventory.configs)
@@ -101,7 +102,7 @@ def _distinct(launches: Sequence[Launch]) -> Iterator[Launch]:
             yield launch
 
 
-def _follow_to_policy(draft: _Draft, policies: list[Piece]) -> None:
+def _follow_to_policy(draft: _Draft, policies: list[ConfigSource]) -> None:
     """Sets the Policy or the provider, unless the scheduler runs profiles."""
     launch, config = draft.launch, draft.config
     source, place = launch.options.algorithm_source(), launch.options.place or Place()
@@ -124,22 +125,22 @@ def _follow_to_policy(draft: _Draft, policies: list[Piece]) -> None:
         draft.dangling = None if draft.policy else reference
     else:
         cause = "algorithmSource.policy names no file or ConfigMap"
-        draft.findings.append(fault("missing-policy", place, cause, "Name one."))
+        draft.findings.append(error_finding(Code.MISSING_POLICY, place, cause, "Name one."))
 
 
 def _flag_overridden(options: Options) -> Finding:
     flag = next(f"--{one}" for one in (*POLICY_FLAGS, "algorithm-provider") if one in options.flags)
     cause = f"beside --config, {flag} had no effect: the file's algorithmSource decided"
     advice = "To translate what the flag names, give that alone."
-    return Finding("flag-ignored", Level.WARNING, flag, cause, advice, options.place or Place())
+    return Finding(Code.FLAG_IGNORED, Level.WARNING, flag, cause, advice, options.place or Place())
 
 
-def _unclaimed(pieces: list[Piece], drafts: list[_Draft]) -> list[Piece]:
+def _unclaimed(pieces: list[ConfigSource], drafts: list[_Draft]) -> list[ConfigSource]:
     claimed = {piece for d in drafts for piece in (d.config, d.policy, d.overridden)}
     return [piece for piece in pieces if piece not in claimed]
 
 
-def _pair(drafts: list[_Draft], free: Collection[Piece]) -> None:
+def _pair(drafts: list[_Draft], free: Collection[ConfigSource]) -> None:
     """A dangling reference and an unclaimed piece belong together if neither has another match."""
     wanting = {draft: draft.dangling for draft in drafts if draft.dangling}
     for draft, wanted in wanting.items():
@@ -158,7 +159,7 @@ def _pair(drafts: list[_Draft], free: Collection[Piece]) -> None:
 
 def _paired(cause: str, place: Place) -> Finding:
     advice = "Check that they belong together."
-    return Finding("paired-by-elimination", Level.WARNING, "inputs", cause, advice, place)
+    return Finding(Code.PAIRED_BY_ELIMINATION, Level.WARNING, "inputs", cause, advice, place)
 
 
 def _only_has_settings(draft: _Draft) -> bool:
@@ -179,7 +180,7 @@ def _finish(draft: _Draft, inventory: Inventory) -> FoundScheduler:
     release = launch.release
     return FoundScheduler(
         name=unmask(next(iter(names), None) or DEFAULT_SCHEDULER),
-        findings=(*inventory.warnings, *draft.findings, *(policy.faults if policy else ())),
+        findings=(*inventory.warnings, *draft.findings, *(policy.errors if policy else ())),
         policy=policy,
         provider=draft.provider,
         config=config,

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from legacy_sched.config.modern import KIND
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document
-from legacy_sched.documents.findings import Finding, fault
+from legacy_sched.documents.findings import Finding, error_finding
 from legacy_sched.policy.reader import header
 from legacy_sched.releases.targets import GROUP
 
@@ -92,7 +93,7 @@ def another_tools_policy(document: Document) -> Finding | None:
     next_step = (
         "Give the file that kube-scheduler's --policy-config-file or --policy-configmap names."
     )
-    return fault("another-tool", document.place("kind"), cause, next_step)
+    return error_finding(Code.ANOTHER_TOOL, document.place("kind"), cause, next_step)
 
 
 def _group(value: Any) -> str:

@@ -9,10 +9,11 @@ from attrs import frozen
 
 from legacy_sched.config.v1alpha1 import POLICY_KEY, PolicySource
 from legacy_sched.discovery import shell
+from legacy_sched.discovery.config_source import ConfigSource, scheduler_names
 from legacy_sched.discovery.launches import Launch
-from legacy_sched.discovery.pieces import Piece, scheduler_names
 from legacy_sched.discovery.templates import unmask
-from legacy_sched.documents.findings import Finding, Place, fault
+from legacy_sched.documents.codes import Code
+from legacy_sched.documents.findings import Finding, Place, error_finding
 from legacy_sched.policy.options import SYSTEM_NAMESPACE
 
 _NAME_IN_SCRIPT = re.compile(r"""schedulerName:[ \t"'\\]*([a-z0-9][-\w.]*+)(?![${])""")
@@ -29,11 +30,11 @@ class Reference:
     config_map: str = ""
     namespace: str = ""
     # The configuration in which it stands, if it is not a flag.
-    holder: Piece | None = None
+    holder: ConfigSource | None = None
 
     @classmethod
     def to_policy(
-        cls, source: PolicySource, launch: Launch, place: Place, holder: Piece | None
+        cls, source: PolicySource, launch: Launch, place: Place, holder: ConfigSource | None
     ) -> "Reference":
         if source.file or not source.config_map:
             return cls(True, launch, place, source.file or "", holder=holder)
@@ -53,7 +54,7 @@ class Reference:
             return self.launch.writes_config
         return bool(self.path) and shell.writes(self.launch.script, self.path)
 
-    def match(self, pieces: list[Piece]) -> Piece | None:
+    def match(self, pieces: list[ConfigSource]) -> ConfigSource | None:
         """The input that it names. A path is never opened."""
         if self.is_written_by_script:
             return None
@@ -67,7 +68,7 @@ class Reference:
         named = [piece for piece in pieces if piece.file_name == posixpath.basename(inner)]
         return self._nearest([piece for piece in named if piece.file == self.path] or named)
 
-    def could_be(self, piece: Piece) -> bool:
+    def could_be(self, piece: ConfigSource) -> bool:
         """Whether an input that it does not name may be taken for it."""
         if not self.is_written_by_script:
             return True
@@ -83,7 +84,7 @@ class Reference:
             next_step = (
                 "Copy it out of the pod, or write down what the script makes, and add that file."
             )
-            return fault("written-by-script", self.place, cause, next_step)
+            return error_finding(Code.WRITTEN_BY_SCRIPT, self.place, cause, next_step)
         cause = f"{self} is not among the inputs"
         if installer := self.launch.installer:
             cause = f"these {installer} settings only name {self}, which is not among the inputs"
@@ -94,10 +95,10 @@ class Reference:
                 f"Add it, with its key {POLICY_KEY}: "
                 f"kubectl get configmap {name} -n {namespace} -o yaml"
             )
-        code = "missing-policy" if self.is_to_policy else "missing-config"
-        return fault(code, self.place, cause, next_step)
+        code = Code.MISSING_POLICY if self.is_to_policy else Code.MISSING_CONFIG
+        return error_finding(code, self.place, cause, next_step)
 
-    def _nearest(self, pieces: list[Piece]) -> Piece | None:
+    def _nearest(self, pieces: list[ConfigSource]) -> ConfigSource | None:
         """Of several that match, the one in the same ConfigMap, file or folder as the reference."""
         file = self.holder.file if self.holder else self.launch.file
         config_map = self.holder.config_map if self.holder else ""
@@ -108,7 +109,9 @@ class Reference:
         return next((circle[0] for circle in circles if len(circle) == 1), None)
 
 
-def _under_key(pieces: list[Piece], name: str, namespace: str, key: str) -> list[Piece]:
+def _under_key(
+    pieces: list[ConfigSource], name: str, namespace: str, key: str
+) -> list[ConfigSource]:
     """A manifest with no namespace goes wherever it is applied."""
     named = [piece for piece in pieces if (piece.config_map, piece.key) == (name, key)]
     exact = [piece for piece in named if piece.namespace == namespace]

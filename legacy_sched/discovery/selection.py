@@ -12,8 +12,9 @@ from legacy_sched.discovery.found import FoundScheduler
 from legacy_sched.discovery.inventory import Inventory, take_inventory
 from legacy_sched.discovery.linking import link
 from legacy_sched.discovery.shell import main_command
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.errors import InputError, PolicyError
-from legacy_sched.documents.findings import Finding, Level, Place, fault
+from legacy_sched.documents.findings import Finding, Level, Place, error_finding
 from legacy_sched.policy.options import Options
 from legacy_sched.releases.gates import GateSetting, parse_gates
 from legacy_sched.releases.release import LAST_WITH_POLICY, Release
@@ -68,8 +69,8 @@ def discover(
     if not candidates:
         raise InputError(*(inventory.lookalikes or [_nothing_found(inventory)]))
     found = choose(candidates, given.get("select"))
-    if found.faults:
-        raise (PolicyError if found.policy else InputError)(*found.faults)
+    if found.errors:
+        raise (PolicyError if found.policy else InputError)(*found.errors)
     found = _with_provider(_with_gates(found, given.get("feature_gates")), provider)
     name = given.get("scheduler_name") or found.name
     return evolve(found, source=source or found.source, name=name)
@@ -82,7 +83,7 @@ def source_release(given: str | None) -> Release | None:
             f"{source} cannot be a source: the last release to read a Policy was {LAST_WITH_POLICY}"
         )
         next_step = "Give the release that the old scheduler ran, and the new one as the target."
-        raise InputError(fault("bad-release", Place(), cause, next_step, "source"))
+        raise InputError(error_finding(Code.BAD_RELEASE, Place(), cause, next_step, "source"))
     return source
 
 
@@ -113,7 +114,7 @@ def _with_provider(found: FoundScheduler, provider: str | None) -> FoundSchedule
         return evolve(found, provider=provider)
     flag = "--algorithm-provider"
     cause = f"{flag} has no effect, as {found.policy or found.config} decides"
-    ignored = Finding("flag-ignored", Level.WARNING, flag, cause, "Give one of the two.")
+    ignored = Finding(Code.FLAG_IGNORED, Level.WARNING, flag, cause, "Give one of the two.")
     return evolve(found, findings=(*found.findings, ignored))
 
 
@@ -130,4 +131,4 @@ def _nothing_found(inventory: Inventory) -> Finding:
         "the inputs hold no Policy, no KubeSchedulerConfiguration and no kube-scheduler container"
     )
     next_step = "Give the scheduler's files, or --algorithm-provider if it ran on the defaults."
-    return fault("nothing-found", place, cause, next_step)
+    return error_finding(Code.NOTHING_FOUND, place, cause, next_step)

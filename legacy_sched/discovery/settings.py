@@ -11,23 +11,24 @@ from legacy_sched.config.extenders import Extender, TlsConfig
 from legacy_sched.config.lint import ignored_key, repeated_keys
 from legacy_sched.config.modern import CommonSettings, Configuration, LeaderElection, ProfileConfig
 from legacy_sched.config.v1alpha1 import API_VERSIONS, OldConfiguration, OldLeaderElection
+from legacy_sched.discovery.config_source import text_at
 from legacy_sched.discovery.found import FoundScheduler
-from legacy_sched.discovery.pieces import text_at
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.errors import ConfigError
 from legacy_sched.documents.findings import Finding, Level, Place
 from legacy_sched.documents.schema import unknown_keys
-from legacy_sched.documents.structure import salvage, unstructure
+from legacy_sched.documents.structure import structure_leniently, unstructure
 from legacy_sched.documents.text import listing
-from legacy_sched.policy.algorithm import Algorithm, Reading
+from legacy_sched.policy.algorithm import Algorithm, ResolveOptions
 from legacy_sched.policy.feature_gates import gated_copy
 from legacy_sched.policy.options import MAIN_LOCK, SYSTEM_NAMESPACE, read_old_configuration
 from legacy_sched.policy.resolution import resolve_policy, resolve_provider
-from legacy_sched.profiles.plugin_args import unknown_key_faults
+from legacy_sched.profiles.plugin_args import validate_keys
 from legacy_sched.releases import flags as known_flags
 from legacy_sched.releases import policies as old
+from legacy_sched.releases import targets
 from legacy_sched.releases.gates import is_known
-from legacy_sched.releases.release import LAST_WITH_POLICY
 
 
 @frozen
@@ -53,7 +54,9 @@ def settings_of(found: FoundScheduler) -> Settings:
     config, hard_weight, findings = _read(found.config.document)
     idle = [flag for flag in options.flags if flag in known_flags.SETTINGS]
     # From 1.22 the flags of leader election override the file. The others never did.
-    if found.source == LAST_WITH_POLICY or config.version in ("v1beta2", "v1beta3", "v1"):
+    if (
+        found.source and found.source in targets.ELECTION_FLAGS_OVERRIDE_FILE
+    ) or config.version in ("v1beta2", "v1beta3", "v1"):
         flagged = asdict(_modernized(from_flags).leader_election, recurse=False)
         changes = {name: value for name, value in flagged.items() if value is not None}
         election = evolve(config.leader_election, **changes)
@@ -70,7 +73,7 @@ def algorithm_of(
 ) -> Algorithm:
     gates = {name: on for name, on in settings.feature_gates.items() if is_known(name)}
     registry = gated_copy(None, gates)
-    reading = Reading(
+    reading = ResolveOptions(
         registry, found.source, strict, skip_unknown, settings.hard_pod_affinity_weight
     )
     if found.policy is None:
@@ -95,12 +98,12 @@ def _beaten_by_policy(
     if settings.config.extenders and algorithm.extenders:
         cause = "the configuration's extenders are left out, as the Policy lists its own"
         yield Finding(
-            "setting-dropped", Level.WARNING, "extenders", cause, advice, place or Place()
+            Code.SETTING_DROPPED, Level.WARNING, "extenders", cause, advice, place or Place()
         )
     key, weight = "hardPodAffinitySymmetricWeight", settings.hard_pod_affinity_weight
     if weight not in (1, algorithm.hard_pod_affinity_weight):
         cause = f"{key} {weight} is left out, as the Policy sets its own"
-        yield Finding("setting-dropped", Level.WARNING, key, cause, advice, place or Place())
+        yield Finding(Code.SETTING_DROPPED, Level.WARNING, key, cause, advice, place or Place())
 
 
 def _overridden(
@@ -113,7 +116,7 @@ def _overridden(
             cause = f"{key} changes from {was} to {now}, as a flag overrode the file"
             advice = "If you meant the file's value, write it back."
             place = document.place("leaderElection", key)
-            yield Finding("setting-changed", Level.WARNING, key, cause, advice, place)
+            yield Finding(Code.SETTING_CHANGED, Level.WARNING, key, cause, advice, place)
 
 
 def with_key_files(
@@ -151,7 +154,7 @@ def _read(document: Document) -> tuple[Configuration, int | None, list[Finding]]
 def _idle_flags(flags: list[str], place: Place) -> Finding:
     cause = f"beside --config, {listing(flags)} had no effect, and the file's values are used"
     advice = "If you meant the flags' values, write them in the new file."
-    return Finding("flag-ignored", Level.WARNING, flags[0], cause, advice, place)
+    return Finding(Code.FLAG_IGNORED, Level.WARNING, flags[0], cause, advice, place)
 
 
 def _modernized(given: OldConfiguration) -> Configuration:
@@ -187,9 +190,9 @@ def _with_profiles(document: Document) -> Configuration:
     if text_at(document, "apiVersion").endswith("/v1alpha2"):
         rest = {key: value for key, value in document.value.items() if key != "extenders"}
         document = evolve(document, value=rest)
-    config, faults = salvage(document, Configuration)
-    if faults := [*faults, *unknown_key_faults(document, Configuration)]:
-        raise ConfigError(*faults)
+    config, errors = structure_leniently(document, Configuration)
+    if errors := [*errors, *validate_keys(document, Configuration)]:
+        raise ConfigError(*errors)
     return config
 
 

@@ -5,7 +5,8 @@ from typing import Any
 
 from attrs import evolve, frozen
 
-from legacy_sched.documents.findings import Finding, Place, fault
+from legacy_sched.documents.codes import Code
+from legacy_sched.documents.findings import Finding, Place, error_finding
 from legacy_sched.documents.sources import Source
 
 _PLACEHOLDER = re.compile(
@@ -118,4 +119,4 @@ def unrendered(place: Place, what: str, directive: str) -> Finding:
     next_step = (
         f"{how}, or export the live objects with `kubectl get -o yaml`, and give the result."
     )
-    return fault("template", evolve(place, path=()), cause, next_step)
+    return error_finding(Code.TEMPLATE, evolve(place, path=()), cause, next_step)

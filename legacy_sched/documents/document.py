@@ -11,8 +11,9 @@ from typing import Any
 from attrs import evolve, field, frozen
 
 from legacy_sched.documents import json_reader, limits
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.errors import InputError
-from legacy_sched.documents.findings import KeyPath, Place, fault
+from legacy_sched.documents.findings import KeyPath, Place, error_finding
 from legacy_sched.documents.repairs import repaired_versions
 from legacy_sched.documents.sources import FilePath, Source, read_source
 from legacy_sched.documents.yaml_reader import YamlReader, is_syntax_error
@@ -126,7 +127,9 @@ def as_document(given: FilePath | Mapping[str, Any] | Document, what: str) -> Do
     documents = parse(source)
     if len(documents) != 1:
         cause = f"expected {what}, and the file holds {len(documents) or 'no'} documents"
-        raise InputError(fault("not-one-document", Place(source.file), cause, f"Give {what}."))
+        raise InputError(
+            error_finding(Code.NOT_ONE_DOCUMENT, Place(source.file), cause, f"Give {what}.")
+        )
     return documents[0]
 
 
@@ -175,7 +178,7 @@ class _Copier:
             return value.isoformat()
         cause = f"a value of the Python type {type(value).__name__} has no place in a manifest"
         next_step = "Give a path, or a mapping that holds only what JSON can."
-        raise InputError(fault("wrong-type", self._place, cause, next_step))
+        raise InputError(error_finding(Code.WRONG_TYPE, self._place, cause, next_step))
 
     def _count(self, value: Any, size: int) -> None:
         if id(value) in self._met:

@@ -1,6 +1,7 @@
 """Everything that the library raises on purpose."""
 
-from legacy_sched.documents.findings import Finding, Place, fault
+from legacy_sched.documents.codes import Code
+from legacy_sched.documents.findings import Finding, Place, error_finding
 
 
 class LegacySchedError(Exception):
@@ -45,4 +46,4 @@ class FitError(SchedulingError):
 
 
 def bad_option(cause: str, next_step: str, option: str = "usage") -> InputError:
-    return InputError(fault("bad-option", Place(), cause, next_step, option))
+    return InputError(error_finding(Code.BAD_OPTION, Place(), cause, next_step, option))

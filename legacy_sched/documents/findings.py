@@ -6,6 +6,7 @@ from typing import Any
 
 from attrs import field, frozen
 
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.text import redact, shown_key
 
 KeyPath = tuple[str | int, ...]
@@ -53,11 +54,16 @@ def _redact_all(value: Any) -> Any:
     return redact(value) if isinstance(value, str) else value
 
 
+def _as_text(code: Code) -> str:
+    """A plain string, which any serializer takes."""
+    return str(code)
+
+
 @frozen
 class Finding:
     """`message` gives the cause, `advice` the next step, and `data` what a script would act on."""
 
-    code: str
+    code: str = field(converter=_as_text)
     level: Level
     subject: str = field(converter=redact)
     message: str = field(converter=redact)
@@ -90,7 +96,9 @@ class Finding:
         return f"{cause}\n  {self.advice}" if self.advice else cause
 
 
-def fault(code: str, place: Place, cause: str, next_step: str, subject: str = "") -> Finding:
+def error_finding(
+    code: Code, place: Place, cause: str, next_step: str, subject: str = ""
+) -> Finding:
     """A finding that stops the work. Its subject is its place unless a better one is given."""
     subject = subject or dotted(place.path) or place.file or "input"
     return Finding(code, Level.ERROR, subject, cause, next_step, place)

@@ -7,8 +7,9 @@ from collections.abc import Callable
 from typing import Any
 
 from legacy_sched.documents import limits
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.errors import InputError
-from legacy_sched.documents.findings import KeyPath, Place, fault
+from legacy_sched.documents.findings import KeyPath, Place, error_finding
 from legacy_sched.documents.scalars import NumberTooLongError, integer, real
 
 _STRING = r'"(?:[^"\\]++|\\.)*+"?'
@@ -67,13 +68,15 @@ def decode(text: str, place: Callable[[int], Place]) -> Any:
             raise truncated(place(error.lineno)) from None
         cause = f"not valid JSON: {error.msg.removesuffix(' at').lower()} at column {error.colno}"
         next_step = "Look for a missing comma, quote or bracket at or just before this line."
-        raise InputError(fault("syntax", place(error.lineno), cause, next_step)) from None
+        raise InputError(
+            error_finding(Code.SYNTAX, place(error.lineno), cause, next_step)
+        ) from None
 
 
 def truncated(place: Place) -> InputError:
     cause = "the document stops before it is complete"
     next_step = "If the file was cut short, copy or make it again; else close the bracket or quote."
-    return InputError(fault("truncated", place, cause, next_step))
+    return InputError(error_finding(Code.TRUNCATED, place, cause, next_step))
 
 
 def locate(text: str, place: Place) -> tuple[dict[KeyPath, int], list[tuple[int, KeyPath]]]:

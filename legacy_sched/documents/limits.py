@@ -1,7 +1,8 @@
 """How much input is too much. Each limit is well above real use."""
 
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.errors import InputError
-from legacy_sched.documents.findings import Place, fault
+from legacy_sched.documents.findings import Place, error_finding
 
 MIB = 1 << 20
 
@@ -34,4 +35,6 @@ TOO_SHARED = f"shared parts expand to more than {SHARING_RATIO} times the mappin
 
 def past_limit(place: Place, cause: str) -> InputError:
     next_step = "Check that this is the right file, and take out what the scheduler does not need."
-    return InputError(fault("input-limit", place, f"{cause}, which is the limit", next_step))
+    return InputError(
+        error_finding(Code.INPUT_LIMIT, place, f"{cause}, which is the limit", next_step)
+    )

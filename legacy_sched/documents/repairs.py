@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.findings import Finding, Level, Place
 from legacy_sched.documents.text import listing
 
@@ -60,4 +61,4 @@ def repaired_versions(text: str) -> Iterator[tuple[str, tuple[str, ...]]]:
 def repair_warning(place: Place, repairs: Iterable[str]) -> Finding:
     message = f"{place} does not parse as it stands, and is read without its {listing(repairs)}"
     advice = "Kubernetes makes no such repair, so correct the file."
-    return Finding("text-repaired", Level.WARNING, place.file or "input", message, advice, place)
+    return Finding(Code.TEXT_REPAIRED, Level.WARNING, place.file or "input", message, advice, place)

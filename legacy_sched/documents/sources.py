@@ -14,8 +14,9 @@ from typing import IO, cast
 
 from attrs import field, frozen
 
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.errors import InputError
-from legacy_sched.documents.findings import KeyPath, Place, fault
+from legacy_sched.documents.findings import KeyPath, Place, error_finding
 from legacy_sched.documents.limits import MAX_CONFIG_BYTES, MAX_DUMP_BYTES, MIB, past_limit
 from legacy_sched.documents.reads import note_progress, note_read
 
@@ -114,7 +115,9 @@ def _opened(path: FilePath) -> Iterator[tuple[IO[bytes], int | None]]:
     """The unpacked bytes, and the descriptor of the file behind them if there is one."""
     place, descriptor = Place(file_name(path)), None
     if path == "-" and sys.stdin is None:
-        raise InputError(fault("unreadable", place, "it is closed", "Give a path instead."))
+        raise InputError(
+            error_finding(Code.UNREADABLE, place, "it is closed", "Give a path instead.")
+        )
     try:
         with ExitStack() as stack:
             stream: IO[bytes] = sys.stdin.buffer if path == "-" else open(path, "rb")  # noqa: SIM115
@@ -130,11 +133,13 @@ def _opened(path: FilePath) -> Iterator[tuple[IO[bytes], int | None]]:
             yield stream, descriptor
     except (EOFError, zlib.error, gzip.BadGzipFile):
         cause = "the gzip data is damaged or cut short"
-        raise InputError(fault("truncated", place, cause, "Copy or make the file again.")) from None
+        raise InputError(
+            error_finding(Code.TRUNCATED, place, cause, "Copy or make the file again.")
+        ) from None
     except (OSError, ValueError) as error:
         if _LOOKS_LIKE_A_DOCUMENT.search(file_name(path)):  # so it may hold key material
             cause = "a document's text was given in place of its path"
             next_step = "Give the path of the file or, from Python, the parsed mapping."
-            raise InputError(fault("unreadable", Place(), cause, next_step)) from None
+            raise InputError(error_finding(Code.UNREADABLE, Place(), cause, next_step)) from None
         cause = f"cannot read it: {getattr(error, 'strerror', None) or error}"
-        raise InputError(fault("unreadable", place, cause, "Check the path.")) from None
+        raise InputError(error_finding(Code.UNREADABLE, place, cause, "Check the path.")) from None

@@ -8,8 +8,9 @@ from re import Pattern
 from typing import Any
 
 from legacy_sched.documents import json_reader, limits
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.errors import InputError
-from legacy_sched.documents.findings import Finding, Place, fault
+from legacy_sched.documents.findings import Finding, Place, error_finding
 from legacy_sched.documents.repairs import repair_warning, repaired_versions
 from legacy_sched.documents.sources import FilePath, file_name, read_chunks
 from legacy_sched.documents.yaml_reader import YamlReader
@@ -68,7 +69,7 @@ def _not_an_object(value: Any, place: Place) -> InputError:
         return json_reader.truncated(place)
     cause = "this is not a Kubernetes object: it has no kind"
     next_step = "Give what `kubectl get -o json` or `-o yaml` prints, or plain manifests."
-    return InputError(fault("not-an-object", place, cause, next_step))
+    return InputError(error_finding(Code.NOT_AN_OBJECT, place, cause, next_step))
 
 
 class _Dump:
@@ -86,7 +87,9 @@ class _Dump:
         self._fill(_LOOKAHEAD)
         if len(self._text) < _LOOKAHEAD and not self._text.strip():
             next_step = "See whether the command that wrote it failed, and make it again."
-            raise InputError(fault("truncated", Place(self._file), "the file is empty", next_step))
+            raise InputError(
+                error_finding(Code.TRUNCATED, Place(self._file), "the file is empty", next_step)
+            )
         while True:
             self._fill(_LOOKAHEAD)
             start = self._at
@@ -196,7 +199,9 @@ class _Dump:
         if "\n" not in self._text[self._at :].rstrip() and not self._text.rstrip().endswith("}"):
             return json_reader.truncated(place)
         cause = f"not valid JSON: expected {expected}"
-        return InputError(fault("syntax", place, cause, "Mend the file, or make the dump again."))
+        return InputError(
+            error_finding(Code.SYNTAX, place, cause, "Mend the file, or make the dump again.")
+        )
 
     def _yaml(self) -> Iterator[Entry]:
         offset = self._line() - 1

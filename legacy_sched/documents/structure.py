@@ -14,9 +14,10 @@ from cattrs.cols import homogenous_tuple_structure_factory, mapping_structure_fa
 from cattrs.errors import ClassValidationError, IterableValidationError
 from cattrs.gen import make_dict_structure_fn
 
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.errors import InputError
-from legacy_sched.documents.findings import Finding, KeyPath, fault
+from legacy_sched.documents.findings import Finding, KeyPath, error_finding
 from legacy_sched.documents.frozen_dict import FrozenDict
 from legacy_sched.documents.schema import keys_of
 
@@ -45,19 +46,19 @@ def register_scalar(cls: type[T], read: Callable[[Any], T], write: Callable[[T],
 
 def structure(document: Document, cls: type[T], error: type[InputError] = InputError) -> T:
     """The document as `cls`, or `error` with all its faults. Unknown keys are passed over."""
-    value, faults = salvage(document, cls)
-    if faults:
-        raise error(*faults)
+    value, errors = structure_leniently(document, cls)
+    if errors:
+        raise error(*errors)
     return value
 
 
-def salvage(document: Document, cls: type[T]) -> tuple[T, list[Finding]]:
+def structure_leniently(document: Document, cls: type[T]) -> tuple[T, list[Finding]]:
     """The document as `cls` with each faulty value left at its default, and the faults."""
     try:
         return _converter.structure(document.value, cls), []
     except (ClassValidationError, IterableValidationError, BadValueError) as error:
         found = list(_leaves(error, ()))
-    faults = [_describe(document.at(*path), leaf) for path, leaf in found]
+    errors = [_describe(document.at(*path), leaf) for path, leaf in found]
     root = [copy.deepcopy(document.value)]
     for path, _ in reversed(found):
         *above, last = 0, *path
@@ -67,9 +68,9 @@ def salvage(document: Document, cls: type[T]) -> tuple[T, list[Finding]]:
         elif holder is not None:
             holder[last] = None
     try:
-        return _converter.structure(root[0], cls), faults
+        return _converter.structure(root[0], cls), errors
     except (ClassValidationError, IterableValidationError, BadValueError):
-        return cls(), faults
+        return cls(), errors
 
 
 def unstructure(value: Any) -> Any:
@@ -117,7 +118,7 @@ def _describe(part: Document, error: BadValueError) -> Finding:
     else:
         found = f"the string {shown}" if isinstance(value, str) else shown
     cause = f"found {found} where the scheduler takes only {error.expected}"
-    return fault("wrong-type", part.place(), cause, error.next_step)
+    return error_finding(Code.WRONG_TYPE, part.place(), cause, error.next_step)
 
 
 def _exactly(kinds: tuple[type, ...], zero: Any, expected: str, next_step: str) -> Hook:

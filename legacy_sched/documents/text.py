@@ -39,16 +39,16 @@ def printable(text: str) -> str:
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
-def nearest(name: str, choices: Iterable[str], likeness: float = 0.6) -> str | None:
+def nearest(name: str, choices: Iterable[str], similarity: float = 0.6) -> str | None:
     """The choice that `name` is most likely a misspelling of."""
     by_lower_case = {choice.lower(): choice for choice in choices}
-    close = difflib.get_close_matches(name[:100].lower(), by_lower_case, n=1, cutoff=likeness)
+    close = difflib.get_close_matches(name[:100].lower(), by_lower_case, n=1, cutoff=similarity)
     return by_lower_case[close[0]] if close else None
 
 
-def did_you_mean(name: str, choices: Iterable[str], likeness: float = 0.6) -> str:
+def did_you_mean(name: str, choices: Iterable[str], similarity: float = 0.6) -> str:
     """A sentence, with a trailing space, that offers the nearest choice; empty if none is near."""
-    likely = nearest(name, choices, likeness)
+    likely = nearest(name, choices, similarity)
     return f"Did you mean {likely}? " if likely else ""
 
 

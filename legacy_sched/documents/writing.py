@@ -7,8 +7,9 @@ from typing import Any
 
 import yaml
 
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.errors import InputError
-from legacy_sched.documents.findings import Place, fault
+from legacy_sched.documents.findings import Place, error_finding
 from legacy_sched.documents.reads import was_read
 from legacy_sched.documents.scalars import NumberTooLongError, resolve
 from legacy_sched.documents.sources import FilePath
@@ -49,14 +50,16 @@ def write_file(path: FilePath, text: str) -> None:
     except OSError as error:
         cause = f"cannot write it: {error.strerror}"
         next_step = "Name a file that you may write to, on a disk that has room."
-        raise InputError(fault("unwritable", Place(str(path)), cause, next_step)) from None
+        raise InputError(
+            error_finding(Code.UNWRITABLE, Place(str(path)), cause, next_step)
+        ) from None
 
 
 def refuse_to_overwrite_input(path: FilePath) -> None:
     if was_read(path):
         cause = "this would overwrite a file that was read as input"
         next_step = "Write to another name, outside the input directories."
-        raise InputError(fault("unwritable", Place(str(path)), cause, next_step))
+        raise InputError(error_finding(Code.UNWRITABLE, Place(str(path)), cause, next_step))
 
 
 def _is_special(target: Path) -> bool:

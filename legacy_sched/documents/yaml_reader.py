@@ -15,8 +15,9 @@ from yaml import (
 )
 
 from legacy_sched.documents import limits
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.errors import InputError
-from legacy_sched.documents.findings import KeyPath, Place, fault
+from legacy_sched.documents.findings import KeyPath, Place, error_finding
 from legacy_sched.documents.repairs import SLASH_MARK
 from legacy_sched.documents.scalars import NumberTooLongError, resolve
 
@@ -57,7 +58,7 @@ class YamlReader:
                 if type(event) is MappingStartEvent and spill:
                     yield from self._spilling(event, spill)
                 elif type(event) is ScalarEvent and event.value.startswith("//"):
-                    raise self._fault(event, "a comment starts with #, not with //")
+                    raise self._error(event, "a comment starts with #, not with //")
                 elif isinstance(event, yaml.NodeEvent):
                     yield self._value(event, ()), _line(event), False
         except yaml.YAMLError as error:
@@ -72,7 +73,7 @@ class YamlReader:
                 while type(event := self._next()) is not SequenceEndEvent:
                     yield self._value(event, ()), _line(event), True
             elif key == "kind" and not str(document.get(key, "List")).endswith("List"):
-                raise self._fault(event, "a second object starts with no --- before it")
+                raise self._error(event, "a second object starts with no --- before it")
             else:
                 document[key] = self._value(event, (key,))
         yield _merged(document), _line(start), False
@@ -122,10 +123,10 @@ class YamlReader:
 
     def _key(self, event: Any) -> str:
         if type(event) is not ScalarEvent:
-            raise self._fault(event, "a key is not plain text")
+            raise self._error(event, "a key is not plain text")
         key: str = event.value
         if event.implicit[0] and not key.isascii() and _MISINDENTED_KEY.fullmatch(key):
-            raise self._fault(event, "this line is indented with no-break spaces")
+            raise self._error(event, "this line is indented with no-break spaces")
         return key
 
     def _scalar(self, event: Any) -> Any:
@@ -139,7 +140,7 @@ class YamlReader:
 
     def _alias(self, event: Any, depth: int) -> Any:
         if event.anchor not in self._anchors:
-            raise self._fault(event, "an alias names no finished anchor; a lone * needs quotes")
+            raise self._error(event, "an alias names no finished anchor; a lone * needs quotes")
         value, size, height = self._anchors[event.anchor]
         self._aliased += size
         if self._aliased > limits.ALIAS_ALLOWANCE + limits.ALIAS_RATIO * event.start_mark.index:
@@ -149,7 +150,7 @@ class YamlReader:
             raise limits.past_limit(self._place(_line(event)), limits.TOO_DEEP)
         return value
 
-    def _fault(self, event: Any, problem: str) -> InputError:
+    def _error(self, event: Any, problem: str) -> InputError:
         return _syntax_error(self._place(_line(event)), problem)
 
     def _malformed(self, error: yaml.YAMLError) -> InputError:
@@ -164,12 +165,12 @@ class YamlReader:
 
 
 def is_syntax_error(error: InputError) -> bool:
-    return error.findings[0].code == "syntax"
+    return error.findings[0].code == Code.SYNTAX
 
 
 def _syntax_error(place: Place, problem: str) -> InputError:
     next_step = "Mend the syntax at or just before this line; indent with spaces only."
-    return InputError(fault("syntax", place, f"not valid YAML: {problem}", next_step))
+    return InputError(error_finding(Code.SYNTAX, place, f"not valid YAML: {problem}", next_step))
 
 
 def _line(event: Any) -> int:

@@ -9,7 +9,7 @@ from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.columns import Mask, Scores
 from legacy_sched.cluster.views import NodeView
 from legacy_sched.documents.errors import RuleError
-from legacy_sched.framework.plugin import MAX_SCORE, Plugin, Refusal, Wait
+from legacy_sched.framework.plugin import MAX_SCORE, Plugin, PodRejected, Wait
 from legacy_sched.objects.base import Object
 from legacy_sched.objects.pods import Pod
 from legacy_sched.profiles.user_plugins import SKIP, Skip, UserPlugin, bad_plugin
@@ -115,5 +115,5 @@ class _Adapter(Plugin):
         with blaming(self._name):  # a generator runs only now
             reasons = [] if isinstance(answer, Wait | Skip) else as_reasons(self._name, answer)
         if reasons:
-            raise Refusal(", ".join(reasons))
+            raise PodRejected(", ".join(reasons))
         return answer

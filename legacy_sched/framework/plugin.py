@@ -16,7 +16,7 @@ from legacy_sched.scheduling.filtering import Steps
 MAX_SCORE = 100
 
 
-class Refusal(Exception):
+class PodRejected(Exception):
     """The plugin refuses the pod, whatever the node. The text is the reason."""
 
 

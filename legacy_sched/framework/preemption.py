@@ -21,7 +21,7 @@ def is_eligible(attempt: Attempt, cluster: Cluster) -> bool:
         return False
     if not any(map(_was_preempted, victims.leaving_for(pod, cluster))):
         return True
-    return not attempt.filtering.curable()[cluster.nodes.rows[pod.nominated_node_name]]
+    return not attempt.filtering.resolvable()[cluster.nodes.rows[pod.nominated_node_name]]
 
 
 def preempt(attempt: Attempt, cluster: Cluster, extenders: ExtenderCalls) -> Candidates | None:

@@ -16,7 +16,7 @@ from legacy_sched.scheduling.scheduler import Change
 from legacy_sched.scheduling.watchlist import topics_of_labels, topics_of_selector
 
 
-class Event(Flag):
+class ClusterEvent(Flag):
     NODE_ADDED = auto()
     NODE_DELETED = auto()
     NODE_TAINTS = auto()
@@ -35,36 +35,44 @@ class Event(Flag):
     DETACHED = auto()
 
 
-_NONE = Event(0)
+_NONE = ClusterEvent(0)
 # A new node starts out tainted, so whoever waits for one must also hear of its taints.
-_NEW_NODE = Event.NODE_ADDED | Event.NODE_TAINTS
-_OTHER_PODS = Event.POD_BOUND | Event.POD_DELETED | Event.POD_LABELS
-_SURROUNDINGS = _NEW_NODE | Event.NODE_LABELS | _OTHER_PODS
-_VOLUMES = _NEW_NODE | Event.NODE_LABELS | Event.VOLUME_OR_CLAIM | Event.CLASS_ADDED
+_NEW_NODE = ClusterEvent.NODE_ADDED | ClusterEvent.NODE_TAINTS
+_OTHER_PODS = ClusterEvent.POD_BOUND | ClusterEvent.POD_DELETED | ClusterEvent.POD_LABELS
+_SURROUNDINGS = _NEW_NODE | ClusterEvent.NODE_LABELS | _OTHER_PODS
+_VOLUMES = (
+    _NEW_NODE | ClusterEvent.NODE_LABELS | ClusterEvent.VOLUME_OR_CLAIM | ClusterEvent.CLASS_ADDED
+)
 
 # An extender, or a user's plugin, hears of every change.
 _LISTENS_FOR = {
-    "NodeUnschedulable": _NEW_NODE | Event.POD_TOLERATIONS,
-    "TaintToleration": _NEW_NODE | Event.POD_TOLERATIONS,
+    "NodeUnschedulable": _NEW_NODE | ClusterEvent.POD_TOLERATIONS,
+    "TaintToleration": _NEW_NODE | ClusterEvent.POD_TOLERATIONS,
     "NodeName": _NEW_NODE,
-    "NodeAffinity": _NEW_NODE | Event.NODE_LABELS,
-    "NodePorts": _NEW_NODE | Event.POD_DELETED,
-    "VolumeRestrictions": _NEW_NODE | Event.POD_DELETED | Event.CLAIM_ADDED,
-    "NodeResourcesFit": _NEW_NODE | Event.NODE_ALLOCATABLE | Event.POD_DELETED | Event.POD_SCALED,
-    "NodeVolumeLimits": Event.CSI_NODE | Event.POD_DELETED | Event.CLAIM_ADDED | Event.DETACHED,
-    "VolumeBinding": _VOLUMES | Event.PROVISIONING | Event.CSI_NODE,
+    "NodeAffinity": _NEW_NODE | ClusterEvent.NODE_LABELS,
+    "NodePorts": _NEW_NODE | ClusterEvent.POD_DELETED,
+    "VolumeRestrictions": _NEW_NODE | ClusterEvent.POD_DELETED | ClusterEvent.CLAIM_ADDED,
+    "NodeResourcesFit": _NEW_NODE
+    | ClusterEvent.NODE_ALLOCATABLE
+    | ClusterEvent.POD_DELETED
+    | ClusterEvent.POD_SCALED,
+    "NodeVolumeLimits": ClusterEvent.CSI_NODE
+    | ClusterEvent.POD_DELETED
+    | ClusterEvent.CLAIM_ADDED
+    | ClusterEvent.DETACHED,
+    "VolumeBinding": _VOLUMES | ClusterEvent.PROVISIONING | ClusterEvent.CSI_NODE,
     "VolumeZone": _VOLUMES,
     "InterPodAffinity": _SURROUNDINGS,
-    "PodTopologySpread": _SURROUNDINGS | Event.NODE_DELETED | Event.POD_TOLERATIONS,
+    "PodTopologySpread": _SURROUNDINGS | ClusterEvent.NODE_DELETED | ClusterEvent.POD_TOLERATIONS,
 }
 # For each kind, the event when one is added, and the event when one is added or changed.
-_STORAGE_EVENTS: dict[type, tuple[Event, Event]] = {
-    storage.PersistentVolumeClaim: (Event.CLAIM_ADDED, Event.VOLUME_OR_CLAIM),
-    storage.PersistentVolume: (_NONE, Event.VOLUME_OR_CLAIM),
-    storage.StorageClass: (Event.CLASS_ADDED, Event.PROVISIONING),
-    storage.CSIDriver: (_NONE, Event.PROVISIONING),
-    storage.CSIStorageCapacity: (_NONE, Event.PROVISIONING),
-    storage.CSINode: (_NONE, Event.CSI_NODE),
+_STORAGE_EVENTS: dict[type, tuple[ClusterEvent, ClusterEvent]] = {
+    storage.PersistentVolumeClaim: (ClusterEvent.CLAIM_ADDED, ClusterEvent.VOLUME_OR_CLAIM),
+    storage.PersistentVolume: (_NONE, ClusterEvent.VOLUME_OR_CLAIM),
+    storage.StorageClass: (ClusterEvent.CLASS_ADDED, ClusterEvent.PROVISIONING),
+    storage.CSIDriver: (_NONE, ClusterEvent.PROVISIONING),
+    storage.CSIStorageCapacity: (_NONE, ClusterEvent.PROVISIONING),
+    storage.CSINode: (_NONE, ClusterEvent.CSI_NODE),
 }
 
 
@@ -137,42 +145,45 @@ def _node_could_help(plugin: str, node: Node, pod: Pod, cluster: Cluster) -> boo
     return True
 
 
-def events_in(change: Change) -> Event:
+def events_in(change: Change) -> ClusterEvent:
     old, new = change.old, change.new
     match old, new:
         case None, Pod() as pod:
-            return Event.POD_BOUND if pod.node_name else _NONE
+            return ClusterEvent.POD_BOUND if pod.node_name else _NONE
         case Pod(), None:
-            return Event.POD_DELETED
+            return ClusterEvent.POD_DELETED
         case Pod() as earlier, Pod() as later:
             return _pod_events(earlier, later)
         case None, Node():
-            return Event.NODE_ADDED
+            return ClusterEvent.NODE_ADDED
         case Node(), None:
-            return Event.NODE_DELETED
+            return ClusterEvent.NODE_DELETED
         case Node() as before, Node() as after:
             return _node_events(before, after)
         case storage.VolumeAttachment(), None:
-            return Event.DETACHED
+            return ClusterEvent.DETACHED
     added, changed = _STORAGE_EVENTS.get(type(new), (_NONE, _NONE))
     return added | changed if old is None else changed
 
 
-def _pod_events(old: Pod, new: Pod) -> Event:
+def _pod_events(old: Pod, new: Pod) -> ClusterEvent:
     return (
-        _if(old.labels != new.labels, Event.POD_LABELS)
-        | _if(requests_of(old.spec) != requests_of(new.spec), Event.POD_SCALED)
-        | _if(old.spec.tolerations != new.spec.tolerations, Event.POD_TOLERATIONS)
+        _if(old.labels != new.labels, ClusterEvent.POD_LABELS)
+        | _if(requests_of(old.spec) != requests_of(new.spec), ClusterEvent.POD_SCALED)
+        | _if(old.spec.tolerations != new.spec.tolerations, ClusterEvent.POD_TOLERATIONS)
     )
 
 
-def _node_events(old: Node, new: Node) -> Event:
+def _node_events(old: Node, new: Node) -> ClusterEvent:
     return (
-        _if(old.taints != new.taints or old.unschedulable != new.unschedulable, Event.NODE_TAINTS)
-        | _if(old.labels != new.labels, Event.NODE_LABELS)
-        | _if(old.allocatable != new.allocatable, Event.NODE_ALLOCATABLE)
+        _if(
+            old.taints != new.taints or old.unschedulable != new.unschedulable,
+            ClusterEvent.NODE_TAINTS,
+        )
+        | _if(old.labels != new.labels, ClusterEvent.NODE_LABELS)
+        | _if(old.allocatable != new.allocatable, ClusterEvent.NODE_ALLOCATABLE)
     )
 
 
-def _if(happened: bool, event: Event) -> Event:
+def _if(happened: bool, event: ClusterEvent) -> ClusterEvent:
     return event if happened else _NONE

@@ -12,7 +12,7 @@ from legacy_sched.cluster.columns import Scores
 from legacy_sched.cluster.views import NodeView
 from legacy_sched.documents.errors import RuleError, SchedulingError
 from legacy_sched.framework.adapter import adapt
-from legacy_sched.framework.plugin import Plugin, Refusal
+from legacy_sched.framework.plugin import Plugin, PodRejected
 from legacy_sched.framework.plugins import BUILT_IN
 from legacy_sched.objects.base import Object
 from legacy_sched.objects.pods import Pod
@@ -64,12 +64,12 @@ class Framework:
                 if getattr(type(one), method) is not getattr(Plugin, method)
             ]
 
-    def holds(self, pod: Pod) -> Refusal | RuleError | None:
+    def holds(self, pod: Pod) -> PodRejected | RuleError | None:
         """Why the pod is kept out of the queue, if it is."""
         try:
             for _, plugin in self.at["preEnqueue"]:
                 plugin.pre_enqueue(pod)
-        except (Refusal, RuleError) as reason:
+        except (PodRejected, RuleError) as reason:
             return reason
         return None
 
@@ -82,7 +82,7 @@ class Framework:
                     excluded.append(
                         (name, Rejection(f"node(s) didn't satisfy plugin(s) [{name}]", ~only))
                     )
-            except Refusal as refusal:
+            except PodRejected as refusal:
                 attempt.refusal = str(refusal)
                 return Filtering(
                     [], cluster, {}, excluded=[(name, Rejection(str(refusal), everywhere))]
@@ -95,7 +95,9 @@ class Framework:
             else:
                 try:
                     steps = [*plugin.filter(pod)]
-                except Refusal as refusal:  # its preFilter is off, so each node gets the refusal
+                except (
+                    PodRejected
+                ) as refusal:  # its preFilter is off, so each node gets the refusal
                     steps = [Rejection(str(refusal), everywhere)]
             if steps:
                 prepared.append((name, steps))
@@ -166,9 +168,9 @@ class FrameworkBinding(Binding):
     def _run(self, name: str, point: str, step: Callable[[Pod, str], T]) -> T:
         try:
             return step(self._pod, self._node)
-        except (Refusal, SchedulingError) as failure:
+        except (PodRejected, SchedulingError) as failure:
             # A failed bind is an error, so its pod backs off instead of waiting for an event.
-            if isinstance(failure, Refusal) and point in ("Reserve", "Permit"):
+            if isinstance(failure, PodRejected) and point in ("Reserve", "Permit"):
                 self.rejected_by = name
             kind = RuleError if isinstance(failure, RuleError) else SchedulingError
             raise kind(f'running {point} plugin "{name}": {failure}') from failure.__cause__

@@ -7,8 +7,9 @@ from legacy_sched.cluster.loading import Dump, as_cluster
 from legacy_sched.cluster.views import BareNodes, NodeView
 from legacy_sched.config.extenders import ignored_resources
 from legacy_sched.config.modern import Configuration
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.errors import ConfigError, RuleError, SchedulingError
-from legacy_sched.documents.findings import Finding, Place, fault
+from legacy_sched.documents.findings import Finding, Place, error_finding
 from legacy_sched.documents.text import did_you_mean, listing
 from legacy_sched.framework import preemption
 from legacy_sched.framework.plugin import Plugin
@@ -17,8 +18,8 @@ from legacy_sched.framework.runtime import Framework, FrameworkBinding
 from legacy_sched.objects.nodes import Node
 from legacy_sched.objects.pods import Pod
 from legacy_sched.objects.selectors import GA_LABEL
-from legacy_sched.profiles.assembly import Loaded, load
-from legacy_sched.profiles.lint import find_traps
+from legacy_sched.profiles.assembly import LoadedConfig, load
+from legacy_sched.profiles.lint import lint_config
 from legacy_sched.profiles.reader import ConfigLike, as_config_document, backoff_of
 from legacy_sched.profiles.user_plugins import user_plugins
 from legacy_sched.releases.release import MODERN_MODEL
@@ -49,7 +50,7 @@ class FrameworkScheduler(Scheduler):
     def __init__(
         self,
         cluster: Dump,
-        config: ConfigLike | Loaded | None = None,
+        config: ConfigLike | LoadedConfig | None = None,
         *,
         profile: str | None = None,
         skip_unknown: bool = False,
@@ -60,7 +61,7 @@ class FrameworkScheduler(Scheduler):
     ) -> None:
         loaded = (
             config
-            if isinstance(config, Loaded)
+            if isinstance(config, LoadedConfig)
             else load(as_config_document(config), MODERN_MODEL, skip_unknown)
         )
         self.loaded, self._only = loaded, profile
@@ -69,7 +70,7 @@ class FrameworkScheduler(Scheduler):
         calls = extenders.ExtenderCalls(listed if call_extenders else (), extenders.MODERN, cluster)
         findings = [
             *loaded.findings,
-            *find_traps(loaded),
+            *lint_config(loaded),
             *(() if calls else extenders.skipped(listed)),
         ]
         options = RunOptions(seed, sample, call_extenders, all_pods or profile is not None)
@@ -202,8 +203,8 @@ def _zone_of(node: Node) -> str | None:
     return "\0".join(parts) if any(parts) else None
 
 
-def _no_such_profile(name: str, loaded: Loaded) -> Finding:
+def _no_such_profile(name: str, loaded: LoadedConfig) -> Finding:
     names = [one.name for one in loaded.profiles]
     next_step = did_you_mean(name, names) + f"It has {listing(names)}."
     cause = f'the configuration has no profile "{name}"'
-    return fault("unknown-profile", Place(), cause, next_step, name)
+    return error_finding(Code.UNKNOWN_PROFILE, Place(), cause, next_step, name)

@@ -12,7 +12,7 @@ from legacy_sched.documents.sources import FilePath
 from legacy_sched.documents.structure import Int32
 from legacy_sched.legacy.generic_scheduler import GenericScheduler
 from legacy_sched.objects.base import DEFAULT_SCHEDULER
-from legacy_sched.policy.algorithm import Algorithm, Reading
+from legacy_sched.policy.algorithm import Algorithm, ResolveOptions
 from legacy_sched.policy.feature_gates import gated_copy
 from legacy_sched.policy.reader import as_policy_document
 from legacy_sched.policy.registry import Registry
@@ -43,7 +43,7 @@ class ConfigFactory:
     ) -> None:
         self.cluster = as_cluster(cluster, whole_pods=call_extenders)
         self.registry = gated_copy(registry, parse_gates(feature_gates))
-        self._reading = Reading(
+        self._reading = ResolveOptions(
             self.registry,
             LEGACY_MODEL,
             skip_unknown=skip_unknown,

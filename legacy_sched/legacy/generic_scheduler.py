@@ -11,6 +11,7 @@ from legacy_sched.cluster.views import NodeView
 from legacy_sched.config.extenders import ignored_resources
 from legacy_sched.config.policy import RatioArguments
 from legacy_sched.config.v1alpha1 import OldConfiguration
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.errors import RuleError, SchedulingError
 from legacy_sched.documents.findings import Finding, Level
 from legacy_sched.legacy import preemption
@@ -212,7 +213,7 @@ class GenericScheduler(Scheduler):
 def _limit_from_environment(limit: int) -> Finding:
     message = f"{MAX_PD_VOLUMES} is set where this tool runs, so a node takes {limit} cloud disks"
     advice = "Unset it, unless the real scheduler had the same value."
-    return Finding("environment-used", Level.WARNING, MAX_PD_VOLUMES, message, advice)
+    return Finding(Code.ENVIRONMENT_USED, Level.WARNING, MAX_PD_VOLUMES, message, advice)
 
 
 def _not_simulated(algorithm: Algorithm) -> Iterator[Finding]:
@@ -226,9 +227,9 @@ def _not_simulated(algorithm: Algorithm) -> Iterator[Finding]:
             )
         else:
             continue
-        yield Finding("not-simulated", Level.WARNING, rule.name, cause, advice, rule.place)
+        yield Finding(Code.NOT_SIMULATED, Level.WARNING, rule.name, cause, advice, rule.place)
     if algorithm.source not in (None, LEGACY_MODEL):
         cause = (
             f"this scheduler is of {algorithm.source}, and is simulated with the arithmetic of 1.13"
         )
-        yield Finding("other-release", Level.WARNING, str(algorithm.source), cause, advice)
+        yield Finding(Code.OTHER_RELEASE, Level.WARNING, str(algorithm.source), cause, advice)

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from legacy_sched.cluster.cluster import Cluster
-from legacy_sched.cluster.measures import Stance
-from legacy_sched.legacy.predicates.pod_affinity import SCOPE
+from legacy_sched.cluster.measures import TermKind
+from legacy_sched.legacy.predicates.pod_affinity import NAMESPACE_SCOPE
 from legacy_sched.objects.nodes import Node
 from legacy_sched.objects.pods import Pod
 from legacy_sched.objects.storage import PersistentVolume, PersistentVolumeClaim, StorageClass
@@ -67,7 +67,9 @@ class PriorityQueue:
                 self._to_active(self._parked[key])
 
     def _wants(self, pod: Pod, company: Pod) -> bool:
-        targets = (SCOPE.of_incoming(t, self._cluster) for t in own_terms(pod, Stance.REQUIRES))
+        targets = (
+            NAMESPACE_SCOPE.of_incoming(t, self._cluster) for t in own_terms(pod, TermKind.REQUIRES)
+        )
         return any(target.matches(company.template) for target in targets)
 
     def _to_active(self, pod: Pod) -> None:

@@ -9,14 +9,15 @@ from attrs import evolve
 from legacy_sched.cluster.loading import Dump, as_cluster
 from legacy_sched.config.policy import PredicatePolicy, PriorityPolicy
 from legacy_sched.config.v1alpha1 import OldConfiguration
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document, plain
 from legacy_sched.documents.errors import PolicyError
-from legacy_sched.documents.findings import Place, fault
+from legacy_sched.documents.findings import Place, error_finding
 from legacy_sched.documents.structure import unstructure
 from legacy_sched.legacy.generic_scheduler import GenericScheduler
 from legacy_sched.objects.manifests import load_pod
 from legacy_sched.objects.pods import Pod
-from legacy_sched.policy.algorithm import Algorithm, Reading
+from legacy_sched.policy.algorithm import Algorithm, ResolveOptions
 from legacy_sched.policy.feature_gates import gated_copy
 from legacy_sched.policy.registry import Registry
 from legacy_sched.policy.resolution import resolve_policy
@@ -73,12 +74,16 @@ def _only(
 ) -> Algorithm:
     entry = {"name": rule} if isinstance(rule, str) else plain(unstructure(rule), Place())
     policy = {"apiVersion": "v1", "predicates": [], "priorities": [], key: [defaults | entry]}
-    algorithm = resolve_policy(Document(policy), Reading(gated_copy(registry, parse_gates(gates))))
+    algorithm = resolve_policy(
+        Document(policy), ResolveOptions(gated_copy(registry, parse_gates(gates)))
+    )
     for one in (*algorithm.predicates, *algorithm.priorities):
         if one.entry is None:
             cause = f"{one.name} cannot be run, as v1.13 has no such rule"
             raise PolicyError(
-                fault("not-simulated", Place(), cause, "Use a FrameworkScheduler.", one.name)
+                error_finding(
+                    Code.NOT_SIMULATED, Place(), cause, "Use a FrameworkScheduler.", one.name
+                )
             )
     return evolve(algorithm, predicates=tuple(one for one in algorithm.predicates if one.listed))
 

@@ -8,12 +8,13 @@ from typing import Any
 
 from attrs import evolve
 
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document, as_document
 from legacy_sched.documents.errors import InputError
-from legacy_sched.documents.findings import fault
+from legacy_sched.documents.findings import error_finding
 from legacy_sched.documents.limits import TOO_DEEP, past_limit
 from legacy_sched.documents.sources import FilePath
-from legacy_sched.documents.structure import salvage, structure, unstructure
+from legacy_sched.documents.structure import structure, structure_leniently, unstructure
 from legacy_sched.objects import storage, workloads
 from legacy_sched.objects.base import Object
 from legacy_sched.objects.nodes import Node
@@ -64,7 +65,9 @@ class ObjectReader:
             if meant := _KINDS_BY_LETTERS.get(_letters(manifest["kind"])):
                 cause = f"the kind is misspelt, so this {meant} would be left out"
                 place = locate(manifest).place("kind")
-                raise InputError(fault("wrong-kind", place, cause, f"Write kind: {meant}."))
+                raise InputError(
+                    error_finding(Code.WRONG_KIND, place, cause, f"Write kind: {meant}.")
+                )
             return None
         try:
             found = self._structure(cls, manifest, locate)
@@ -75,7 +78,7 @@ class ObjectReader:
         if not found.name:
             place = locate(manifest).place("metadata", "name")
             cause = f"this {cls.__name__} has no name"
-            raise InputError(fault("no-name", place, cause, "Give it a metadata.name."))
+            raise InputError(error_finding(Code.NO_NAME, place, cause, "Give it a metadata.name."))
         return found
 
     def _structure(
@@ -99,20 +102,22 @@ def _letters(kind: str) -> str:
 
 def _naming_the_object(error: InputError, document: Document) -> InputError:
     """A dump may be one long line, or a list in memory, so a line alone does not find it."""
-    kind, faults = document.value["kind"], error.findings
-    if kind == "Pod" and faults[0].code == "wrong-type":
+    kind, errors = document.value["kind"], error.findings
+    if kind == "Pod" and errors[0].code == Code.WRONG_TYPE:
         # The reader leaves out some volumes and conditions, which shifts the index of the rest.
         with suppress(RecursionError):
-            faults = tuple(salvage(document, PodTemplate)[1]) or faults
+            errors = tuple(structure_leniently(document, PodTemplate)[1]) or errors
     names = (document.at("metadata", key).value for key in ("namespace", "name"))
     called = f"{kind} {'/'.join(name for name in names if name and isinstance(name, str))}".strip()
-    return InputError(*(evolve(one, message=f"in the {called}, {one.message}") for one in faults))
+    return InputError(*(evolve(one, message=f"in the {called}, {one.message}") for one in errors))
 
 
 def read_object(document: Document) -> AnyObject | None:
     if not isinstance(document.value, dict) or not isinstance(document.value.get("kind"), str):
         cause = "this is not a Kubernetes object: it has no kind"
-        raise InputError(fault("not-an-object", document.place(), cause, "Give a whole manifest."))
+        raise InputError(
+            error_finding(Code.NOT_AN_OBJECT, document.place(), cause, "Give a whole manifest.")
+        )
     return ObjectReader().read(document.value, lambda value: evolve(document, value=value))
 
 
@@ -123,7 +128,7 @@ def load_pod(manifest: Pod | FilePath | Mapping[str, Any]) -> Pod:
     document = as_document(manifest, "one Pod")
     if not isinstance(document.value, dict) or document.value.get("kind", "Pod") != "Pod":
         cause, next_step = "this is not a Pod", "Give a manifest with `kind: Pod`."
-        raise InputError(fault("not-a-pod", document.place(), cause, next_step))
+        raise InputError(error_finding(Code.NOT_A_POD, document.place(), cause, next_step))
     return PodReader().read(document.value, lambda value: evolve(document, value=value), raw=True)
 
 

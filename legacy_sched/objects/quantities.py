@@ -8,9 +8,10 @@ from typing import Any
 
 from attrs import field, frozen
 
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.errors import InputError
-from legacy_sched.documents.findings import fault
+from legacy_sched.documents.findings import error_finding
 from legacy_sched.documents.frozen_dict import FrozenDict
 from legacy_sched.documents.limits import MAX_NUMBER_LENGTH
 from legacy_sched.documents.structure import BadValueError, register_scalar
@@ -80,7 +81,7 @@ def check_amounts(document: Document, *lists: Resources) -> None:
         if amount(resource, total) > MAX_AMOUNT:
             cause = f"the amount of {resource} is above 2^53, where scores would overflow"
             raise InputError(
-                fault("quantity-too-large", document.place(), cause, "Check its unit.")
+                error_finding(Code.QUANTITY_TOO_LARGE, document.place(), cause, "Check its unit.")
             )
 
 

@@ -39,7 +39,7 @@ class Requirement:
     values: tuple[str, ...] = ()
 
     @property
-    def fault(self) -> str | None:
+    def problem(self) -> str | None:
         """Why the scheduler cannot make a selector of this, if it cannot."""
         if not all(_LABEL_VALUE.fullmatch(value) for value in self.values):
             return "a value is not a valid label value"
@@ -67,13 +67,13 @@ class Requirement:
                 return value is not None
             case "DoesNotExist":
                 return value is None
-        if self.fault:
+        if self.problem:
             return False
         have, bound = label_integer(value), int(self.values[0])
         return have is not None and (have > bound if self.operator == "Gt" else have < bound)
 
 
-def field_fault(field: Requirement) -> str | None:
+def field_problem(field: Requirement) -> str | None:
     if field.operator not in ("In", "NotIn"):
         return f'"{field.operator}" is not a valid operator for a field'
     return None if len(field.values) == 1 else "a field takes exactly one value"

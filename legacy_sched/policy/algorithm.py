@@ -10,7 +10,7 @@ from legacy_sched.releases.release import Release, Span
 
 
 @frozen
-class Reading:
+class ResolveOptions:
     """How to read: as one release did or, if `release` is None, as written."""
 
     registry: Registry  # with its gates applied

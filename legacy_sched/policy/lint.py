@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from legacy_sched.config.lint import extender_mistakes
+from legacy_sched.config.lint import lint_extenders
 from legacy_sched.config.policy import (
     LabelPreference,
     LabelsPresence,
@@ -10,6 +10,7 @@ from legacy_sched.config.policy import (
     RatioArguments,
     low_32_bits,
 )
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.findings import Finding, Level
 from legacy_sched.documents.text import listing
@@ -20,21 +21,21 @@ from legacy_sched.releases import policies as old
 GENERAL_PARTS = ("HostName", "PodFitsHostPorts", "MatchNodeSelector", "PodFitsResources")
 
 
-def find(policy: Policy, algorithm: Algorithm, document: Document) -> Iterator[Finding]:
+def lint_policy(policy: Policy, algorithm: Algorithm, document: Document) -> Iterator[Finding]:
     yield from _between_rules(algorithm)
     yield from _in_entries(algorithm)
-    yield from extender_mistakes(algorithm.extenders, document.at("extenders"))
+    yield from lint_extenders(algorithm.extenders, document.at("extenders"))
     if algorithm.source is None:
         yield from _where_releases_differ(algorithm)
     if (written := policy.hard_pod_affinity_symmetric_weight) != low_32_bits(written):
         key = "hardPodAffinitySymmetricWeight"
         cause = f"only the low 32 bits of {written} were read, which are {low_32_bits(written)}"
         yield Finding(
-            "weight-wrapped", Level.WARNING, key, cause, "Write that.", document.place(key)
+            Code.WEIGHT_WRAPPED, Level.WARNING, key, cause, "Write that.", document.place(key)
         )
 
 
-def _warn(code: str, rule: Rule, cause: str, advice: str) -> Finding:
+def _warn(code: Code, rule: Rule, cause: str, advice: str) -> Finding:
     return Finding(code, Level.WARNING, rule.name, cause, advice, rule.place)
 
 
@@ -43,13 +44,13 @@ def _between_rules(algorithm: Algorithm) -> Iterator[Finding]:
     plain = {rule.name: rule for rule in rules if rule.listed and not rule.argument}
     if "GeneralPredicates" in plain and (parts := [p for p in GENERAL_PARTS if p in plain]):
         cause = f"GeneralPredicates already holds {listing(parts)}"
-        yield _warn("redundant-rule", plain["GeneralPredicates"], cause, "")
+        yield _warn(Code.REDUNDANT_RULE, plain["GeneralPredicates"], cause, "")
     least, most = plain.get("LeastRequestedPriority"), plain.get("MostRequestedPriority")
     if least and most:
         winner = "packing" if most.weight > least.weight else "spreading"
         effect = "cancel out" if most.weight == least.weight else f"leave only a weaker {winner}"
         cause = f"{least.name} and {most.name} {effect}"
-        yield _warn("least-with-most", most, cause, "Keep Most to pack, or Least to spread.")
+        yield _warn(Code.LEAST_WITH_MOST, most, cause, "Keep Most to pack, or Least to spread.")
 
 
 def _in_entries(algorithm: Algorithm) -> Iterator[Finding]:
@@ -58,25 +59,27 @@ def _in_entries(algorithm: Algorithm) -> Iterator[Finding]:
         argument = rule.argument
         if rule.name == "RequestedToCapacityRatioPriority" and not argument:
             cause = f"{rule.name} has no argument, so it prefers empty nodes"
-            yield _warn("ratio-without-shape", rule, cause, "To pack, give it a rising shape.")
+            yield _warn(Code.RATIO_WITHOUT_SHAPE, rule, cause, "To pack, give it a rising shape.")
         if isinstance(argument, LabelsPresence | LabelPreference) and argument.presence is None:
             cause = f"{rule.name} leaves out presence, and so favours nodes without the label"
-            yield _warn("presence-left-out", rule, cause, "Write presence as true or false.")
+            yield _warn(Code.PRESENCE_LEFT_OUT, rule, cause, "Write presence as true or false.")
         if source and source in old.CONVERTS_TO_PLUGINS and rule.weight >= 2**31:
             cause = f"{source} cut the weight of {rule.name} to {low_32_bits(rule.weight)}"
-            yield _warn("weight-wrapped", rule, cause, "The weight as written is used. Check it.")
+            yield _warn(
+                Code.WEIGHT_WRAPPED, rule, cause, "The weight as written is used. Check it."
+            )
 
 
 def _where_releases_differ(algorithm: Algorithm) -> Iterator[Finding]:
     for rule in (*algorithm.predicates, *algorithm.priorities):
         if cause := _how_releases_differ(rule, is_predicate=rule in algorithm.predicates):
-            yield _warn("releases-differ", rule, cause, ASK_FOR_SOURCE)
+            yield _warn(Code.RELEASES_DIFFER, rule, cause, ASK_FOR_SOURCE)
     taints = "PodToleratesNodeTaints"
     is_forced = any(rule.name == taints and not rule.listed for rule in algorithm.predicates)
     if is_forced and not algorithm.default_predicates:
         cause = f"{taints} is not listed, but is forced on, as from 1.12"
         advice = "Pods need their tolerations."
-        yield Finding("releases-differ", Level.WARNING, taints, cause, advice, algorithm.place)
+        yield Finding(Code.RELEASES_DIFFER, Level.WARNING, taints, cause, advice, algorithm.place)
 
 
 def _how_releases_differ(rule: Rule, is_predicate: bool) -> str | None:

@@ -15,12 +15,13 @@ from legacy_sched.config.v1alpha1 import (
     OldConfiguration,
     PolicySource,
 )
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document, as_document
 from legacy_sched.documents.errors import ConfigError
-from legacy_sched.documents.findings import Finding, Place, dotted, fault
+from legacy_sched.documents.findings import Finding, Place, dotted, error_finding
 from legacy_sched.documents.scalars import NumberTooLongError, resolve
 from legacy_sched.documents.sources import FilePath
-from legacy_sched.documents.structure import salvage, structure, unstructure
+from legacy_sched.documents.structure import structure, structure_leniently, unstructure
 from legacy_sched.documents.writing import to_yaml, write_file
 from legacy_sched.objects.base import DEFAULT_SCHEDULER
 from legacy_sched.objects.selectors import BETA_REGION, BETA_ZONE, HOSTNAME
@@ -80,7 +81,9 @@ class Options:
         try:
             words = shlex.split(command_line) if isinstance(command_line, str) else command_line
         except ValueError:
-            unclosed = fault("bad-flag", Place(), "a quote is not closed", "Close it.", "flags")
+            unclosed = error_finding(
+                Code.BAD_FLAG, Place(), "a quote is not closed", "Close it.", "flags"
+            )
             raise ConfigError(unclosed) from None
         return cls(known_flags.parse_flags(words))
 
@@ -114,7 +117,7 @@ class Options:
         if wants_file and not file:
             cause = "--use-legacy-policy-config is given without a policy file"
             raise ConfigError(
-                self._fault("use-legacy-policy-config", cause, "Add --policy-config-file.")
+                self._error("use-legacy-policy-config", cause, "Add --policy-config-file.")
             )
         if flags.get("policy-configmap") and not wants_file:
             namespace = flags.get("policy-configmap-namespace") or SYSTEM_NAMESPACE
@@ -136,17 +139,17 @@ class Options:
             address = f"{self.flags.get('address', '0.0.0.0')}:{self.flags.get('port', 10251)}"
             values |= {"healthzBindAddress": address, "metricsBindAddress": address}
         document = Document(values)
-        given, faults = salvage(document, OldConfiguration)
+        given, errors = structure_leniently(document, OldConfiguration)
         weight = given.hard_pod_affinity_symmetric_weight
-        faults += in_range(document, "hardPodAffinitySymmetricWeight", weight, 1, 100)
+        errors += in_range(document, "hardPodAffinitySymmetricWeight", weight, 1, 100)
         if given.scheduler_name == "":
             place = document.place("schedulerName")
-            faults.append(fault("bad-flag", place, "it is empty", "Give a name."))
-        if faults:
+            errors.append(error_finding(Code.BAD_FLAG, place, "it is empty", "Give a name."))
+        if errors:
             flag_of = {key: flag for flag, key in known_flags.SETTINGS.items()}
-            named = ((flag_of[dotted(one.place.path)], one) for one in faults)
+            named = ((flag_of[dotted(one.place.path)], one) for one in errors)
             raise ConfigError(
-                *(self._fault(flag, f"--{flag}: {one.message}", one.advice) for flag, one in named)
+                *(self._error(flag, f"--{flag}: {one.message}", one.advice) for flag, one in named)
             )
         return given
 
@@ -161,12 +164,12 @@ class Options:
     def _switch(self, flag: str) -> bool:
         if (value := GO_BOOLEANS.get(self.flags.get(flag, "false"))) is None:
             raise ConfigError(
-                self._fault(flag, f"--{flag} is not true or false", f"Write --{flag}=true.")
+                self._error(flag, f"--{flag} is not true or false", f"Write --{flag}=true.")
             )
         return value
 
-    def _fault(self, flag: str, cause: str, next_step: str) -> Finding:
-        return fault("bad-flag", self.place or Place(), cause, next_step, f"--{flag}")
+    def _error(self, flag: str, cause: str, next_step: str) -> Finding:
+        return error_finding(Code.BAD_FLAG, self.place or Place(), cause, next_step, f"--{flag}")
 
 
 def read_old_configuration(document: Document) -> OldConfiguration:
@@ -174,7 +177,7 @@ def read_old_configuration(document: Document) -> OldConfiguration:
         cause = f"this is not a v1alpha1 {KIND}"
         next_step = f"Write apiVersion: {API_VERSION} and kind: {KIND}."
         place = document.place("apiVersion")
-        raise ConfigError(fault("wrong-api-version", place, cause, next_step))
+        raise ConfigError(error_finding(Code.WRONG_API_VERSION, place, cause, next_step))
     return structure(document, OldConfiguration, ConfigError)
 
 

@@ -18,7 +18,7 @@ def packing(priority_keys: frozenset[str]) -> frozenset[str]:
     return priority_keys - {"LeastRequestedPriority"} | {"MostRequestedPriority"}
 
 
-def _before_gates(table: Mapping[str, old.Name]) -> list[str]:
+def _before_gates(table: Mapping[str, old.RuleHistory]) -> list[str]:
     return [name for name in table if table[name].is_modelled and name not in _REGISTERED_BY_GATES]
 
 

@@ -12,11 +12,12 @@ from attrs import evolve
 from legacy_sched.config.extenders import ManagedResource, TlsConfig
 from legacy_sched.config.lint import ignored_key, ignored_list, repeated_keys
 from legacy_sched.config.policy import ExtenderPolicy, Policy
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document, as_document
-from legacy_sched.documents.findings import Finding, KeyPath, Level, fault
+from legacy_sched.documents.findings import Finding, KeyPath, Level, error_finding
 from legacy_sched.documents.schema import item_type, keys_of
 from legacy_sched.documents.sources import FilePath, Source
-from legacy_sched.documents.structure import salvage, unstructure
+from legacy_sched.documents.structure import structure_leniently, unstructure
 from legacy_sched.documents.text import listing, nearest
 from legacy_sched.releases import policies as old
 from legacy_sched.releases.release import Release
@@ -51,9 +52,9 @@ def read_policy(
     reader = _Reader(document, release, strict)
     value = reader.respell(document, Policy, document.path)
     respelled = evolve(document, value=value, lines={**document.lines, **reader.lines})
-    policy, faults = salvage(respelled, Policy)
-    faults = [_with_unit(one) for one in faults]
-    return policy, respelled, [*reader.header_findings(policy), *faults, *reader.findings]
+    policy, errors = structure_leniently(respelled, Policy)
+    errors = [_with_unit(one) for one in errors]
+    return policy, respelled, [*reader.header_findings(policy), *errors, *reader.findings]
 
 
 def _with_unit(finding: Finding) -> Finding:
@@ -75,7 +76,7 @@ def header(value: Any, name: str) -> Any:
     return value[keys[-1]] if keys else None
 
 
-def text_faults(source: Source, release: Release) -> Iterator[Finding]:
+def validate_text(source: Source, release: Release) -> Iterator[Finding]:
     """What only the release's own decoder minded about the way the file was saved."""
     if source.data is None or _is_strict_json(source.data):
         return
@@ -89,7 +90,7 @@ def text_faults(source: Source, release: Release) -> Iterator[Finding]:
         cause = f"{release} reads JSON or YAML, and as it was saved this file is neither"
     else:
         return
-    yield fault("syntax", source.place(), cause, "Save it as plain JSON in UTF-8.")
+    yield error_finding(Code.SYNTAX, source.place(), cause, "Save it as plain JSON in UTF-8.")
 
 
 def _is_strict_json(data: bytes) -> bool:
@@ -140,14 +141,16 @@ class _Reader:
         place = self._document.place
         if policy.kind not in ("", "Policy"):
             cause = f'the kind is "{policy.kind}", and a scheduler Policy has the kind "Policy"'
-            yield fault("wrong-kind", place("kind"), cause, 'Write "kind": "Policy".')
+            yield error_finding(Code.WRONG_KIND, place("kind"), cause, 'Write "kind": "Policy".')
         next_step = 'Write "apiVersion": "v1".'
         if policy.api_version not in ("", "v1", GROUP_VERSION):
             cause = f'no scheduler read a Policy of apiVersion "{policy.api_version}"'
-            yield fault("wrong-api-version", place("apiVersion"), cause, next_step)
+            yield error_finding(Code.WRONG_API_VERSION, place("apiVersion"), cause, next_step)
         elif policy.api_version == GROUP_VERSION and self._release and not self._refuses:
             cause = f"{self._release} refused this apiVersion, which came with 1.17"
-            yield self._graded(fault("wrong-api-version", place("apiVersion"), cause, next_step))
+            yield self._graded(
+                error_finding(Code.WRONG_API_VERSION, place("apiVersion"), cause, next_step)
+            )
         elif not self._versioned:
             yield from self._without_api_version()
 
@@ -159,18 +162,20 @@ class _Reader:
                 "NO EFFECT, then or now"
             )
             advice = 'To have what the file says, add "apiVersion": "v1", or give no source.'
-            yield Finding("content-ignored", Level.WARNING, "apiVersion", cause, advice, place)
+            yield Finding(Code.CONTENT_IGNORED, Level.WARNING, "apiVersion", cause, advice, place)
         elif self._refuses:
             cause = f"{release} refused a Policy with no apiVersion"
             next_step = 'Add "apiVersion": "v1".'
-            yield self._graded(fault("no-api-version", place, cause, next_step, "apiVersion"))
+            yield self._graded(
+                error_finding(Code.NO_API_VERSION, place, cause, next_step, "apiVersion")
+            )
         elif release is None and self._document.value:
             cause = (
                 "with no apiVersion, 1.11 to 1.16 ran their defaults and later releases refused "
                 "the file"
             )
             yield Finding(
-                "releases-differ", Level.WARNING, "apiVersion", cause, ASK_FOR_SOURCE, place
+                Code.RELEASES_DIFFER, Level.WARNING, "apiVersion", cause, ASK_FOR_SOURCE, place
             )
 
     def _reads(self, key: str, name: str, cls: type) -> bool:
@@ -186,7 +191,7 @@ class _Reader:
         return key.lower() == name.lower() if blind or cls in _IN_AN_EXTENDER else key == name
 
     def _knows(self, name: str) -> bool:
-        return self._release is None or self._release.minor >= old.KEYS_SINCE.get(name, 0)
+        return self._release is None or old.knows_key(self._release, name)
 
     def _ignored(
         self, part: Document, key: str, name: str | None, known: Iterable[str], cls: type

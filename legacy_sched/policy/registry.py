@@ -12,9 +12,10 @@ from typing import Any
 from attrs import Factory, define, evolve, fields, frozen
 
 from legacy_sched.config.policy import Argument, PredicatePolicy, PriorityPolicy
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import as_document
 from legacy_sched.documents.errors import PolicyError
-from legacy_sched.documents.findings import Place, fault
+from legacy_sched.documents.findings import Place, error_finding
 from legacy_sched.documents.structure import structure
 from legacy_sched.documents.text import did_you_mean
 
@@ -159,7 +160,7 @@ class Registry:
             cause = f'the algorithm provider "{name}" has not been registered'
             known = ", ".join(self.list_algorithm_providers())
             next_step = did_you_mean(name, self.providers) + f"The providers are {known}."
-            raise PolicyError(fault("unknown-provider", Place(), cause, next_step, name))
+            raise PolicyError(error_finding(Code.UNKNOWN_PROVIDER, Place(), cause, next_step, name))
         return self.providers[name]
 
     def list_algorithm_providers(self) -> list[str]:
@@ -208,14 +209,14 @@ def _custom_entry(policy: PredicatePolicy | PriorityPolicy, known: Mapping[str, 
         return Entry(arguments[0])
     cause = f'"{policy.name}" is not a registered rule, so it needs exactly one argument'
     next_step = did_you_mean(policy.name, known) + "Mend the name or the argument."
-    raise PolicyError(fault("unknown-rule", Place(), cause, next_step, policy.name))
+    raise PolicyError(error_finding(Code.UNKNOWN_RULE, Place(), cause, next_step, policy.name))
 
 
 def _valid(name: str) -> str:
     if not (isinstance(name, str) and re.fullmatch(VALID_NAME, name)):
         cause = f"{name!r} is not a valid name for a rule or a provider"
         next_step = "Use two or more letters, digits and inner dashes."
-        raise PolicyError(fault("bad-name", Place(), cause, next_step, str(name)))
+        raise PolicyError(error_finding(Code.BAD_NAME, Place(), cause, next_step, str(name)))
     return name
 
 
@@ -227,12 +228,14 @@ def _giving(name: str, function: Function) -> RuleFactory:
 def _callable(name: str, function: Function) -> Function:
     if not callable(function):
         cause = f"the rule {name} is a {type(function).__name__}"
-        raise PolicyError(fault("bad-plugin", Place(), cause, "Give a function.", name))
+        raise PolicyError(error_finding(Code.BAD_PLUGIN, Place(), cause, "Give a function.", name))
     return function
 
 
 def _positive(name: str, weight: int) -> int:
     if not isinstance(weight, int) or weight <= 0:
         cause = f"the weight of {name} is {weight!r}"
-        raise PolicyError(fault("bad-weight", Place(), cause, "Give a whole number above 0.", name))
+        raise PolicyError(
+            error_finding(Code.BAD_WEIGHT, Place(), cause, "Give a whole number above 0.", name)
+        )
     return weight

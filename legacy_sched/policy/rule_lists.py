@@ -7,18 +7,19 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from attrs import evolve
 
 from legacy_sched.config.policy import PredicatePolicy, PriorityPolicy, RatioArguments
-from legacy_sched.config.validation import saying
+from legacy_sched.config.validation import with_upstream_text
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document
-from legacy_sched.documents.findings import Finding, Level, Place, fault
+from legacy_sched.documents.findings import Finding, Level, Place, error_finding
 from legacy_sched.documents.text import did_you_mean
 from legacy_sched.policy import validation
-from legacy_sched.policy.algorithm import Reading, Rule
+from legacy_sched.policy.algorithm import ResolveOptions, Rule
 from legacy_sched.policy.providers import packing
 from legacy_sched.policy.registry import VALID_NAME, Entry, arguments_of
 from legacy_sched.releases import policies as old
-from legacy_sched.releases.release import LEGACY_MODEL, Span
+from legacy_sched.releases.release import LEGACY_MODEL
 
-_CUSTOM_SLOTS = ("CheckNodeLabelPresence", "CheckServiceAffinity")
+_RESERVED_NAMES = ("CheckNodeLabelPresence", "CheckServiceAffinity")
 _SPREADING = ("SelectorSpreadPriority", "ServiceSpreadingPriority")
 _POSITION = {name: n for n, name in enumerate(old.ORDER)}
 _POSITION["PodFitsPorts"] = _POSITION["PodFitsHostPorts"]
@@ -29,9 +30,9 @@ _POSITION["EvenPodsSpread"] = _POSITION["CheckNodeDiskPressure"]
 
 class _RuleList(ABC):
     noun: str
-    table: Mapping[str, old.Name]
+    table: Mapping[str, old.RuleHistory]
 
-    def __init__(self, reading: Reading, registered: Mapping[str, Entry]) -> None:
+    def __init__(self, reading: ResolveOptions, registered: Mapping[str, Entry]) -> None:
         self.reading, self._registered = reading, registered
         self.rules: list[Rule] = []
         self.ignored: list[Rule] = []
@@ -57,7 +58,7 @@ class _RuleList(ABC):
             advice = (
                 "From 1.10 it meant the defaults. If that is what you want, give --source 1.10."
             )
-            self._warn("absent-list", str(listed.path[-1]), listed.place(), cause, advice)
+            self._warn(Code.ABSENT_LIST, str(listed.path[-1]), listed.place(), cause, advice)
         for number, entry in enumerate(entries or ()):
             weight = entry.weight if isinstance(entry, PriorityPolicy) else 0
             if entry.argument is None:
@@ -103,7 +104,7 @@ class _RuleList(ABC):
             self._put(evolve(earlier[-1], weight=weight, place=place))
         elif self._knows(name):
             self._put(Rule(name, self._entry(name), weight, place, listed))
-        elif name in _CUSTOM_SLOTS and self.reading.within(Span(18, 21)):
+        elif name in _RESERVED_NAMES and self.reading.within(old.IGNORES_RESERVED_NAMES):
             self._ignore(Rule(name, None, weight, place), "it has no argument")
         elif self.reading.skip_unknown:
             self.unknown.append(Rule(name, None, weight, place))
@@ -120,14 +121,14 @@ class _RuleList(ABC):
         rule = Rule(name, Entry(arguments[0]), weight, part.place("name"))
         if reading.within(old.CHECKS_NAMES) and not re.fullmatch(VALID_NAME, name):
             self.findings.append(validation.bad_name(rule, reading.release))
-        elif reading.within(Span(22)) and name in _CUSTOM_SLOTS:
+        elif reading.within(old.REFUSES_RESERVED_NAMES) and name in _RESERVED_NAMES:
             self.findings.append(self._not_found(name, rule.place))
-        elif reading.within(old.CONVERTS_TO_PLUGINS) and name in _CUSTOM_SLOTS:
+        elif reading.within(old.CONVERTS_TO_PLUGINS) and name in _RESERVED_NAMES:
             self._ignore(rule, "under this very name its argument was dropped")
         elif reading.within(old.CONVERTS_TO_PLUGINS) and name in self.table and self._knows(name):
             cause = f"{reading.release} dropped the argument of {name} and ran the built-in rule"
             advice = "To have the argument count, give the entry a name of its own."
-            self._warn("argument-dropped", name, part.place("argument"), cause, advice)
+            self._warn(Code.ARGUMENT_DROPPED, name, part.place("argument"), cause, advice)
             self._add_bare(name, weight, rule.place)
         else:
             self._put(rule)
@@ -138,7 +139,7 @@ class _RuleList(ABC):
             self.rules = [one for one in self.rules if one is not earlier]
             differs = (earlier.weight, earlier.argument) != (rule.weight, rule.argument)
             cause = f"{rule.name} is listed twice" + ", and only the last entry counts" * differs
-            self._warn("repeated-rule", rule.name, rule.place, cause, "Keep one entry.")
+            self._warn(Code.REPEATED_RULE, rule.name, rule.place, cause, "Keep one entry.")
         self.rules.append(rule)
 
     def _adds_to(self, earlier: Rule, rule: Rule) -> bool:
@@ -149,11 +150,13 @@ class _RuleList(ABC):
         self.ignored.append(rule)
         cause = f"{self.reading.release} never ran {rule.name}: {why}"
         advice = "It is left out; read as written, it would count."
-        self._warn("never-ran", rule.name, rule.place, cause, advice)
+        self._warn(Code.NEVER_RAN, rule.name, rule.place, cause, advice)
 
     def _not_found(self, name: str, place: Place) -> Finding:
         upstream = f"Invalid configuration: {self.noun.title()} type not found for {name}"
-        return saying(fault("unknown-rule", place, *self._why_not_found(name), name), upstream)
+        return with_upstream_text(
+            error_finding(Code.UNKNOWN_RULE, place, *self._why_not_found(name), name), upstream
+        )
 
     def _why_not_found(self, name: str) -> tuple[str, str]:
         """The cause and the next step."""
@@ -163,24 +166,24 @@ class _RuleList(ABC):
             return cause, "Give the --source and --feature-gates that it ran under, or remove it."
         if name in old.PREDICATES or name in old.PRIORITIES:
             return f"{name} is not a {noun}", "Move it to the other list."
-        if name in _CUSTOM_SLOTS:
+        if name in _RESERVED_NAMES:
             cause = f"{name} was only a name for a predicate with an argument, and 1.22 refused it"
             return cause, "Give it an argument, and from 1.18 a name of your own."
         if not name:
             return f"this {noun} has no name", 'Give it a "name".'
         meant, known = old.MISTAKEN_NAMES.get(name, name), {*self.table, *self._registered}
-        hint = did_you_mean(meant, known, old.LIKENESS_OF_A_SLIP)
+        hint = did_you_mean(meant, known, old.TYPO_SIMILARITY)
         own = "If it is a rule of your own, load it with --plugin, or use --skip-unknown."
         return f'no release has a {noun} "{name}"', hint + own
 
-    def _warn(self, code: str, subject: str, place: Place, cause: str, advice: str) -> None:
+    def _warn(self, code: Code, subject: str, place: Place, cause: str, advice: str) -> None:
         self.findings.append(Finding(code, Level.WARNING, subject, cause, advice, place))
 
 
 class PredicateList(_RuleList):
     noun, table = "predicate", old.PREDICATES
 
-    def __init__(self, reading: Reading) -> None:
+    def __init__(self, reading: ResolveOptions) -> None:
         super().__init__(reading, reading.registry.predicates)
 
     def _provided(self, provider: str) -> Iterable[str]:
@@ -219,7 +222,7 @@ class PredicateList(_RuleList):
 class PriorityList(_RuleList):
     noun, table = "priority", old.PRIORITIES
 
-    def __init__(self, reading: Reading) -> None:
+    def __init__(self, reading: ResolveOptions) -> None:
         super().__init__(reading, reading.registry.priorities)
 
     def _provided(self, provider: str) -> Iterable[str]:

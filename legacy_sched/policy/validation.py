@@ -15,9 +15,15 @@ from legacy_sched.config.policy import (
     ServiceAntiAffinity,
     low_32_bits,
 )
-from legacy_sched.config.validation import SCHEDULER_SAYS, extender_faults, saying, shape_faults
+from legacy_sched.config.validation import (
+    SCHEDULER_SAYS,
+    validate_extenders,
+    validate_shape,
+    with_upstream_text,
+)
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document
-from legacy_sched.documents.findings import Finding, Level, Place, fault
+from legacy_sched.documents.findings import Finding, Level, Place, error_finding
 from legacy_sched.documents.schema import keys_of
 from legacy_sched.policy.algorithm import Algorithm, Rule
 from legacy_sched.policy.registry import VALID_NAME, arguments_of
@@ -26,22 +32,22 @@ from legacy_sched.releases.release import Release, Span
 
 _MAX_WEIGHT = (2**63 - 1) // old.MAX_PRIORITY
 _PREFIX = "couldn't create scheduler from policy: "
-_REPORTED_TOGETHER = ("bad-weight", "bad-resource", "two-binders")
+_REPORTED_TOGETHER = (Code.BAD_WEIGHT, Code.BAD_RESOURCE, Code.TWO_BINDERS)
 
 
-def start_up_error(faults: Sequence[Finding]) -> str:
+def start_up_error(errors: Sequence[Finding]) -> str:
     """What the scheduler's log says, given all faults in the order in which it meets them."""
-    if undecodable := [one for one in faults if SCHEDULER_SAYS not in one.data]:
+    if undecodable := [one for one in errors if SCHEDULER_SAYS not in one.data]:
         return f"invalid policy: {undecodable[0].message}"
     together = [
-        s for one in faults if one.code in _REPORTED_TOGETHER for s in one.data[SCHEDULER_SAYS]
+        s for one in errors if one.code in _REPORTED_TOGETHER for s in one.data[SCHEDULER_SAYS]
     ]
     if together:
         return _PREFIX + (f"[{', '.join(together)}]" if len(together) > 1 else together[0])
-    return str(faults[0].data[SCHEDULER_SAYS][0])
+    return str(errors[0].data[SCHEDULER_SAYS][0])
 
 
-def before_registration(
+def validate_before_registration(
     policy: Policy, algorithm: Algorithm, document: Document
 ) -> Iterator[Finding]:
     for number, entry in enumerate(policy.priorities or ()):
@@ -52,12 +58,12 @@ def before_registration(
             next_step = "Give it a weight of 1 or more; to turn it off, remove the entry."
             if entry.weight > 0:
                 next_step = "Make the weights smaller; only their ratios matter."
-            yield saying(
-                fault("bad-weight", place, cause, next_step, entry.name),
+            yield with_upstream_text(
+                error_finding(Code.BAD_WEIGHT, place, cause, next_step, entry.name),
                 f"Priority {entry.name} should have a positive weight applied to it or it has "
                 "overflown",
             )
-    yield from extender_faults(algorithm.extenders, document.at("extenders"))
+    yield from validate_extenders(algorithm.extenders, document.at("extenders"))
 
 
 def not_one_argument(entry: PredicatePolicy | PriorityPolicy, noun: str, part: Document) -> Finding:
@@ -66,8 +72,10 @@ def not_one_argument(entry: PredicatePolicy | PriorityPolicy, noun: str, part: D
     choices = ", ".join(steps[0] for steps, _ in keys_of(cls).values())
     count = len(arguments_of(entry))
     cause = f"the argument of {entry.name} has {count or 'no'} known members, and needs exactly one"
-    return saying(
-        fault("bad-argument", part.place("argument"), cause, f"Give one of {choices}.", entry.name),
+    return with_upstream_text(
+        error_finding(
+            Code.BAD_ARGUMENT, part.place("argument"), cause, f"Give one of {choices}.", entry.name
+        ),
         f"Exactly 1 {noun} argument is required, numArgs: {count}, {noun.title()}: {entry.name}",
     )
 
@@ -75,18 +83,20 @@ def not_one_argument(entry: PredicatePolicy | PriorityPolicy, noun: str, part: D
 def bad_name(rule: Rule, release: Release | None) -> Finding:
     cause = f'{release} refused the name "{rule.name}"'
     next_step = "Use two or more letters, digits and inner dashes."
-    return saying(
-        fault("bad-name", rule.place, cause, next_step, rule.name),
+    return with_upstream_text(
+        error_finding(Code.BAD_NAME, rule.place, cause, next_step, rule.name),
         f'Algorithm name {rule.name} does not match the name validation regexp "{VALID_NAME}".',
     )
 
 
-def after_registration(algorithm: Algorithm, document: Document, strict: bool) -> Iterator[Finding]:
+def validate_after_registration(
+    algorithm: Algorithm, document: Document, strict: bool
+) -> Iterator[Finding]:
     if not 1 <= (weight := algorithm.hard_pod_affinity_weight) <= 100:
         place = document.place("hardPodAffinitySymmetricWeight")
         cause = f"the hard pod affinity weight is {weight}"
-        yield saying(
-            fault("bad-hard-weight", place, cause, "Write a number from 1 to 100."),
+        yield with_upstream_text(
+            error_finding(Code.BAD_HARD_WEIGHT, place, cause, "Write a number from 1 to 100."),
             f"{_PREFIX}invalid hardPodAffinitySymmetricWeight: {weight}, must be in the "
             "range 1-100",
         )
@@ -94,14 +104,14 @@ def after_registration(algorithm: Algorithm, document: Document, strict: bool) -
         if isinstance(rule.argument, RatioArguments):
             entry = evolve(document, value=None, path=rule.place.path[:-1])
             shape = entry.at("argument", "requestedToCapacityRatioArguments", "shape")
-            yield from shape_faults(rule.argument.shape, shape)
+            yield from validate_shape(rule.argument.shape, shape)
     weights = [rule.weight for rule in algorithm.priorities]
     # A weight that is too large by itself has already been reported.
     if max(weights, default=0) < _MAX_WEIGHT < sum(weights):
         cause = "the weights add up to more than 64 bits hold"
         next_step = "Make them smaller; only their ratios matter."
-        yield saying(
-            fault("weights-overflow", document.place("priorities"), cause, next_step),
+        yield with_upstream_text(
+            error_finding(Code.WEIGHTS_OVERFLOW, document.place("priorities"), cause, next_step),
             f"{_PREFIX}Total priority of priority functions has overflown",
         )
     if source := algorithm.source:
@@ -109,8 +119,8 @@ def after_registration(algorithm: Algorithm, document: Document, strict: bool) -
             if source in releases:
                 level, cause = Level.ERROR if strict else Level.WARNING, f"{source} refused {what}"
                 advice = "Check the source release: this Policy cannot have run on it."
-                yield saying(
-                    Finding("refused-by-source", level, str(source), cause, advice, place), cause
+                yield with_upstream_text(
+                    Finding(Code.REFUSED_BY_SOURCE, level, str(source), cause, advice, place), cause
                 )
 
 
@@ -130,9 +140,17 @@ def _refused_later(algorithm: Algorithm) -> Iterator[tuple[Span, Place, str]]:
     for rule in algorithm.priorities:
         resources = rule.argument.resources if isinstance(rule.argument, RatioArguments) else ()
         if not all(resource.weight for resource in resources):
-            yield Span(19, 22), rule.place, "a ratio resource with no weight"
+            yield old.NEEDS_RESOURCE_WEIGHTS, rule.place, "a ratio resource with no weight"
         if low_32_bits(rule.weight) < 0 < rule.weight:
-            yield Span(18, 21), rule.place, "a weight that is negative when cut to 32 bits"
+            yield (
+                old.REFUSES_WRAPPED_WEIGHTS,
+                rule.place,
+                "a weight that is negative when cut to 32 bits",
+            )
     fits = {"PodFitsResources", "GeneralPredicates"} & {rule.name for rule in algorithm.predicates}
     if ignored_resources(algorithm.extenders) and not fits:
-        yield Span(22, 22), algorithm.place, "ignoredByScheduler with no predicate on resources"
+        yield (
+            old.IGNORED_RESOURCES_NEED_FIT,
+            algorithm.place,
+            "ignoredByScheduler with no predicate on resources",
+        )

@@ -14,13 +14,14 @@ from legacy_sched.config.modern import (
     PluginEntry,
     ProfileConfig,
 )
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.errors import ConfigError
-from legacy_sched.documents.findings import Finding, Level, Place, fault
+from legacy_sched.documents.findings import Finding, Level, Place, error_finding
 from legacy_sched.documents.structure import Int32
 from legacy_sched.documents.text import did_you_mean, listing
 from legacy_sched.profiles.plugin_args import ARGS
-from legacy_sched.profiles.reader import Decoded, decode
+from legacy_sched.profiles.reader import DecodedConfig, decode
 from legacy_sched.profiles.user_plugins import user_plugins
 from legacy_sched.releases import targets
 from legacy_sched.releases.release import Release
@@ -50,7 +51,7 @@ class Profile:
 
 
 @frozen
-class Loaded:
+class LoadedConfig:
     config: Configuration
     target: Target
     profiles: tuple[Profile, ...]
@@ -58,22 +59,24 @@ class Loaded:
     findings: tuple[Finding, ...]
 
 
-def load(document: Document, release: Release, skip_unknown: bool = False) -> Loaded:
+def load(document: Document, release: Release, skip_unknown: bool = False) -> LoadedConfig:
     """Raises ConfigError with every fault that would keep this release from starting."""
     decoded = decode(document, release)
     builders = [_Builder(decoded, n, skip_unknown) for n in range(len(decoded.config.profiles))]
     profiles = tuple(builder.build() for builder in builders)
-    findings = [*decoded.faults, *(found for builder in builders for found in builder.findings)]
-    findings += _queue_faults(profiles, document.place("profiles"))
+    findings = [*decoded.errors, *(found for builder in builders for found in builder.findings)]
+    findings += _validate_queue_sort(profiles, document.place("profiles"))
     findings = list(dict.fromkeys(findings))
-    if faults := [finding for finding in findings if finding.level is Level.ERROR]:
+    if errors := [finding for finding in findings if finding.level is Level.ERROR]:
         # A value of the wrong type is left at its default, which is no fault of the user's.
-        unread = {one.place for one in faults if one.code == "wrong-type"}
-        raise ConfigError(*(f for f in faults if f.code == "wrong-type" or f.place not in unread))
-    return Loaded(decoded.config, decoded.target, profiles, document, tuple(findings))
+        unread = {one.place for one in errors if one.code == Code.WRONG_TYPE}
+        raise ConfigError(
+            *(f for f in errors if f.code == Code.WRONG_TYPE or f.place not in unread)
+        )
+    return LoadedConfig(decoded.config, decoded.target, profiles, document, tuple(findings))
 
 
-def _queue_faults(profiles: tuple[Profile, ...], place: Place) -> Iterator[Finding]:
+def _validate_queue_sort(profiles: tuple[Profile, ...], place: Place) -> Iterator[Finding]:
     """All profiles share one queue, so they must even write its plugin and args alike."""
 
     def sorting(profile: Profile) -> object:
@@ -83,11 +86,11 @@ def _queue_faults(profiles: tuple[Profile, ...], place: Place) -> Iterator[Findi
     if any(sorting(profile) != sorting(profiles[0]) for profile in profiles):
         cause = "the profiles differ in how they sort their one queue"
         next_step = "Give them all the same queueSort entry, and its plugin the same args."
-        yield fault("bad-plugins", place, cause, next_step)
+        yield error_finding(Code.BAD_PLUGINS, place, cause, next_step)
 
 
 class _Builder:
-    def __init__(self, decoded: Decoded, number: int, skip_unknown: bool) -> None:
+    def __init__(self, decoded: DecodedConfig, number: int, skip_unknown: bool) -> None:
         self._decoded, self._skip_unknown = decoded, skip_unknown
         self._target, self._args = decoded.target, decoded.args[number]
         self._config = decoded.config.profiles[number]
@@ -122,7 +125,7 @@ class _Builder:
                 # Upstream's test for overflow itself overflows once the running sum is negative.
                 if total < 0:
                     cause = "a negative weight makes the scheduler fear that scores overflow"
-                    self._fault("bad-weight", self._place(), cause, "Make it positive.")
+                    self._error(Code.BAD_WEIGHT, self._place(), cause, "Make it positive.")
                 weights[entry.name] = entry.weight or 1
                 total += weights[entry.name]
         return weights
@@ -169,10 +172,10 @@ class _Builder:
                 self._twice(name, place)
             elif name not in self._known:
                 self._not_found(name, place)
-            elif point not in self._known[name] and self._target.release.minor >= 22:
+            elif point not in self._known[name] and self._target.release in targets.CHECKS_POINTS:
                 cause = f"{name} does not run at {point} in {self._target.release}"
                 next_step = f"Its points are {listing(self._known[name])}."
-                self._fault("wrong-point", place, cause, next_step, name)
+                self._error(Code.WRONG_POINT, place, cause, next_step, name)
             seen.add(name)
             yield name
 
@@ -183,44 +186,46 @@ class _Builder:
         if sorters > 1 or not (sorters or may_be_met):
             cause = f"exactly one queueSort plugin is needed, and there are {sorters}"
             next_step = "Enable PrioritySort, or disable it beside your own."
-            self._fault("bad-plugins", self._place(), cause, next_step)
+            self._error(Code.BAD_PLUGINS, self._place(), cause, next_step)
         if not (points["bind"] or may_be_met):
             cause = "there is no bind plugin"
-            self._fault("bad-plugins", self._place(), cause, "Enable DefaultBinder.")
+            self._error(Code.BAD_PLUGINS, self._place(), cause, "Enable DefaultBinder.")
 
     def _check_fit_args(self, is_made: bool) -> None:
         if _FIT in self._args:
             args, part = self._args[_FIT]
-            self.findings += args.faults(part) if is_made else ()
+            self.findings += args.validate(part) if is_made else ()
         elif not is_made and ignored_resources(self._decoded.config.extenders):
             cause = f"an extender's ignoredByScheduler needs args for {_FIT} in every profile"
             next_step = f"Add a pluginConfig entry for {_FIT}, or enable it."
-            self._fault("bad-plugins", self._place(), cause, next_step)
+            self._error(Code.BAD_PLUGINS, self._place(), cause, next_step)
 
     def _not_found(self, name: str, place: Place) -> None:
         if name in targets.PLUGINS:
             cause = f"{self._target.release} has no plugin {name} in {self._target.version}"
             next_step = "Run `legacy-sched translate` on this file."
-            self._fault("unknown-plugin", place, cause, next_step, name)
+            self._error(Code.UNKNOWN_PLUGIN, place, cause, next_step, name)
         elif name in self._unknown:
             return
         elif self._skip_unknown:
             cause = f"{name} is not a plugin of kube-scheduler, so it is neither checked nor run"
             advice = "Only a scheduler image that is built with it will start."
-            warning = Finding("unknown-plugin", Level.WARNING, name, cause, advice, place)
+            warning = Finding(Code.UNKNOWN_PLUGIN, Level.WARNING, name, cause, advice, place)
             self.findings.append(warning)
             self._unknown[name] = None
         else:
             cause, hint = f'the plugin "{name}" does not exist', did_you_mean(name, self._known)
             next_step = "If it is your own, load it with --plugin, or use --skip-unknown."
-            self._fault("unknown-plugin", place, cause, hint + next_step, name)
+            self._error(Code.UNKNOWN_PLUGIN, place, cause, hint + next_step, name)
             self._unknown[name] = None
 
     def _twice(self, name: str, place: Place) -> None:
-        self._fault("repeated-plugin", place, f"{name} is enabled twice", "Keep one entry.", name)
+        self._error(
+            Code.REPEATED_PLUGIN, place, f"{name} is enabled twice", "Keep one entry.", name
+        )
 
     def _place(self, *steps: str | int) -> Place:
         return self._part.place("plugins", *steps)
 
-    def _fault(self, code: str, place: Place, cause: str, next_step: str, name: str = "") -> None:
-        self.findings.append(fault(code, place, cause, next_step, name))
+    def _error(self, code: Code, place: Place, cause: str, next_step: str, name: str = "") -> None:
+        self.findings.append(error_finding(code, place, cause, next_step, name))

@@ -7,39 +7,40 @@ from attrs import frozen
 from legacy_sched.config.durations import Duration
 from legacy_sched.config.names import QUALIFIED_NAME_ADVICE, qualified_name_complaints
 from legacy_sched.config.policy import ResourceWeight, ShapePoint
-from legacy_sched.config.validation import shape_faults
+from legacy_sched.config.validation import validate_shape
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document
-from legacy_sched.documents.findings import Finding, Place, fault
+from legacy_sched.documents.findings import Finding, Place, error_finding
 from legacy_sched.documents.schema import key, unknown_keys
-from legacy_sched.documents.structure import Int32, salvage
+from legacy_sched.documents.structure import Int32, structure_leniently
 from legacy_sched.documents.text import did_you_mean, listing
 from legacy_sched.objects.selectors import (
     NodeAffinity,
     NodeSelectorTerm,
     SpreadConstraint,
-    field_fault,
+    field_problem,
 )
 
 LEAST, MOST, RATIO = "LeastAllocated", "MostAllocated", "RequestedToCapacityRatio"
 CPU_AND_MEMORY = (ResourceWeight("cpu", 1), ResourceWeight("memory", 1))
 SCHEDULE_ANYWAY, DO_NOT_SCHEDULE = "ScheduleAnyway", "DoNotSchedule"
 
-Faults = Iterator[Finding]
+Findings = Iterator[Finding]
 
 
 def bad_value(place: Place, cause: str, next_step: str) -> Finding:
-    return fault("bad-value", place, cause, next_step)
+    return error_finding(Code.BAD_VALUE, place, cause, next_step)
 
 
 def in_range(
     part: Document, key: str, value: int | None, least: int, most: int | None = None
-) -> Faults:
+) -> Findings:
     if value is not None and (value < least or (most is not None and value > most)):
         allowed = f"of {least} or more" if most is None else f"from {least} to {most}"
         yield bad_value(part.place(key), f"{value} is out of range", f"Write a number {allowed}.")
 
 
-def one_of(part: Document, key: str, value: str, *choices: str) -> Faults:
+def one_of(part: Document, key: str, value: str, *choices: str) -> Findings:
     if value not in choices:
         next_step = did_you_mean(value, choices) + f"The choices are {listing(choices)}."
         yield bad_value(part.place(key), f'"{value}" is not supported', next_step)
@@ -51,16 +52,16 @@ def repeats(items: Iterable[Hashable]) -> set[int]:
     return {n for n, item in enumerate(items) if first.setdefault(item, n) != n}
 
 
-def label_name(place: Place, name: str) -> Faults:
+def label_name(place: Place, name: str) -> Findings:
     if qualified_name_complaints(name):
         yield bad_value(place, f'"{name}" is not a valid name', QUALIFIED_NAME_ADVICE)
 
 
-def unknown_key_faults(part: Document, cls: type) -> Faults:
+def validate_keys(part: Document, cls: type) -> Findings:
     for unknown in unknown_keys(part, cls):
         cause, likely = "the scheduler refuses this unknown field", unknown.likely
         next_step = f"Did you mean {likely}? Otherwise remove it." if likely else "Remove it."
-        yield fault("unknown-field", unknown.place, cause, next_step)
+        yield error_finding(Code.UNKNOWN_FIELD, unknown.place, cause, next_step)
 
 
 @frozen
@@ -68,7 +69,7 @@ class Args:
     kind: str = ""
     api_version: str = ""
 
-    def faults(self, part: Document) -> Faults:
+    def validate(self, part: Document) -> Findings:
         return iter(())
 
 
@@ -77,7 +78,7 @@ class DefaultPreemptionArgs(Args):
     min_candidate_nodes_percentage: Int32 = Int32(10)
     min_candidate_nodes_absolute: Int32 = Int32(100)
 
-    def faults(self, part: Document) -> Faults:
+    def validate(self, part: Document) -> Findings:
         percentage = self.min_candidate_nodes_percentage
         absolute = self.min_candidate_nodes_absolute
         yield from in_range(part, "minCandidateNodesPercentage", percentage, 0, 100)
@@ -92,7 +93,7 @@ class InterPodAffinityArgs(Args):
     hard_pod_affinity_weight: Int32 = Int32(1)
     ignore_preferred_terms_of_existing_pods: bool = False
 
-    def faults(self, part: Document) -> Faults:
+    def validate(self, part: Document) -> Findings:
         return in_range(part, "hardPodAffinityWeight", self.hard_pod_affinity_weight, 0, 100)
 
 
@@ -101,7 +102,7 @@ class VolumeBindingArgs(Args):
     bind_timeout_seconds: int = 600
     shape: tuple[ShapePoint, ...] | None = None
 
-    def faults(self, part: Document) -> Faults:
+    def validate(self, part: Document) -> Findings:
         yield from in_range(part, "bindTimeoutSeconds", self.bind_timeout_seconds, 0)
         if self.shape is not None:
             cause = "a shape is refused while storage capacity scoring is off, as it is by default"
@@ -112,7 +113,7 @@ class VolumeBindingArgs(Args):
 class DynamicResourcesArgs(Args):
     filter_timeout: Duration = Duration()
 
-    def faults(self, part: Document) -> Faults:
+    def validate(self, part: Document) -> Findings:
         return in_range(part, "filterTimeout", self.filter_timeout.nanoseconds, 0)
 
 
@@ -120,7 +121,7 @@ class DynamicResourcesArgs(Args):
 class NodeResourcesBalancedAllocationArgs(Args):
     resources: tuple[ResourceWeight, ...] = ()
 
-    def faults(self, part: Document) -> Faults:
+    def validate(self, part: Document) -> Findings:
         repeated = repeats(resource.name for resource in self.resources)
         for n, resource in enumerate(self.resources):
             entry, name = part.at("resources", n), resource.name
@@ -134,7 +135,7 @@ class PodTopologySpreadArgs(Args):
     defaulting_type: str = ""
     default_constraints: tuple[SpreadConstraint, ...] = ()
 
-    def faults(self, part: Document) -> Faults:
+    def validate(self, part: Document) -> Findings:
         defaulting = self.defaulting_type or "System"
         yield from one_of(part, "defaultingType", defaulting, "System", "List")
         if defaulting == "System" and self.default_constraints:
@@ -157,25 +158,25 @@ class PodTopologySpreadArgs(Args):
 class NodeAffinityArgs(Args):
     added_affinity: NodeAffinity = NodeAffinity()
 
-    def faults(self, part: Document) -> Faults:
+    def validate(self, part: Document) -> Findings:
         added, tail = self.added_affinity, "DuringSchedulingIgnoredDuringExecution"
         required = part.at("addedAffinity", f"required{tail}", "nodeSelectorTerms")
         preferred = part.at("addedAffinity", f"preferred{tail}")
         for n, term in enumerate(added.required.terms if added.required else ()):
-            yield from _term_faults(term, required.at(n))
+            yield from _validate_term(term, required.at(n))
         for n, one in enumerate(added.preferred):
             if one.weight:
-                yield from _term_faults(one.preference, preferred.at(n, "preference"))
+                yield from _validate_term(one.preference, preferred.at(n, "preference"))
 
 
-def _term_faults(term: NodeSelectorTerm, part: Document) -> Faults:
+def _validate_term(term: NodeSelectorTerm, part: Document) -> Findings:
     next_step = "In and NotIn take values, Exists and DoesNotExist none, Gt and Lt one integer."
     for n, expression in enumerate(term.match_expressions):
         yield from label_name(part.place("matchExpressions", n, "key"), expression.key)
-        if expression.fault:
-            yield bad_value(part.place("matchExpressions", n), expression.fault, next_step)
+        if expression.problem:
+            yield bad_value(part.place("matchExpressions", n), expression.problem, next_step)
     for n, field in enumerate(term.match_fields):
-        if cause := field_fault(field):
+        if cause := field_problem(field):
             yield bad_value(part.place("matchFields", n), cause, "Use In or NotIn, with one value.")
 
 
@@ -203,7 +204,7 @@ class NodeResourcesFitArgs(Args):
     ignored_resource_groups: tuple[str, ...] = ()
     scoring_strategy: ScoringStrategy = ScoringStrategy(LEAST)
 
-    def faults(self, part: Document) -> Faults:
+    def validate(self, part: Document) -> Findings:
         for n, name in enumerate(self.ignored_resources):
             yield from label_name(part.place("ignoredResources", n), name)
         for n, name in enumerate(self.ignored_resource_groups):
@@ -217,7 +218,7 @@ class NodeResourcesFitArgs(Args):
         for n, resource in enumerate(strategy.resources):
             yield from in_range(part.at("resources", n), "weight", resource.weight or 1, 1, 100)
         if strategy.ratio is not None:
-            yield from shape_faults(
+            yield from validate_shape(
                 strategy.ratio.shape, part.at("requestedToCapacityRatio", "shape")
             )
         elif strategy.type == RATIO:
@@ -243,8 +244,8 @@ ARGS: dict[str, type[Args]] = {
 def read_args(plugin: str, part: Document, api_version: str) -> tuple[Args, list[Finding]]:
     """The args of a built-in plugin, with the faults of decoding them."""
     cls = ARGS[plugin]
-    args, faults = salvage(part, cls)
-    faults += unknown_key_faults(part, cls)
-    faults += one_of(part, "kind", args.kind or cls.__name__, cls.__name__)
-    faults += one_of(part, "apiVersion", args.api_version or api_version, api_version)
-    return args, faults
+    args, errors = structure_leniently(part, cls)
+    errors += validate_keys(part, cls)
+    errors += one_of(part, "kind", args.kind or cls.__name__, cls.__name__)
+    errors += one_of(part, "apiVersion", args.api_version or api_version, api_version)
+    return args, errors

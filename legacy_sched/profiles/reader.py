@@ -13,27 +13,28 @@ from legacy_sched.config.modern import (
     LeaderElection,
     ProfileConfig,
 )
-from legacy_sched.config.validation import extender_faults
+from legacy_sched.config.validation import validate_extenders
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document, as_document
 from legacy_sched.documents.errors import ConfigError, InputError
-from legacy_sched.documents.findings import Finding, Place, fault
+from legacy_sched.documents.findings import Finding, Place, error_finding
 from legacy_sched.documents.sources import FilePath
-from legacy_sched.documents.structure import salvage, unstructure
+from legacy_sched.documents.structure import structure_leniently, unstructure
 from legacy_sched.documents.text import did_you_mean, listing
 from legacy_sched.objects.base import DEFAULT_SCHEDULER
 from legacy_sched.profiles.plugin_args import (
     ARGS,
     Args,
-    Faults,
+    Findings,
     bad_value,
     in_range,
     one_of,
     read_args,
     repeats,
-    unknown_key_faults,
+    validate_keys,
 )
 from legacy_sched.releases import targets
-from legacy_sched.releases.release import Release, Span
+from legacy_sched.releases.release import Release
 from legacy_sched.releases.targets import GROUP, Target
 
 ConfigLike = Configuration | Document | FilePath | Mapping[str, Any]
@@ -45,7 +46,7 @@ _TRANSLATE = "Run `legacy-sched translate` on this file."
 
 
 @frozen
-class Decoded:
+class DecodedConfig:
     """A configuration whose fields are all in order. Its plugins have yet to be put together."""
 
     config: Configuration
@@ -53,7 +54,7 @@ class Decoded:
     document: Document
     # For each profile, the args of built-in plugins by name, and where they stand.
     args: tuple[Mapping[str, tuple[Args, Document]], ...]
-    faults: tuple[Finding, ...]
+    errors: tuple[Finding, ...]
 
 
 def as_config_document(given: ConfigLike | None) -> Document:
@@ -72,26 +73,26 @@ def version_of(document: Document) -> str:
     return given.removeprefix(f"{GROUP}/") if isinstance(given, str) else "(none)"
 
 
-def decode(document: Document, release: Release) -> Decoded:
+def decode(document: Document, release: Release) -> DecodedConfig:
     """Raises ConfigError if the release does not read this kind or API version at all."""
     document.check_size()
     target = _target_of(document, release)
-    config, faults = salvage(document, Configuration)
+    config, errors = structure_leniently(document, Configuration)
     config = evolve(config, profiles=_named(config.profiles))
-    faults += _text_faults(document)
-    faults += unknown_key_faults(document, Configuration)
-    faults += _fields_of_other_releases(document, target)
-    faults += _setting_faults(config, document)
-    faults += _election_faults(config.leader_election, document.at("leaderElection"), release)
-    faults += extender_faults(config.extenders, document.at("extenders"))
-    faults += _name_faults(config.profiles, document.at("profiles"))
+    errors += _validate_text(document)
+    errors += validate_keys(document, Configuration)
+    errors += _fields_of_other_releases(document, target)
+    errors += _validate_settings(config, document)
+    errors += _validate_election(config.leader_election, document.at("leaderElection"), release)
+    errors += validate_extenders(config.extenders, document.at("extenders"))
+    errors += _validate_names(config.profiles, document.at("profiles"))
     all_args = []
     for number, profile in enumerate(config.profiles):
         part = document.at("profiles", number)
-        args, args_faults = _args_of(profile, part, target)
+        args, args_errors = _args_of(profile, part, target)
         all_args.append(args)
-        faults += (*_profile_faults(profile, part, target), *args_faults)
-    return Decoded(config, target, document, tuple(all_args), tuple(faults))
+        errors += (*_validate_profile(profile, part, target), *args_errors)
+    return DecodedConfig(config, target, document, tuple(all_args), tuple(errors))
 
 
 def _target_of(document: Document, release: Release) -> Target:
@@ -99,30 +100,30 @@ def _target_of(document: Document, release: Release) -> Target:
     if kind != KIND:
         cause = f"this is not a {KIND}"
         next_step = _TRANSLATE if kind == "Policy" else f"Write kind: {KIND}."
-        raise ConfigError(fault("wrong-kind", document.place("kind"), cause, next_step))
+        raise ConfigError(error_finding(Code.WRONG_KIND, document.place("kind"), cause, next_step))
     loadable = [f"{GROUP}/{one}" for one in targets.versions_of(release)]
     if document.at("apiVersion").value not in loadable:
         cause = f"{release} does not load the apiVersion {version}, only {listing(loadable)}"
         is_old = version in targets.API_VERSIONS or version.endswith("v1alpha1")
         place, next_step = document.place("apiVersion"), _TRANSLATE if is_old else "Write that."
-        raise ConfigError(fault("wrong-api-version", place, cause, next_step))
+        raise ConfigError(error_finding(Code.WRONG_API_VERSION, place, cause, next_step))
     return Target(release, version)
 
 
 def _args_of(
     profile: ProfileConfig, part: Document, target: Target
 ) -> tuple[dict[str, tuple[Args, Document]], list[Finding]]:
-    args, faults = {}, []
+    args, errors = {}, []
     for position, entry in enumerate(profile.plugin_config):
         if entry.name in ARGS and entry.name in target.points:
             given = part.at("pluginConfig", position, "args")
             read, undecodable = read_args(entry.name, given, target.api_version)
             args[entry.name] = read, given
-            faults += undecodable
+            errors += undecodable
             # NodeResourcesFit checks its own args, and so only if it is enabled.
             if not undecodable and entry.name != "NodeResourcesFit":
-                faults += read.faults(given)
-    return args, faults
+                errors += read.validate(given)
+    return args, errors
 
 
 def _named(profiles: tuple[ProfileConfig, ...]) -> tuple[ProfileConfig, ...]:
@@ -134,33 +135,38 @@ def _named(profiles: tuple[ProfileConfig, ...]) -> tuple[ProfileConfig, ...]:
 
 def _unknown_here(place: Place, target: Target) -> Finding:
     cause = f"{target.release} refuses this field in {target.version}"
-    return fault("unknown-field", place, cause, f"Remove it. {_TRANSLATE}")
+    return error_finding(Code.UNKNOWN_FIELD, place, cause, f"Remove it. {_TRANSLATE}")
 
 
-def _text_faults(document: Document) -> Faults:
+def _validate_text(document: Document) -> Findings:
     """What only the text shows, since it leaves no trace in the values."""
     for place in document.repeated:
         cause = "the scheduler refuses a repeated key, even one that overrides a << merge"
-        yield fault("repeated-key", place, cause, "Keep one, with all that it should hold.")
+        yield error_finding(
+            Code.REPEATED_KEY, place, cause, "Keep one, with all that it should hold."
+        )
     durations = [(document.at("leaderElection"), key) for key in _PERIODS]
     durations += ((extender, "httpTimeout") for extender in document.entries("extenders"))
     for holder, key in durations:
         if isinstance(holder.value, dict) and holder.value.get(key, "") is None:
             next_step = "Write a duration, such as 30s, or remove the key."
-            yield fault("wrong-type", holder.place(key), "a duration may not be null", next_step)
+            yield error_finding(
+                Code.WRONG_TYPE, holder.place(key), "a duration may not be null", next_step
+            )
 
 
-def _fields_of_other_releases(document: Document, target: Target) -> Faults:
+def _fields_of_other_releases(document: Document, target: Target) -> Findings:
     for key, (releases, last_version) in targets.FIELDS.items():
         value = document.at(key).value
         is_known = target.release in releases and target.is_at_most(last_version)
-        # From 1.23 an address is tolerated only if its port, 0, says that it is not used.
         serves = key.endswith("Address") and value and not str(value).endswith(":0")
-        if key in document.value and (not is_known or (serves and target.release.minor >= 23)):
+        if key in document.value and (
+            not is_known or (serves and target.release in targets.WITHOUT_PLAIN_HTTP)
+        ):
             yield _unknown_here(document.place(key), target)
 
 
-def _setting_faults(config: Configuration, document: Document) -> Faults:
+def _validate_settings(config: Configuration, document: Document) -> Findings:
     percentage, (initial, longest) = config.percentage_of_nodes_to_score, backoff_of(config)
     yield from in_range(document, "parallelism", config.parallelism, 1)
     yield from in_range(document, "percentageOfNodesToScore", percentage, 0, 100)
@@ -169,7 +175,7 @@ def _setting_faults(config: Configuration, document: Document) -> Faults:
     yield from in_range(document, "podMaxBackoffSeconds", longest, initial)
 
 
-def _election_faults(election: LeaderElection, part: Document, release: Release) -> Faults:
+def _validate_election(election: LeaderElection, part: Document, release: Release) -> Findings:
     if election.leader_elect is False:
         return
     locks = [lock for lock, releases in targets.RESOURCE_LOCKS.items() if release in releases]
@@ -194,7 +200,7 @@ def backoff_of(config: Configuration) -> tuple[int, int]:
     )
 
 
-def _name_faults(profiles: tuple[ProfileConfig, ...], listed: Document) -> Faults:
+def _validate_names(profiles: tuple[ProfileConfig, ...], listed: Document) -> Findings:
     names = [profile.scheduler_name or "" for profile in profiles]
     repeated = repeats(names)
     for number, name in enumerate(names):
@@ -204,7 +210,7 @@ def _name_faults(profiles: tuple[ProfileConfig, ...], listed: Document) -> Fault
             yield bad_value(place, cause, "Give each profile a name of its own.")
 
 
-def _profile_faults(profile: ProfileConfig, part: Document, target: Target) -> Faults:
+def _validate_profile(profile: ProfileConfig, part: Document, target: Target) -> Findings:
     percentage = profile.percentage_of_nodes_to_score
     yield from in_range(part, "percentageOfNodesToScore", percentage, 0, 100)
     if percentage is not None and target.release not in targets.PERCENTAGE_PER_PROFILE:
@@ -213,8 +219,10 @@ def _profile_faults(profile: ProfileConfig, part: Document, target: Target) -> F
         place = part.place("plugins", point)
         if point not in (*POINTS, MULTI_POINT, *targets.POINTS_IN):
             next_step = did_you_mean(point, (*POINTS, MULTI_POINT)) + "Mend it or remove it."
-            yield fault("unknown-field", place, "there is no such extension point", next_step)
-        elif target.release not in targets.POINTS_IN.get(point, Span()):
+            yield error_finding(
+                Code.UNKNOWN_FIELD, place, "there is no such extension point", next_step
+            )
+        elif not targets.has_point(target.release, point):
             yield _unknown_here(place, target)
     names = [entry.name for entry in profile.plugin_config]
     repeated, refused = repeats(names), targets.refused_in_plugin_config(target)
@@ -224,4 +232,6 @@ def _profile_faults(profile: ProfileConfig, part: Document, target: Target) -> F
             yield bad_value(place, f"{name} has args twice", "Merge the two entries.")
         if name in refused:
             cause = f"{target.release} refuses args for {name}, which it no longer has"
-            yield fault("unknown-plugin", place, cause, f"Remove the entry. {_TRANSLATE}", name)
+            yield error_finding(
+                Code.UNKNOWN_PLUGIN, place, cause, f"Remove the entry. {_TRANSLATE}", name
+            )

@@ -6,8 +6,9 @@ from typing import TypeVar
 
 from attrs import frozen
 
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.errors import ConfigError
-from legacy_sched.documents.findings import Place, fault
+from legacy_sched.documents.findings import Place, error_finding
 from legacy_sched.releases import targets
 
 C = TypeVar("C", bound=type)
@@ -70,4 +71,4 @@ def plugin(name: str) -> Callable[[C], C]:
 
 
 def bad_plugin(name: str, cause: str, next_step: str) -> ConfigError:
-    return ConfigError(fault("bad-plugin", Place(), cause, next_step, name))
+    return ConfigError(error_finding(Code.BAD_PLUGIN, Place(), cause, next_step, name))

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.errors import InputError
-from legacy_sched.documents.findings import Place, fault
+from legacy_sched.documents.findings import Place, error_finding
 from legacy_sched.documents.text import did_you_mean
 from legacy_sched.releases.release import Release
 
@@ -24,18 +25,18 @@ def parse_gates(given: GateSetting, place: Place | None = None) -> dict[str, boo
     if isinstance(given, str):
         parts = (part.partition("=") for part in given.split(",") if part.strip())
         pairs = {name.strip(): GO_BOOLEANS.get(value.strip()) for name, _, value in parts}
-    faults = []
+    errors = []
     for name, value in pairs.items():
         if place is None and not is_known(name):
             next_step = did_you_mean(str(name), _last_releases()) + "Mend it or leave it out."
             cause = f'no release up to 1.22 has the feature gate "{name}"'
-            faults.append(fault("unknown-gate", Place(), cause, next_step, str(name)))
+            errors.append(error_finding(Code.UNKNOWN_GATE, Place(), cause, next_step, str(name)))
         elif not isinstance(value, bool):
             cause = f"the gate {name} is not true or false"
             next_step = f"Write {name}=true or {name}=false."
-            faults.append(fault("bad-flag", place or Place(), cause, next_step, name))
-    if faults:
-        raise InputError(*faults)
+            errors.append(error_finding(Code.BAD_FLAG, place or Place(), cause, next_step, name))
+    if errors:
+        raise InputError(*errors)
     return {name: bool(value) for name, value in pairs.items()}
 
 

@@ -23,7 +23,7 @@ class Gate:
 
 
 @frozen
-class Name:
+class RuleHistory:
     meaning: str
     known: Span | None
     default: Span | None = None
@@ -54,23 +54,27 @@ class Name:
         return gate is not None and release in gate.releases and gates.get(gate.name) == gate.value
 
 
-def _since(first: int, meaning: str, default: tuple[int, int] | bool = True) -> Name:
+def _since(first: int, meaning: str, default: tuple[int, int] | bool = True) -> RuleHistory:
     known = Span(first, 22)
-    return Name(meaning, known, known if default is True else Span(*default) if default else None)
+    return RuleHistory(
+        meaning, known, known if default is True else Span(*default) if default else None
+    )
 
 
-def _condition(first: int, meaning: str) -> Name:
+def _condition(first: int, meaning: str) -> RuleHistory:
     until_taints = Span(first, 11)
-    return Name(
+    return RuleHistory(
         meaning, until_taints, until_taints, Gate("TaintNodesByCondition", False, Span(12, 16))
     )
 
 
-def _even_spread(meaning: str) -> Name:
-    return Name(meaning, Span(18, 22), Span(18, 22), Gate("EvenPodsSpread", True, Span(16, 17)))
+def _even_spread(meaning: str) -> RuleHistory:
+    return RuleHistory(
+        meaning, Span(18, 22), Span(18, 22), Gate("EvenPodsSpread", True, Span(16, 17))
+    )
 
 
-PREDICATES: dict[str, Name] = {
+PREDICATES: dict[str, RuleHistory] = {
     "CheckNodeCondition": _condition(
         8, "The node is ready, has disk and network, and is not cordoned"
     ),
@@ -95,7 +99,7 @@ PREDICATES: dict[str, Name] = {
     "CheckVolumeBinding": _since(
         9, "The pod's claims are bound, or can be, within the node's reach"
     ),
-    "NoVolumeNodeConflict": Name(
+    "NoVolumeNodeConflict": RuleHistory(
         "The node can reach the pod's local volumes", Span(7, 8), Span(7, 8)
     ),
     "NoVolumeZoneConflict": _since(2, "The node is in the zone of the pod's volumes"),
@@ -132,7 +136,7 @@ ORDER = (
     "MatchInterPodAffinity",
 )
 
-PRIORITIES: dict[str, Name] = {
+PRIORITIES: dict[str, RuleHistory] = {
     "BalancedResourceAllocation": _since(0, "Prefers nodes where cpu and memory are equally used"),
     "EqualPriority": _since(0, "Gives every node the same score", False),
     "EvenPodsSpreadPriority": _even_spread("Prefers nodes that suit ScheduleAnyway constraints"),
@@ -144,8 +148,10 @@ PRIORITIES: dict[str, Name] = {
     "MostRequestedPriority": _since(4, "Prefers full nodes, and so packs pods", False),
     "NodeAffinityPriority": _since(2, "Follows preferred node affinity"),
     "NodePreferAvoidPodsPriority": _since(4, "Avoids nodes annotated against the pod's controller"),
-    "RequestedToCapacityRatioPriority": Name("Scores how full a node is, on a curve", Span(11, 17)),
-    "ResourceLimitsPriority": Name(
+    "RequestedToCapacityRatioPriority": RuleHistory(
+        "Scores how full a node is, on a curve", Span(11, 17)
+    ),
+    "ResourceLimitsPriority": RuleHistory(
         "Prefers nodes large enough for the pod's limits",
         known=None,
         gate=Gate("ResourceLimitsPriorityFunction", True, Span(10, 18)),
@@ -157,7 +163,7 @@ PRIORITIES: dict[str, Name] = {
     "TaintTolerationPriority": _since(3, "Avoids PreferNoSchedule taints that are not tolerated"),
 }
 
-ARGUMENTS: dict[str, Name] = {
+ARGUMENTS: dict[str, RuleHistory] = {
     "labelsPresence": _since(0, "The node has all of these labels, or none of them", False),
     "serviceAffinity": _since(0, "A Service's pods share the values of these node labels", False),
     "labelPreference": _since(0, "Prefers nodes that have this label, or that lack it", False),
@@ -179,7 +185,7 @@ MISTAKEN_NAMES = {
 }
 
 # Names share so many words that a looser likeness takes a fork's own rule for a misspelling.
-LIKENESS_OF_A_SLIP = 0.72
+TYPO_SIMILARITY = 0.72
 
 # The keys that releases did not know at first.
 KEYS_SINCE = {
@@ -205,13 +211,35 @@ SKIPS_POD_FITS_PORTS = Span(10, 17)
 CONVERTS_TO_PLUGINS = Span(18, 22)
 RATIO_NEEDS_RESOURCES = Span(20, 22)
 SCORES_TO_TEN = Span(0, 16)
+RATIO_DROPS_ZEROS = Span(16)
+MANDATORY_BY_TAINTS = Span(12)
+# 1.12 had no predicate for a cordon, and relied on the taint that comes with it.
+CORDONS_BY_TAINT_ALONE = Span(12, 12)
+# What became of an entry named CheckNodeLabelPresence or CheckServiceAffinity.
+IGNORES_RESERVED_NAMES, REFUSES_RESERVED_NAMES = Span(18, 21), Span(22, 22)
+NEEDS_RESOURCE_WEIGHTS = Span(19, 22)
+REFUSES_WRAPPED_WEIGHTS = Span(18, 21)
+IGNORED_RESOURCES_NEED_FIT = Span(22, 22)
+RESETS_SCHEDULER_NAME = Span(22, 22)
+# SelectorSpreadPriority ran as PodTopologySpread with its system defaults.
+SPREADS_BY_TOPOLOGY = Span(20)
+LOCKS_ON_ENDPOINTS = Span(0, 16)
+# How many nodes were scored when percentageOfNodesToScore was not set.
+SCORES_EVERY_NODE, SCORES_HALF_THE_NODES = Span(0, 11), Span(12, 13)
 
 
 def mandatory_predicates(release: Release, gates: Gates) -> set[str]:
     """Before 1.8 no predicate was, but nodes not ready or cordoned were never listed."""
-    if release.minor < 12 or PREDICATES["CheckNodeCondition"].is_known(release, gates):
+    has_conditions = PREDICATES["CheckNodeCondition"].is_known(release, gates)
+    if has_conditions or release not in MANDATORY_BY_TAINTS:
         return {"CheckNodeCondition"}
-    return {"PodToleratesNodeTaints", *(["CheckNodeUnschedulable"] if release.minor > 12 else [])}
+    if release in CORDONS_BY_TAINT_ALONE:
+        return {"PodToleratesNodeTaints"}
+    return {"PodToleratesNodeTaints", "CheckNodeUnschedulable"}
+
+
+def knows_key(release: Release, key: str) -> bool:
+    return release in Span(KEYS_SINCE.get(key, 0))
 
 
 def default_weight(priority: str, release: Release) -> int:

@@ -4,8 +4,9 @@ import re
 
 from attrs import frozen
 
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.errors import InputError
-from legacy_sched.documents.findings import Place, fault
+from legacy_sched.documents.findings import Place, error_finding
 
 _VERSION = re.compile(r"v?1\.([0-9]{1,3})(?:[.+_-].*)?")
 _RANGE = re.compile(r"v?1\.[0-9]+(?:-[0-9]+$|.*[^0-9]1\.[0-9]{2}|.*\.\.)")
@@ -30,11 +31,15 @@ class Release:
         if isinstance(given, str) and _RANGE.match(given.strip()):
             cause = f"{option} is {given!r}, which is a range and not one release"
             next_step = "Give one release, and run this once for each that you need."
-            raise InputError(fault("bad-release", Place(), cause, next_step, subject=option))
+            raise InputError(
+                error_finding(Code.BAD_RELEASE, Place(), cause, next_step, subject=option)
+            )
         if not isinstance(found, Release):
             cause = f"{option} is {given!r}, which is not a Kubernetes release"
             next_step = 'Write it as text, such as "1.22" or "v1.29.4".'
-            raise InputError(fault("bad-release", Place(), cause, next_step, subject=option))
+            raise InputError(
+                error_finding(Code.BAD_RELEASE, Place(), cause, next_step, subject=option)
+            )
         return found
 
     def __repr__(self) -> str:

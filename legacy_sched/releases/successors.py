@@ -2,6 +2,7 @@
 
 from attrs import frozen
 
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.findings import Level
 from legacy_sched.releases.targets import Target
 
@@ -11,7 +12,7 @@ class Successor:
     """A caveat makes the rule approximated, or lost if there are no plugins."""
 
     plugins: tuple[str, ...] = ()
-    code: str = "kept"
+    code: Code = Code.KEPT
     caveat: str = ""
     advice: str = ""
 
@@ -32,19 +33,19 @@ def _plain(*plugins: str) -> Successor:
 
 _BY_TAINTS = Successor(
     ("TaintToleration", "NodeUnschedulable"),
-    "condition-by-taint",
+    Code.CONDITION_BY_TAINT,
     "node conditions now count only through their taints",
     "Check pods that tolerate every taint.",
 )
 _CLOUD_LIMITS = Successor(
     ("NodeVolumeLimits",),
-    "limit-from-csinode",
+    Code.LIMIT_FROM_CSINODE,
     "a node now has a volume limit only if its CSINode gives one",
     "Check with `kubectl get csinode -o yaml`.",
 )
 _SPREADING = Successor(
     ("PodTopologySpread",),
-    "spreading-formula",
+    Code.SPREADING_FORMULA,
     "replicas still spread, by another formula",
     "Give --cluster to fit it to your nodes' labels.",
 )
@@ -86,13 +87,13 @@ PRIORITIES = {
     "MostRequestedPriority": _RESOURCES,
     "NodeAffinityPriority": _plain("NodeAffinity"),
     "NodePreferAvoidPodsPriority": Successor(
-        code="no-successor",
+        code=Code.NO_SUCCESSOR,
         caveat="nodes' preferAvoidPods annotation is now ignored",
         advice="Give any node that has it a PreferNoSchedule taint.",
     ),
     "RequestedToCapacityRatioPriority": _RESOURCES,
     "ResourceLimitsPriority": Successor(
-        code="no-successor",
+        code=Code.NO_SUCCESSOR,
         caveat="no plugin scores nodes by the pod's limits",
         advice="Give such pods a preferred node affinity for your large nodes.",
     ),
@@ -104,20 +105,20 @@ PRIORITIES = {
 ARGUMENTS = {
     "labelsPresence": _plain("NodeAffinity"),
     "serviceAffinity": Successor(
-        code="no-successor",
+        code=Code.NO_SUCCESSOR,
         caveat="no plugin keeps a Service's pods under one value of a label",
         advice="Give those pods a required podAffinity on their own labels, with that label as "
         "topologyKey.",
     ),
     "labelPreference": Successor(
         ("NodeAffinity",),
-        "shared-scale",
+        Code.SHARED_SCALE,
         "it becomes an added node affinity, which shares one scale with the pods' own preferences",
         "Pods with heavy preferences of their own will feel it less.",
     ),
     "serviceAntiAffinity": Successor(
         ("PodTopologySpread",),
-        "default-constraint",
+        Code.DEFAULT_CONSTRAINT,
         "it shares one weight with all spreading, as a default constraint",
         "Add its key to pods that have constraints of their own.",
     ),

@@ -7,8 +7,9 @@ from functools import cache
 
 from attrs import field, frozen
 
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.errors import InputError
-from legacy_sched.documents.findings import Place, fault
+from legacy_sched.documents.findings import Place, error_finding
 from legacy_sched.releases.release import FIRST_TARGET, MODERN_MODEL, Release, Span
 
 GROUP = "kubescheduler.config.k8s.io"
@@ -107,6 +108,15 @@ FIELDS = {
     "delayCacheUntilActive": (Span(28), "v1"),
 }
 POINTS_IN = {"multiPoint": Span(23), "preEnqueue": Span(26), "unreserve": Span(0, 18)}
+# An address for plain HTTP is then tolerated only if its port, 0, says that it is not used.
+WITHOUT_PLAIN_HTTP = Span(23)
+HALVED_BALANCE = Span(22)
+# Before, PodTopologySpread with no args followed only the pods' own constraints.
+SPREADS_BY_DEFAULT = Span(20)
+IGNORABLE_EXTENDERS_LAST = Span(18)
+REFUSES_COMMON_NAME = Span(19)
+CHECKS_POINTS = Span(22)
+ELECTION_FLAGS_OVERRIDE_FILE = Span(22)
 PERCENTAGE_PER_PROFILE = Span(26)
 NODE_INCLUSION_POLICIES = Span(26)
 RESOURCE_LOCKS = {
@@ -179,6 +189,10 @@ def refused_in_plugin_config(target: Target) -> set[str]:
     return removed - target.points.keys()
 
 
+def has_point(release: Release, point: str) -> bool:
+    return release in POINTS_IN.get(point, Span())
+
+
 def versions_of(release: Release) -> list[str]:
     return [version for version, releases in API_VERSIONS.items() if release in releases]
 
@@ -188,7 +202,9 @@ def target_for(release: Release) -> Target:
     if release < FIRST_TARGET:
         cause = f"{release} is too old to be a target: it still reads a Policy as it is"
         next_step = f"Name the release of the new scheduler image, {FIRST_TARGET} or later."
-        raise InputError(fault("bad-release", Place(), cause, next_step, subject="target"))
+        raise InputError(
+            error_finding(Code.BAD_RELEASE, Place(), cause, next_step, subject="target")
+        )
     known = min(release, MODERN_MODEL)
     return Target(known, versions_of(known)[-1])
 

@@ -31,7 +31,7 @@ def comparison_lines(result: Comparison) -> list[Line]:
         Line(one.detail, f"bold {_TONES[one.is_good]}", f"{one.headline} ", hang=2)
         for one in result.verdict
     ]
-    firsts = [result.tally.examples[cause][0] for cause in result.tally.causes]
+    firsts = [result.totals.examples[cause][0] for cause in result.totals.causes]
     tables = list(summary_tables(result, _WORKLOADS_ON_SCREEN))
     if result.outcomes is None:
         tables += (one for example in firsts for one in example_tables(example))
@@ -64,11 +64,11 @@ def comparison_markdown(result: Comparison) -> str:
 
 
 def summary_tables(result: Comparison, workloads: int) -> Iterator[Table]:
-    tally = result.tally
+    totals = result.totals
     for origin, title in ORIGINS.items():
-        if causes := [cause for cause in tally.causes if cause.origin == origin]:
+        if causes := [cause for cause in totals.causes if cause.origin == origin]:
             rows = [
-                [c.rule, f"a node {c.kind}", tally.count(c), busiest_workloads(result, c, 1)]
+                [c.rule, f"a node {c.kind}", totals.count(c), busiest_workloads(result, c, 1)]
                 for c in causes
             ]
             width = 4 if result.outcomes else 3
@@ -79,14 +79,14 @@ def summary_tables(result: Comparison, workloads: int) -> Iterator[Table]:
                 "Most in",
             ]
             yield Table(title, header[:width], [row[:width] for row in rows])
-    if result.outcomes and tally.decisions:
+    if result.outcomes and totals.decisions:
         yield _figures(result.outcomes)
         if changed := workload_table(result.outcomes, workloads):
             yield changed
 
 
 def busiest_workloads(result: Comparison, cause: Cause, most: int) -> str:
-    counts = result.tally.workloads[cause]
+    counts = result.totals.workloads[cause]
     return listing((f"{name} ({pods:,})" for name, pods in counts.most_common()), most=most)
 
 

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 
-from legacy_sched.config.lint import GRAVE_CODES
+from legacy_sched.config.lint import URGENT_CODES
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.findings import Finding, Level, dotted
 from legacy_sched.documents.text import counted, listing, printable
 from legacy_sched.reports.lines import BAD, DOUBTFUL, GOOD, Line
@@ -24,7 +25,7 @@ def finding_lines(findings: Iterable[Finding]) -> list[Line]:
     by_level: dict[Level, list[Finding]] = {level: [] for level in Level}
     grave: list[Finding] = []
     for finding in dict.fromkeys(findings):
-        is_grave = finding.code in GRAVE_CODES and finding.level is Level.WARNING
+        is_grave = finding.code in URGENT_CODES and finding.level is Level.WARNING
         (grave if is_grave else by_level[finding.level]).append(finding)
     lines = list(_errors(by_level.pop(Level.ERROR)))
     for one in grave:
@@ -37,7 +38,7 @@ def finding_lines(findings: Iterable[Finding]) -> list[Line]:
         for alike in _grouped(found, lambda finding: (finding.code, finding.advice)):
             lines.append(_line(level, f"{_causes(alike)}. {alike[0].advice}".rstrip()))
     if kept:
-        names = (one.subject + (" (off)" if one.code == "never-ran" else "") for one in kept)
+        names = (one.subject + (" (off)" if one.code == Code.NEVER_RAN else "") for one in kept)
         lines.append(_line(Level.KEPT, listing(dict.fromkeys(names))))
     return lines
 
@@ -57,7 +58,7 @@ def _errors(errors: Sequence[Finding]) -> Iterator[Line]:
         if error.advice:
             yield Line(f"  {error.advice}", hang=_HANG)
     if len(errors) > _MOST_ERRORS:
-        yield _line(Level.ERROR, f"and {counted(len(errors) - _MOST_ERRORS, 'more fault')}")
+        yield _line(Level.ERROR, f"and {counted(len(errors) - _MOST_ERRORS, 'more error_finding')}")
 
 
 def _grouped(
@@ -81,7 +82,7 @@ def _heading(same: Sequence[Finding]) -> str:
     first = same[0]
     if first.is_verdict or "plugins" in first.data:
         return f"{listing(dict.fromkeys(one.subject for one in same))}: "
-    is_told = first.subject in first.message and first.code != "ignored-key"
+    is_told = first.subject in first.message and first.code != Code.IGNORED_KEY
     if first.level is not Level.WARNING or not first.place.path or is_told:
         return ""
     places = [str(first.place), *(dotted(one.place.path) for one in same[1:])]

@@ -23,7 +23,7 @@ _ORIGIN_NOTES = {
 def comparison_html(result: Comparison) -> str:
     style = Path(__file__).with_name("page.css").read_text()
     body = [*_verdict(result), *_causes(result)]
-    if result.outcomes and result.tally.decisions:
+    if result.outcomes and result.totals.decisions:
         body += _outcomes(result.outcomes)
     body += [*_findings(result), *_examples(result)]
     return (
@@ -60,26 +60,26 @@ def _verdict(result: Comparison) -> Iterator[str]:
 
 
 def _causes(result: Comparison) -> Iterator[str]:
-    tally = result.tally
-    if not tally.causes:
+    totals = result.totals
+    if not totals.causes:
         return
     unit = "pods" if result.outcomes else "tries"
     yield _section(
         "Where the two differ",
         "Both judged each pod on the same state. Each bar is a share of all "
-        f"{tally.decisions:,} {unit}.",
+        f"{totals.decisions:,} {unit}.",
     )
     for origin, title in comparison.ORIGINS.items():
-        if causes := [cause for cause in tally.causes if cause.origin == origin]:
+        if causes := [cause for cause in totals.causes if cause.origin == origin]:
             yield f'<h3>{title}<small>{_ORIGIN_NOTES[origin]}</small></h3><table class="chart">'
             for cause in causes:
                 where = (
                     f": {comparison.busiest_workloads(result, cause, 2)}" if result.outcomes else ""
                 )
                 bar = charts.bar(
-                    tally.count(cause) / tally.decisions,
+                    totals.count(cause) / totals.decisions,
                     origin,
-                    f"{tally.count(cause):,} of {tally.decisions:,}",
+                    f"{totals.count(cause):,} of {totals.decisions:,}",
                 )
                 yield (
                     f"<tr><td>{_text(cause.rule)}<small>A node "

@@ -6,8 +6,9 @@ from typing import Any, NoReturn
 from attrs import evolve
 
 from legacy_sched.cluster.cluster import Cluster
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.errors import InputError
-from legacy_sched.documents.findings import Place, fault
+from legacy_sched.documents.findings import Place, error_finding
 from legacy_sched.documents.structure import Int32
 from legacy_sched.objects.manifests import load_pod
 from legacy_sched.objects.pods import AffinityTerm, Container, Pod, PodAffinity, PodSpec
@@ -155,5 +156,7 @@ def _covers(wide: Toleration, narrow: Toleration) -> bool:
 
 def _refuse(pod: Pod, cause: str, next_step: str) -> NoReturn:
     raise InputError(
-        fault("pod-rejected", Place(), f"{pod.key}: pod rejected: {cause}", next_step, pod.key)
+        error_finding(
+            Code.POD_REJECTED, Place(), f"{pod.key}: pod rejected: {cause}", next_step, pod.key
+        )
     )

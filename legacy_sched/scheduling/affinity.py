@@ -11,7 +11,14 @@ from attrs import frozen
 
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.columns import Counts, Mask
-from legacy_sched.cluster.measures import HeldTerm, Measure, Stance, held_terms, holding, tags_for
+from legacy_sched.cluster.measures import (
+    Measure,
+    OwnedTerm,
+    TermKind,
+    holding,
+    owned_terms,
+    tags_for,
+)
 from legacy_sched.cluster.views import NodeView
 from legacy_sched.objects.pods import Pod, PodTemplate
 from legacy_sched.objects.selectors import LabelSelector
@@ -22,7 +29,7 @@ REPELLED = "node(s) didn't satisfy existing pods anti-affinity rules"
 
 
 @frozen(cache_hash=True)
-class Target:
+class PodMatcher:
     """The pods that a term is about. No namespaces, as None, means all of them."""
 
     selector: LabelSelector | None
@@ -35,35 +42,35 @@ class Target:
 
 
 @frozen
-class Scope:
+class NamespaceScope:
     """How a release reads the incoming pod's terms, and those of the pods already placed."""
 
-    of_incoming: Callable[[HeldTerm, Cluster], Target]
-    covers: Callable[[HeldTerm, str, Cluster], bool]
+    of_incoming: Callable[[OwnedTerm, Cluster], PodMatcher]
+    covers: Callable[[OwnedTerm, str, Cluster], bool]
 
 
-def listed_namespaces(held: HeldTerm) -> tuple[str, ...]:
+def listed_namespaces(held: OwnedTerm) -> tuple[str, ...]:
     return held.term.namespaces or (held.owner_namespace,)
 
 
-def own_terms(pod: Pod, stance: Stance) -> list[HeldTerm]:
-    return [held for held in held_terms(pod.template) if held.stance is stance]
+def own_terms(pod: Pod, kind: TermKind) -> list[OwnedTerm]:
+    return [held for held in owned_terms(pod.template) if held.kind is kind]
 
 
-def terms_about(pod: Pod, cluster: Cluster, scope: Scope) -> list[HeldTerm]:
+def terms_about(pod: Pod, cluster: Cluster, scope: NamespaceScope) -> list[OwnedTerm]:
     """The terms of other pods that match this one. Some may have no holder on any node."""
     found = cluster.index.terms.matching(pod.labels)
     return [held for held in found if scope.covers(held, pod.namespace, cluster)]
 
 
 @lru_cache(maxsize=8192)
-def matching_all(*targets: Target) -> Measure:
+def matching_all(*targets: PodMatcher) -> Measure:
     selector = targets[0].selector
     tags = [] if selector is None else tags_for(selector)
     return Measure(lambda pod: all(target.matches(pod) for target in targets), tags)
 
 
-class Marks:
+class DomainCounts:
     """How many pods of some kind are in each node's domain of one topology key."""
 
     def __init__(self, cluster: Cluster, key: str, measure: Measure) -> None:
@@ -78,32 +85,36 @@ class Marks:
         return (nodes.take(self.counts) + change > 0) & nodes.take(self.domains.present)
 
 
-def any_marked(marks: Sequence[Marks], nodes: NodeView) -> Mask:
+def any_occupied(domain_counts: Sequence[DomainCounts], nodes: NodeView) -> Mask:
     mask = np.zeros(nodes.size, np.bool_)
-    for one in marks:
+    for one in domain_counts:
         mask |= one.on(nodes, nodes.change(one.measure))
     return mask
 
 
-def repelling(pod: Pod, cluster: Cluster, scope: Scope) -> list[Marks]:
+def existing_anti_affinity(pod: Pod, cluster: Cluster, scope: NamespaceScope) -> list[DomainCounts]:
     """The domains that other pods' required anti-affinity closes to this one."""
-    held = (held for held in terms_about(pod, cluster, scope) if held.stance is Stance.FORBIDS)
-    return [Marks(cluster, one.term.topology_key, holding(one)) for one in held]
+    held = (held for held in terms_about(pod, cluster, scope) if held.kind is TermKind.FORBIDS)
+    return [DomainCounts(cluster, one.term.topology_key, holding(one)) for one in held]
 
 
 class RequiredAffinity:
     """A pod's required affinity. Only a pod that matches all the terms counts for any of them."""
 
-    def __init__(self, pod: Pod, terms: Sequence[HeldTerm], cluster: Cluster, scope: Scope) -> None:
+    def __init__(
+        self, pod: Pod, terms: Sequence[OwnedTerm], cluster: Cluster, scope: NamespaceScope
+    ) -> None:
         targets = [scope.of_incoming(held, cluster) for held in terms]
         self.measure = matching_all(*targets)
-        self.marks = [Marks(cluster, held.term.topology_key, self.measure) for held in terms]
+        self.domain_counts = [
+            DomainCounts(cluster, held.term.topology_key, self.measure) for held in terms
+        ]
         self._matches_itself = bool(self.measure.of(pod.template))
-        self._can_mark = np.logical_or.reduce([one.domains.present for one in self.marks])
+        self._can_mark = np.logical_or.reduce([one.domains.present for one in self.domain_counts])
         self._marking_pods = int(cluster.index.tally(self.measure)[self._can_mark].sum())
 
     def met(self, nodes: NodeView, change: Counts | int) -> Mask:
-        met: Mask = np.logical_and.reduce([one.on(nodes, change) for one in self.marks])
+        met: Mask = np.logical_and.reduce([one.on(nodes, change) for one in self.domain_counts])
         return met
 
     def first_of_group(self, nodes: NodeView, change: Counts | int) -> Mask:
@@ -112,23 +123,25 @@ class RequiredAffinity:
         return alone & self._matches_itself
 
 
-def attraction(pod: Pod, cluster: Cluster, scope: Scope, hard_weight: int) -> Counts | None:
+def affinity_weights(
+    pod: Pod, cluster: Cluster, scope: NamespaceScope, hard_weight: int
+) -> Counts | None:
     """On each node, the summed weights of the terms that draw the pod there or push it away.
 
     None if no term counts any pod, which is not the same as weights that cancel out.
     """
     found = [
         (held.weight, held, matching_all(scope.of_incoming(held, cluster)))
-        for held in own_terms(pod, Stance.PREFERS)
+        for held in own_terms(pod, TermKind.PREFERS)
     ]
     for held in terms_about(pod, cluster, scope):
-        if held.stance is Stance.PREFERS:
+        if held.kind is TermKind.PREFERS:
             found.append((held.weight, held, holding(held)))
-        elif held.stance is Stance.REQUIRES and hard_weight > 0:
+        elif held.kind is TermKind.REQUIRES and hard_weight > 0:
             found.append((hard_weight, held, holding(held)))
     sums = None
     for weight, held, measure in found:
-        counts = Marks(cluster, held.term.topology_key, measure).counts
+        counts = DomainCounts(cluster, held.term.topology_key, measure).counts
         if counts.any():
             sums = weight * counts if sums is None else sums + weight * counts
     return sums

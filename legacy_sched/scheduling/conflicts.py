@@ -6,7 +6,7 @@ from functools import lru_cache
 from legacy_sched.cluster.measures import HAS_HOST_PORTS, HAS_VOLUMES, Measure
 from legacy_sched.objects.pods import Container, PodSpec
 from legacy_sched.objects.storage import Disk, Volume
-from legacy_sched.scheduling.filtering import Check, Rejection
+from legacy_sched.scheduling.filtering import NodeCheck, Rejection
 
 # Protocol, number and address.
 HostPorts = frozenset[tuple[str, int, str]]
@@ -24,7 +24,7 @@ def host_ports(containers: Iterable[Container]) -> HostPorts:
 
 
 @lru_cache(maxsize=1024)
-def ports_taken(wanted: HostPorts, ports_of: Callable[[PodSpec], HostPorts]) -> Check:
+def ports_taken(wanted: HostPorts, ports_of: Callable[[PodSpec], HostPorts]) -> NodeCheck:
     def clashes(spec: PodSpec) -> bool:
         return any(
             ours[:2] == theirs[:2] and (ours == theirs or _ANY_ADDRESS in (ours[2], theirs[2]))
@@ -34,7 +34,7 @@ def ports_taken(wanted: HostPorts, ports_of: Callable[[PodSpec], HostPorts]) -> 
 
     measure = Measure(lambda pod: clashes(pod.spec), [HAS_HOST_PORTS])
     reason = "node(s) didn't have free ports for the requested pod ports"
-    return lambda nodes: [Rejection(reason, nodes.tally(measure) > 0, curable=True)]
+    return lambda nodes: [Rejection(reason, nodes.tally(measure) > 0, resolvable=True)]
 
 
 def exclusive_disks(spec: PodSpec) -> tuple[Volume, ...]:
@@ -42,13 +42,13 @@ def exclusive_disks(spec: PodSpec) -> tuple[Volume, ...]:
 
 
 @lru_cache(maxsize=1024)
-def disks_taken(wanted: tuple[Volume, ...]) -> Check:
+def disks_taken(wanted: tuple[Volume, ...]) -> NodeCheck:
     def clashes(spec: PodSpec) -> bool:
         return any(_conflict(ours, theirs) for theirs in spec.volumes for ours in wanted)
 
     measure = Measure(lambda pod: clashes(pod.spec), [HAS_VOLUMES])
     reason = "node(s) had no available disk"
-    return lambda nodes: [Rejection(reason, nodes.tally(measure) > 0, curable=True, final=True)]
+    return lambda nodes: [Rejection(reason, nodes.tally(measure) > 0, resolvable=True, final=True)]
 
 
 def _conflict(a: Volume, b: Volume) -> bool:

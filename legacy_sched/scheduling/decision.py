@@ -128,7 +128,7 @@ def decide(attempt: Attempt, preemption: Candidates | None, modern: bool) -> Dec
         nodes=nodes,
         best=sorted(names[row] for row in attempt.best.tolist()),
         message=attempt.message,
-        error=attempt.error and str(attempt.error),
+        error=str(attempt.error) if attempt.error else None,
         preemption=dict(sorted(victims.items())) if victims else None,
         weights=dict(attempt.weights),
         held=attempt.held,

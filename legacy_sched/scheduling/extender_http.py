@@ -16,8 +16,9 @@ from typing import Any
 from urllib.parse import SplitResult, unquote, urlsplit
 
 from legacy_sched.config.extenders import Extender, TlsConfig
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.errors import InputError, RuleError, SchedulingError
-from legacy_sched.documents.findings import Place, fault
+from legacy_sched.documents.findings import Place, error_finding
 from legacy_sched.documents.limits import MIB
 
 # A reply may echo every node that it was sent, so the cap grows with the request.
@@ -127,7 +128,9 @@ def _tls_context(extender: Extender, trusts_common_name: bool) -> ssl.SSLContext
     if missing := [file for file, data in pairs if file and not data]:
         cause = f"tlsConfig names {missing[0]}, and a path inside a manifest is never opened"
         next_step = "Add a file of that name to the inputs, or put its content in tlsConfig."
-        raise InputError(fault("tls-file-missing", Place(), cause, next_step, extender.name))
+        raise InputError(
+            error_finding(Code.TLS_FILE_MISSING, Place(), cause, next_step, extender.name)
+        )
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.hostname_checks_common_name = trusts_common_name
     # Go trusts every certificate in the bundle, and does not look for a root above it.
@@ -147,5 +150,7 @@ def _tls_context(extender: Extender, trusts_common_name: bool) -> ssl.SSLContext
     except (binascii.Error, ValueError, ssl.SSLError):
         cause = f"a certificate or key in the tlsConfig of {extender.name} cannot be read"
         next_step = "Give each as PEM; the fields that end in Data take it in base64."
-        raise InputError(fault("bad-tls", Place(), cause, next_step, extender.name)) from None
+        raise InputError(
+            error_finding(Code.BAD_TLS, Place(), cause, next_step, extender.name)
+        ) from None
     return context

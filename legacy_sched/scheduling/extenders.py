@@ -11,6 +11,7 @@ from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.columns import Counts, Rows
 from legacy_sched.cluster.ranking import started
 from legacy_sched.config.extenders import Extender
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.errors import RuleError
 from legacy_sched.documents.findings import Finding, Level
 from legacy_sched.documents.text import counted, redact
@@ -23,7 +24,7 @@ from legacy_sched.scheduling.victims import Candidates, violations
 
 
 @frozen
-class Protocol:
+class ExtenderProtocol:
     """Where the releases differ. The defaults are those of v1.13."""
 
     score_scale: int = 1
@@ -40,8 +41,8 @@ class Protocol:
     trusts_common_name: bool = True
 
 
-LEGACY = Protocol()
-MODERN = Protocol(
+LEGACY = ExtenderProtocol()
+MODERN = ExtenderProtocol(
     score_scale=10,
     knows_unresolvable=True,
     keeps_violations=True,
@@ -59,13 +60,15 @@ def skipped(extenders: Sequence[Extender]) -> Iterator[Finding]:
     for name in dict.fromkeys(extender.name for extender in extenders):
         message = f"the extender {name} was skipped, so this result lacks its filtering and scores"
         advice = "Add --call-extenders to call it, if this machine should reach it."
-        yield Finding("extender-skipped", Level.WARNING, name, message, advice)
+        yield Finding(Code.EXTENDER_SKIPPED, Level.WARNING, name, message, advice)
 
 
 class ExtenderCalls:
     """The extenders of one scheduler. Bind calls are never sent."""
 
-    def __init__(self, extenders: Sequence[Extender], protocol: Protocol, cluster: Cluster) -> None:
+    def __init__(
+        self, extenders: Sequence[Extender], protocol: ExtenderProtocol, cluster: Cluster
+    ) -> None:
         self._protocol, self._cluster = protocol, cluster
         self._clients = [(extender, _transport(extender, protocol)) for extender in extenders]
         # The failures that the scheduler passes over, with how often each came.
@@ -78,7 +81,7 @@ class ExtenderCalls:
         for error, times in self._passed_over.most_common(10):
             advice = "See that it is up, and that this machine can reach it."
             message = f"{counted(times, 'call')} failed, and the scheduler went on without: {error}"
-            yield Finding("extender-failed", Level.WARNING, "extenders", message, advice)
+            yield Finding(Code.EXTENDER_FAILED, Level.WARNING, "extenders", message, advice)
 
     def filter(self, attempt: Attempt) -> bool:
         """Narrow the feasible nodes. True if they ever came back as whole objects."""
@@ -148,7 +151,7 @@ class ExtenderCalls:
         listed = reply["NodeNames"] if by_name else reply["Nodes"]["items"]
         rows = [self._row(one if by_name else one["metadata"]["name"]) for one in listed.items()]
         if by_name and self._protocol.checks_names and not np.isin(rows, attempt.feasible).all():
-            raise reply.fault("names a node that it was not asked about")
+            raise reply.malformed("names a node that it was not asked about")
         assert attempt.filtering is not None
         attempt.filtering.add(extender.name, self._read_rejections(reply))
         attempt.feasible = np.array(sorted(set(rows)), np.intp)
@@ -163,8 +166,8 @@ class ExtenderCalls:
         for node, reason in reasons.items():
             nodes_by_reason.setdefault(reason, []).append(node)
         return [
-            Rejection(reason, self._cluster.nodes.named(nodes), curable=curable)
-            for (reason, curable), nodes in nodes_by_reason.items()
+            Rejection(reason, self._cluster.nodes.named(nodes), resolvable=resolvable)
+            for (reason, resolvable), nodes in nodes_by_reason.items()
         ]
 
     def _read_scores(self, reply: "_Reply", feasible: Rows) -> Counts:
@@ -206,18 +209,18 @@ class ExtenderCalls:
             by_uid = {pod_uid(pod): pod for pod in self._cluster.index.on_node[row].values()}
             uids = [one["UID"].as_a(str) for one in entry["Pods"].items()]
             if not by_uid.keys() >= set(uids):
-                raise reply.fault(f"names a victim that is not on {node}")
+                raise reply.malformed(f"names a victim that is not on {node}")
             if not uids and self._protocol.needs_victims:
                 if reply.extender.ignorable:
                     continue
-                raise reply.fault(f"has no victim on {node}, which ends the preemption")
+                raise reply.malformed(f"has no victim on {node}, which ends the preemption")
             victims[row] = [by_uid[uid] for uid in dict.fromkeys(uids)]
             counts[row] = entry["NumPDBViolations"].as_a(int) * self._protocol.keeps_violations
         return Candidates.of(victims, counts)
 
     def _row(self, name: "_Reply") -> int:
         if (row := self._cluster.nodes.rows.get(name.as_a(str))) is None:
-            raise name.fault("names a node that the cluster does not have")
+            raise name.malformed("names a node that the cluster does not have")
         return row
 
 
@@ -243,14 +246,14 @@ class _Reply:
             return kind()
         too_large = isinstance(self.value, int) and abs(self.value) >= 2**62
         if type(self.value) is not kind or too_large:
-            raise self.fault("has a value of the wrong type")
+            raise self.malformed("has a value of the wrong type")
         return self.value
 
-    def fault(self, problem: str) -> RuleError:
+    def malformed(self, problem: str) -> RuleError:
         return RuleError(f"the reply of the extender {self.extender.name} {problem}")
 
 
-def _transport(extender: Extender, protocol: Protocol) -> _Post:
+def _transport(extender: Extender, protocol: ExtenderProtocol) -> _Post:
     # Imported here because `ssl` and `http` would add to the start-up time of every command.
     from legacy_sched.scheduling.extender_http import Transport
 

@@ -26,7 +26,7 @@ class Rejection:
     reason: str
     where: Mask
     # Whether evicting pods might help.
-    curable: bool | Mask = False
+    resolvable: bool | Mask = False
     # The filter returns here, so its later reasons are not reported on these nodes.
     final: bool = False
     # The filter cannot answer, which ends the attempt if the run gets this far.
@@ -35,8 +35,8 @@ class Rejection:
     cause: RuleError | None = None
 
 
-Check = Callable[[NodeView], Iterable[Rejection]]
-Step = Rejection | Check
+NodeCheck = Callable[[NodeView], Iterable[Rejection]]
+Step = Rejection | NodeCheck
 Steps = Iterator[Step]
 Prepared = list[tuple[str, Sequence[Step]]]
 Nominated = Mapping[int, Sequence[Pod]]
@@ -52,7 +52,7 @@ def nominated_for(pod: Pod, cluster: Cluster, counts: Callable[[Pod], bool]) -> 
     return by_row
 
 
-def passes_over(nodes: NodeView, nominated: Nominated) -> list[NodeView]:
+def filter_passes(nodes: NodeView, nominated: Nominated) -> list[NodeView]:
     """A node must fit with its nominated pods, and also without, as they may never come."""
     return [WithNominated(nodes, nominated), nodes] if nominated else [nodes]
 
@@ -77,7 +77,7 @@ class Filtering:
         for _, rejection in excluded:
             rejected |= rejection.where
         self._considered = ~rejected if excluded else cluster.nodes.everywhere()
-        for view in passes_over(NodeView(cluster), nominated):
+        for view in filter_passes(NodeView(cluster), nominated):
             self._passes.append([])
             for name, steps in filters:
                 found: list[Rejection] = []
@@ -114,12 +114,12 @@ class Filtering:
             own = [[result for result in results if result[0] == name] for results in self._passes]
             yield from _in_order(own, self._considered, True)
 
-    def curable(self) -> Mask:
+    def resolvable(self) -> Mask:
         """The nodes on which evicting pods might help."""
         mask = np.ones(self._size, np.bool_)
         for _, rejection in self.reached:
-            if rejection.curable is not True:
-                mask &= ~rejection.where | rejection.curable
+            if rejection.resolvable is not True:
+                mask &= ~rejection.where | rejection.resolvable
         return mask
 
     def summary(self) -> str:

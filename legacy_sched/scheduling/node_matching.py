@@ -6,8 +6,8 @@ from operator import and_, or_
 import numpy as np
 
 from legacy_sched.cluster.columns import Counts, Mask, Scores, uniform
-from legacy_sched.cluster.memo import question
 from legacy_sched.cluster.node_table import NodeTable
+from legacy_sched.cluster.query_cache import cached_query
 from legacy_sched.documents.errors import SchedulingError
 from legacy_sched.objects.selectors import (
     NODE_NAME_FIELD,
@@ -17,7 +17,7 @@ from legacy_sched.objects.selectors import (
     NodeSelectorTerm,
     PreferredNodeTerm,
     Requirement,
-    field_fault,
+    field_problem,
 )
 from legacy_sched.objects.taints import (
     CORDON,
@@ -33,7 +33,7 @@ MIB = 1 << 20
 _SMALLEST_IMAGE, _LARGEST_IMAGE = 23 * MIB, 1000 * MIB
 
 
-@question
+@cached_query
 def meeting(nodes: NodeTable, requirement: Requirement) -> Mask:
     label = nodes.label(requirement.key)
     verdicts = np.full(label.size, requirement.operator in ("NotIn", "Exists"))
@@ -54,7 +54,11 @@ def matching_labels(nodes: NodeTable, selector: LabelSelector) -> Mask:
 def matching_term(nodes: NodeTable, term: NodeSelectorTerm) -> Mask:
     """An empty or malformed term matches nothing."""
     parts, fields = term.match_expressions, term.match_fields
-    if not (parts or fields) or any(part.fault for part in parts) or any(map(field_fault, fields)):
+    if (
+        not (parts or fields)
+        or any(part.problem for part in parts)
+        or any(map(field_problem, fields))
+    ):
         return ~nodes.everywhere()
     mask = matching_labels(nodes, LabelSelector(match_expressions=parts))
     for field in fields:
@@ -64,44 +68,46 @@ def matching_term(nodes: NodeTable, term: NodeSelectorTerm) -> Mask:
     return mask
 
 
-@question
+@cached_query
 def matching(nodes: NodeTable, selector: NodeSelector | None) -> Mask:
     if selector is None:
         return nodes.everywhere()
     return reduce(or_, (matching_term(nodes, term) for term in selector.terms), ~nodes.everywhere())
 
 
-@question
+@cached_query
 def not_selected(nodes: NodeTable, node_selector: Labels, required: NodeSelector | None) -> Mask:
     """The nodes that a pod's `nodeSelector` or its required node affinity rules out."""
     return ~(matching_labels(nodes, LabelSelector(node_selector)) & matching(nodes, required))
 
 
-@question
+@cached_query
 def preference(nodes: NodeTable, terms: tuple[PreferredNodeTerm, ...]) -> Scores:
     """The summed weights of the terms that each node matches. A malformed one is an error."""
     for term in (term.preference for term in terms if term.weight):
-        faults = (
-            *(part.fault for part in term.match_expressions),
-            *map(field_fault, term.match_fields),
+        errors = (
+            *(part.problem for part in term.match_expressions),
+            *map(field_problem, term.match_fields),
         )
-        for fault in filter(None, faults):
-            raise SchedulingError(f"the pod's preferred node affinity is malformed: {fault}")
+        for error_finding in filter(None, errors):
+            raise SchedulingError(
+                f"the pod's preferred node affinity is malformed: {error_finding}"
+            )
     weights = (term.weight * matching_term(nodes, term.preference) for term in terms)
     return uniform(sum(weights, np.zeros(len(nodes), np.int64)))
 
 
-@question
+@cached_query
 def cordoned(nodes: NodeTable, tolerations: Tolerations) -> Mask:
     return _unschedulable(nodes) & (not is_tolerated(CORDON, tolerations))
 
 
-@question
+@cached_query
 def _unschedulable(nodes: NodeTable) -> Mask:
     return nodes.mask(lambda node: node.unschedulable)
 
 
-@question
+@cached_query
 def _taint_lists(nodes: NodeTable) -> tuple[list[tuple[Taint, ...]], Counts]:
     """The distinct lists of taints, and which of them each node has."""
     lists: dict[tuple[Taint, ...], int] = {}
@@ -109,7 +115,7 @@ def _taint_lists(nodes: NodeTable) -> tuple[list[tuple[Taint, ...]], Counts]:
     return list(lists), which
 
 
-@question
+@cached_query
 def barring_taints(nodes: NodeTable, tolerations: Tolerations) -> dict[Taint, Mask]:
     """The nodes that a taint keeps the pod off, under the first such taint of each."""
     lists, which = _taint_lists(nodes)
@@ -122,12 +128,12 @@ def barring_taints(nodes: NodeTable, tolerations: Tolerations) -> dict[Taint, Ma
     return {taint: np.isin(which, found) for taint, found in numbers.items()}
 
 
-@question
+@cached_query
 def barred_by_taints(nodes: NodeTable, tolerations: Tolerations) -> Mask:
     return reduce(or_, barring_taints(nodes, tolerations).values(), ~nodes.everywhere())
 
 
-@question
+@cached_query
 def soft_taint_counts(nodes: NodeTable, tolerations: Tolerations) -> Scores:
     """How many PreferNoSchedule taints of each node are not tolerated."""
     lists, which = _taint_lists(nodes)
@@ -138,7 +144,7 @@ def soft_taint_counts(nodes: NodeTable, tolerations: Tolerations) -> Scores:
     return uniform(np.array(counts, np.int64).take(which))
 
 
-@question
+@cached_query
 def _image_holders(nodes: NodeTable) -> dict[str, tuple[int, list[int]]]:
     """For each name, its size on the first node that lists it, and the rows that list it."""
     holders: dict[str, tuple[int, list[int]]] = {}
@@ -151,7 +157,7 @@ def _image_holders(nodes: NodeTable) -> dict[str, tuple[int, list[int]]]:
     return holders
 
 
-@question
+@cached_query
 def image_locality(nodes: NodeTable, images: tuple[str, ...], caps: int, scale: int) -> Scores:
     """Sizes count for less the rarer the image, so that its few nodes do not draw every pod.
 

@@ -22,7 +22,7 @@ Nanos = dict[str, int]
 _NOT_RUNNING = PodStatus()
 
 
-class Sizes(NamedTuple):
+class ContainerRequests(NamedTuple):
     """All that a pod's total depends on. Many templates have the same, so sums are kept by it."""
 
     containers: tuple[Resources, ...]
@@ -77,12 +77,12 @@ def _non_zero(spec: PodSpec, status: PodStatus) -> dict[str, int]:
     return _total(_requests(spec, status), tuple(n for n in DEFAULT_REQUESTS if n not in given))
 
 
-def _sizes(spec: PodSpec, of: Callable[[Container], Resources]) -> Sizes:
+def _sizes(spec: PodSpec, of: Callable[[Container], Resources]) -> ContainerRequests:
     inits = tuple([(of(one), one.is_sidecar) for one in spec.init_containers])
-    return Sizes(tuple(map(of, spec.containers)), inits, spec.requests, spec.overhead)
+    return ContainerRequests(tuple(map(of, spec.containers)), inits, spec.requests, spec.overhead)
 
 
-def _requests(spec: PodSpec, status: PodStatus) -> Sizes:
+def _requests(spec: PodSpec, status: PodStatus) -> ContainerRequests:
     statuses = {one.name: one for one in status.container_statuses + status.init_container_statuses}
 
     def of(container: Container) -> Resources:
@@ -102,14 +102,14 @@ def _requests(spec: PodSpec, status: PodStatus) -> Sizes:
 
 
 @lru_cache(maxsize=4096)
-def _total(sizes: Sizes, defaulted: tuple[str, ...]) -> dict[str, int]:
+def _total(sizes: ContainerRequests, defaulted: tuple[str, ...]) -> dict[str, int]:
     defaults = {name: DEFAULT_REQUESTS[name] for name in defaulted}
     total = Counter(_aggregate(sizes, defaults) | pod_level(sizes.for_pod))
     total.update(nanos_of(sizes.overhead))
     return {name: amount(name, nanos) for name, nanos in total.items() if is_counted(name)}
 
 
-def _aggregate(sizes: Sizes, defaults: dict[str, Quantity]) -> Nanos:
+def _aggregate(sizes: ContainerRequests, defaults: dict[str, Quantity]) -> Nanos:
     """Containers and sidecars run together, and each init container beside earlier sidecars."""
     lasting: Counter[str] = Counter()
     peak: Nanos = {}

@@ -16,7 +16,7 @@ from legacy_sched.objects.pods import Pod
 from legacy_sched.objects.quantities import Resources
 from legacy_sched.objects.selectors import Labels
 from legacy_sched.objects.taints import Taint
-from legacy_sched.scheduling.filtering import Check, Rejection
+from legacy_sched.scheduling.filtering import NodeCheck, Rejection
 
 
 @frozen
@@ -71,7 +71,7 @@ def as_reasons(name: str, answer: object) -> list[str]:
     return list(map(str, reasons))
 
 
-def check_each(name: str, test: Callable[[NodeInfo], object]) -> Check:
+def check_each(name: str, test: Callable[[NodeInfo], object]) -> NodeCheck:
     def check(nodes: NodeView) -> Iterator[Rejection]:
         positions: dict[str, list[int]] = {}
         errors: dict[str, RuleError] = {}

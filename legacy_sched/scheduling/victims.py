@@ -18,7 +18,7 @@ from legacy_sched.cluster.ranking import NO_POD, ranking
 from legacy_sched.cluster.views import NodeView
 from legacy_sched.objects.pods import Pod
 from legacy_sched.objects.workloads import PodDisruptionBudget
-from legacy_sched.scheduling.filtering import Check, Rejection, passes_over
+from legacy_sched.scheduling.filtering import NodeCheck, Rejection, filter_passes
 
 if TYPE_CHECKING:
     from legacy_sched.scheduling.decision import Attempt
@@ -188,17 +188,17 @@ def find_victims(
     """The nodes on which the pod would fit, each with the fewest pods it must lose."""
     pod, filtering = attempt.pod, attempt.filtering
     assert filtering is not None
-    hopeful = filtering.curable()
-    checks: list[Check] = []
+    candidates = filtering.resolvable()
+    checks: list[NodeCheck] = []
     for _, steps in filtering.filters:
         for step in steps:
             if isinstance(step, Rejection):
-                hopeful &= ~step.where
+                candidates &= ~step.where
             else:
                 checks.append(step)
     if need_victims:
-        hopeful &= cluster.index.tally(_below(pod.priority)) > 0
-    rows = np.flatnonzero(hopeful)
+        candidates &= cluster.index.tally(_below(pod.priority)) > 0
+    rows = np.flatnonzero(candidates)
     if not len(rows):
         return None
     ranked = ranking(cluster)
@@ -209,7 +209,7 @@ def find_victims(
     priorities, lower = priorities[:depth], lower[:depth]
     templates = np.where(lower, ranked.templates[:depth].take(rows, 1), NO_POD)
     trial = _Trial(cluster, rows, templates, lower)
-    views = passes_over(trial, filtering.nominated)
+    views = filter_passes(trial, filtering.nominated)
 
     def rejected() -> Mask:
         mask = np.zeros(len(rows), np.bool_)

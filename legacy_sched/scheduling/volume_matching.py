@@ -7,8 +7,8 @@ from attrs import evolve, frozen
 
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.columns import Mask, Rows
-from legacy_sched.cluster.memo import question
 from legacy_sched.cluster.node_table import NodeTable
+from legacy_sched.cluster.query_cache import cached_query
 from legacy_sched.cluster.stores import Store
 from legacy_sched.objects.nodes import Node
 from legacy_sched.objects.selectors import (
@@ -112,7 +112,7 @@ def match_claims(
     return matches
 
 
-@question
+@cached_query
 def _by_size(
     store: Store[PersistentVolume],
 ) -> tuple[list[PersistentVolume], dict[str, list[PersistentVolume]]]:

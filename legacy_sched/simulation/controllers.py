@@ -8,9 +8,10 @@ from typing import Any
 from attrs import evolve, frozen
 
 from legacy_sched.cluster.cluster import Cluster
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.errors import InputError
-from legacy_sched.documents.findings import fault
+from legacy_sched.documents.findings import error_finding
 from legacy_sched.documents.frozen_dict import EMPTY, FrozenDict
 from legacy_sched.documents.schema import key
 from legacy_sched.documents.structure import structure
@@ -23,7 +24,7 @@ from legacy_sched.objects.workloads import ReplicaSet
 from legacy_sched.scheduling import volume_matching
 from legacy_sched.scheduling.admission import admit
 from legacy_sched.scheduling.volume_matching import Claim
-from legacy_sched.simulation.events import Reference
+from legacy_sched.simulation.events import ObjectRef
 
 # With the API version by which their pods name their owner.
 WORKLOADS = {
@@ -61,7 +62,9 @@ def objects_for(document: Document, cluster: Cluster) -> Iterator[AnyObject]:
     if kind in ("DaemonSet", "CronJob"):
         cause = f"a {kind} cannot be added"
         next_step = "Give Deployments, StatefulSets, Jobs or Pods."
-        raise InputError(fault("unsupported-kind", document.place("kind"), cause, next_step))
+        raise InputError(
+            error_finding(Code.UNSUPPORTED_KIND, document.place("kind"), cause, next_step)
+        )
     found = read_object(document)
     if isinstance(found, Pod):
         pod = _admitted(evolve(found, uid=found.uid or found.key), document, cluster)
@@ -74,20 +77,20 @@ def objects_for(document: Document, cluster: Cluster) -> Iterator[AnyObject]:
         yield from _replicas(document, cluster)
 
 
-def workload_in(document: Document) -> Reference | None:
+def workload_in(document: Document) -> ObjectRef | None:
     if document.at("kind").value not in tuple(WORKLOADS):
         return None
     workload = structure(document, _Workload)
-    return Reference(workload.kind, workload.name, workload.namespace)
+    return ObjectRef(workload.kind, workload.name, workload.namespace)
 
 
-def workloads_of(pod: Pod) -> list[Reference]:
+def workloads_of(pod: Pod) -> list[ObjectRef]:
     """Its controller and, going by the name of a ReplicaSet, the Deployment behind that."""
     if (owner := pod.controller) is None or owner.kind == "Node":
         return []
-    found = [Reference(owner.kind, owner.name, pod.namespace)]
+    found = [ObjectRef(owner.kind, owner.name, pod.namespace)]
     if owner.kind == "ReplicaSet" and "pod-template-hash" in pod.labels:
-        found.append(Reference("Deployment", owner.name.rpartition("-")[0], pod.namespace))
+        found.append(ObjectRef("Deployment", owner.name.rpartition("-")[0], pod.namespace))
     return found
 
 
@@ -124,7 +127,9 @@ def _model(workload: _Workload, document: Document) -> Pod:
             f"this {workload.kind} needs a name, a pod template, and from 0 to "
             f"{MOST_REPLICAS:,} replicas"
         )
-        raise InputError(fault("bad-workload", document.place(), cause, "Mend the manifest."))
+        raise InputError(
+            error_finding(Code.BAD_WORKLOAD, document.place(), cause, "Mend the manifest.")
+        )
     metadata = {**workload.pod_metadata, "name": workload.name, "namespace": workload.namespace}
     manifest = {"kind": "Pod", "metadata": metadata, "spec": template.at("spec").value}
     model = read_object(evolve(template, value=manifest))

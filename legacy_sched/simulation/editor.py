@@ -2,15 +2,16 @@
 
 from functools import cached_property
 
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.errors import InputError
-from legacy_sched.documents.findings import Place, fault
+from legacy_sched.documents.findings import Place, error_finding
 from legacy_sched.documents.text import did_you_mean
 from legacy_sched.objects.manifests import KINDS
 from legacy_sched.objects.nodes import Node
 from legacy_sched.objects.pods import Pod
 from legacy_sched.simulation import controllers
-from legacy_sched.simulation.events import Reference
+from legacy_sched.simulation.events import ObjectRef
 from legacy_sched.simulation.preparation import with_both_zone_labels
 from legacy_sched.simulation.run import Run
 
@@ -41,7 +42,7 @@ class Editor:
         for pod in outgoing.values():
             self._run.delete(pod)
 
-    def delete(self, wanted: Reference, place: Place) -> None:
+    def delete(self, wanted: ObjectRef, place: Place) -> None:
         found = self._cluster.find(wanted.kind, wanted.name, wanted.namespace)
         # Whether a pod or a workload's pods are still there depends on the scheduler under test.
         was_there = wanted in self._keys_by_workload or (
@@ -56,7 +57,7 @@ class Editor:
             kinds = {*KINDS, *(known.kind for known in self._keys_by_workload)}
             hint = "" if wanted.kind in kinds else did_you_mean(wanted.kind, kinds)
             next_step = f"{hint}Check its kind, namespace and name, and the time."
-            raise InputError(fault("unknown-object", place, cause, next_step))
+            raise InputError(error_finding(Code.UNKNOWN_OBJECT, place, cause, next_step))
         for pod in self._pods_of(wanted):
             self._run.delete(pod)
         if found:
@@ -66,28 +67,28 @@ class Editor:
         nodes = self._cluster.nodes
         if pod.key in self._cluster.pods and not may_change:
             cause, next_step = f"the cluster already has a pod {pod.key}", "Give it another name."
-            raise InputError(fault("already-exists", document.place(), cause, next_step))
+            raise InputError(error_finding(Code.ALREADY_EXISTS, document.place(), cause, next_step))
         if pod.node_name and pod.node_name not in nodes.rows:
             cause = f'the pod {pod.key} names the node "{pod.node_name}", which the cluster lacks'
             next_step = did_you_mean(pod.node_name, nodes.names) + "Leave nodeName out, or mend it."
-            raise InputError(fault("unknown-node", document.place(), cause, next_step))
+            raise InputError(error_finding(Code.UNKNOWN_NODE, document.place(), cause, next_step))
         self._run.apply(pod)
         if pod.template.owners:
             _index_by_workload(pod, self._keys_by_workload)
 
-    def _pods_of(self, workload: Reference) -> list[Pod]:
+    def _pods_of(self, workload: ObjectRef) -> list[Pod]:
         pods = map(self._cluster.pods.get, self._keys_by_workload.get(workload, ()))
         return [pod for pod in pods if pod and workload in controllers.workloads_of(pod)]
 
     @cached_property
-    def _keys_by_workload(self) -> dict[Reference, dict[str, None]]:
+    def _keys_by_workload(self) -> dict[ObjectRef, dict[str, None]]:
         """Every pod that each workload has had, so that no event has to look at all pods."""
-        index: dict[Reference, dict[str, None]] = {}
+        index: dict[ObjectRef, dict[str, None]] = {}
         for pod in self._cluster.pods.values():
             _index_by_workload(pod, index)
         return index
 
 
-def _index_by_workload(pod: Pod, index: dict[Reference, dict[str, None]]) -> None:
+def _index_by_workload(pod: Pod, index: dict[ObjectRef, dict[str, None]]) -> None:
     for workload in controllers.workloads_of(pod):
         index.setdefault(workload, {})[pod.key] = None

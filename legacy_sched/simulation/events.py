@@ -7,19 +7,20 @@ from typing import Any
 from attrs import evolve, frozen
 
 from legacy_sched.config.durations import Duration
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document, parse, plain
 from legacy_sched.documents.errors import InputError
-from legacy_sched.documents.findings import Finding, Place, fault
+from legacy_sched.documents.findings import Finding, Place, error_finding
 from legacy_sched.documents.sources import FilePath, read_source
-from legacy_sched.documents.structure import salvage
+from legacy_sched.documents.structure import structure_leniently
 from legacy_sched.objects.manifests import AnyObject, to_manifest
-from legacy_sched.profiles.plugin_args import unknown_key_faults
+from legacy_sched.profiles.plugin_args import validate_keys
 
 Events = FilePath | Mapping[str, Any] | Iterable[Mapping[str, Any]]
 
 
 @frozen
-class Reference:
+class ObjectRef:
     kind: str = ""
     name: str = ""
     namespace: str = "default"
@@ -30,14 +31,14 @@ class Event:
     seconds: float
     place: Place
     # A manifest to apply, or what to delete.
-    subject: Document | Reference
+    subject: Document | ObjectRef
 
 
 @frozen
 class _Entry:
     at: Duration | None = None
     apply: Any = None
-    delete: Reference | None = None
+    delete: ObjectRef | None = None
 
     @property
     def is_complete(self) -> bool:
@@ -51,15 +52,15 @@ class _Entry:
 def read_events(given: Events) -> list[Event]:
     """Raises InputError with the faults of all the entries."""
     events: list[Event] = []
-    faults: list[Finding] = []
+    errors: list[Finding] = []
     for document in _documents(given):
         for part in document.entries() if isinstance(document.value, list) else [document]:
             try:
                 events += _events_of(part)
             except InputError as error:
-                faults += error.findings
-    if faults:
-        raise InputError(*faults)
+                errors += error.findings
+    if errors:
+        raise InputError(*errors)
     return events
 
 
@@ -83,15 +84,17 @@ def _events_of(part: Document) -> list[Event]:
     if isinstance(part.value, Mapping) and "kind" in part.value and "at" not in part.value:
         next_step = "Give it to --add, or write {at: 30s, apply: MANIFEST}."
         raise InputError(
-            fault("bad-event", part.place(), "this is a manifest, not an event", next_step)
+            error_finding(
+                Code.BAD_EVENT, part.place(), "this is a manifest, not an event", next_step
+            )
         )
     if type(seconds := part.at("at").value) in (int, float):  # a bare number is of seconds
         part = evolve(part, value=part.value | {"at": f"{seconds:f}s"})
-    entry, faults = salvage(part, _Entry)
-    faults += unknown_key_faults(part, _Entry)
-    if faults or entry.at is None or not entry.is_complete:
-        raise InputError(*faults or [_incomplete(part)])
-    subjects: Iterable[Document | Reference]
+    entry, errors = structure_leniently(part, _Entry)
+    errors += validate_keys(part, _Entry)
+    if errors or entry.at is None or not entry.is_complete:
+        raise InputError(*errors or [_incomplete(part)])
+    subjects: Iterable[Document | ObjectRef]
     if entry.delete:
         subjects = [evolve(entry.delete, namespace=entry.delete.namespace or "default")]
     elif part.at("apply", "kind").value == "List":
@@ -107,4 +110,4 @@ def _incomplete(part: Document) -> Finding:
         "to delete"
     )
     next_step = "Write {at: 30s, apply: MANIFEST} or {at: 2m, delete: {kind, namespace, name}}."
-    return fault("bad-event", part.place(), cause, next_step)
+    return error_finding(Code.BAD_EVENT, part.place(), cause, next_step)

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from legacy_sched.cluster.cluster import Cluster
-from legacy_sched.cluster.measures import held_terms
+from legacy_sched.cluster.measures import owned_terms
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.findings import Finding, Level
 from legacy_sched.documents.text import counted
@@ -30,7 +31,7 @@ def find_gaps(cluster: Cluster, rules: frozenset[str]) -> Iterator[Finding]:
         users = counted(sum(bool(pod.spec.resource_claims) for pod in cluster.pods.values()), "pod")
         message = f"dynamic resource allocation is not modelled, and is used by {users}"
         advice = "They are placed here as if every node had their devices."
-        yield Finding("devices-not-modelled", Level.WARNING, "DynamicResources", message, advice)
+        yield Finding(Code.DEVICES_NOT_MODELLED, Level.WARNING, "DynamicResources", message, advice)
 
 
 def gaps_left(
@@ -50,7 +51,7 @@ def _workload_needs(cluster: Cluster, templates: set[PodTemplate], rules: frozen
     for kind in (workloads.ReplicaSet, workloads.StatefulSet, workloads.ReplicationController):
         if rules & _SPREADING and kind.__name__ in owners:
             yield kind, "their replicas are not spread"
-    terms = (held.term for template in templates for held in held_terms(template))
+    terms = (held.term for template in templates for held in owned_terms(template))
     if "InterPodAffinity" in rules and any(term.namespace_selector for term in terms):
         yield workloads.Namespace, "no namespaceSelector finds its namespaces"
 
@@ -71,4 +72,4 @@ def _missing(kind: str, effect: str) -> Finding:
     message = f"the dump has no {kind} objects, so {effect}"
     advice = "If the cluster has any, dump it with the command in `legacy-sched simulate --help`."
     data = {"command": DUMP_COMMAND}
-    return Finding("kind-missing", Level.WARNING, kind, message, advice, data=data)
+    return Finding(Code.KIND_MISSING, Level.WARNING, kind, message, advice, data=data)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from attrs import evolve
 
 from legacy_sched.cluster.cluster import Cluster
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.findings import Finding, Level
 from legacy_sched.objects.nodes import Node
 from legacy_sched.objects.pods import Pod
@@ -18,7 +19,7 @@ from legacy_sched.objects.selectors import (
     NodeSelectorTerm,
 )
 
-ZONES_FILLED = "zone-labels-filled"
+ZONES_FILLED = Code.ZONE_LABELS_FILLED
 _BETA_LABEL = {ga: beta for beta, ga in GA_LABEL.items()}
 
 

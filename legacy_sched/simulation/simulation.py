@@ -9,6 +9,7 @@ from typing import Any
 from attrs import field, frozen
 
 from legacy_sched.cluster.cluster import Cluster
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.findings import Finding, Level
 from legacy_sched.documents.text import counted, listing
@@ -115,7 +116,9 @@ def rule_failures(errors: Mapping[str, str]) -> Iterator[Finding]:
         pods = [pod for pod in errors if errors[pod] == error]
         message = f"{counted(times, 'pod')}, such as {pods[0]}, met an error: {error}"
         advice = "Fix the rule or the extender, and run this again."
-        yield Finding("rule-failed", Level.WARNING, pods[0], message, advice, data={"pods": times})
+        yield Finding(
+            Code.RULE_FAILED, Level.WARNING, pods[0], message, advice, data={"pods": times}
+        )
 
 
 def _left_alone(run: Run) -> Iterator[Finding]:
@@ -126,4 +129,6 @@ def _left_alone(run: Run) -> Iterator[Finding]:
             f"this one is {listing(run.scheduler.names)}"
         )
         advice, data = "Add --all-pods to place them too.", {"pods": len(pods)}
-        yield Finding("other-scheduler", Level.WARNING, "schedulerName", message, advice, data=data)
+        yield Finding(
+            Code.OTHER_SCHEDULER, Level.WARNING, "schedulerName", message, advice, data=data
+        )

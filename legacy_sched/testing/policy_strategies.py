@@ -56,7 +56,7 @@ def _listed(entries: st.SearchStrategy[Entry], most: int) -> st.SearchStrategy[l
 
 
 def _entries(
-    table: dict[str, old.Name], any_release: bool, **keys: st.SearchStrategy[Any]
+    table: dict[str, old.RuleHistory], any_release: bool, **keys: st.SearchStrategy[Any]
 ) -> st.SearchStrategy[Entry]:
     names = [name for name, row in table.items() if any_release or row.is_known(LEGACY_MODEL, {})]
     return st.fixed_dictionaries({"name": st.sampled_from(names), **keys})

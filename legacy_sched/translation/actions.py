@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator
 
-from legacy_sched.discovery.pieces import text_at
+from legacy_sched.discovery.config_source import text_at
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.findings import Finding
 from legacy_sched.documents.text import listing
 from legacy_sched.policy.options import MAIN_LOCK, SYSTEM_NAMESPACE
-from legacy_sched.releases.release import Span
+from legacy_sched.releases import policies as old
 from legacy_sched.translation import container_actions as container
 from legacy_sched.translation.move import Move, action
 
 _SCHEDULER_ROLE, _VOLUME_ROLE = "system:kube-scheduler", "system:volume-scheduler"
-_LOCKS_ON_ENDPOINTS = Span(0, 16)
 _WHERE_INSTALLERS_TAKE_CHANGES = {
     "kubeadm": "scheduler.extraArgs and scheduler.extraVolumes",
     "kops": "spec.kubeScheduler, and remove usePolicyConfigMap",
@@ -41,11 +41,11 @@ def _installer(move: Move) -> Iterator[Finding]:
     if installer == "OpenShift" or any(name.startswith("openshift-") for name in _namespaces(move)):
         message = "OpenShift's operator takes no free configuration for its own scheduler"
         advice = "Pick a spec.profile on the Scheduler object, or run a secondary scheduler."
-        yield action("openshift", message, advice, place)
+        yield action(Code.OPENSHIFT, message, advice, place)
     elif installer:
         message = f"{installer} writes the scheduler's manifest, and would undo changes made there"
         advice = f"Make them in {_WHERE_INSTALLERS_TAKE_CHANGES[installer]}."
-        yield action("installer", message, advice, place)
+        yield action(Code.INSTALLER, message, advice, place)
 
 
 def _namespaces(move: Move) -> Iterator[str]:
@@ -60,7 +60,7 @@ def _lock(move: Move) -> Iterator[Finding]:
     before, source = move.before.config, move.found.source
     lock, unless = before.leader_election.resource_lock, ""
     if not lock and source:
-        lock = "endpoints" if source in _LOCKS_ON_ENDPOINTS else None
+        lock = "endpoints" if source in old.LOCKS_ON_ENDPOINTS else None
     elif not lock and before.api_version.startswith("componentconfig"):
         lock = "endpoints"
     elif not lock and (before.version == "v1alpha1" if move.found.config else move.sees_container):
@@ -70,7 +70,7 @@ def _lock(move: Move) -> Iterator[Finding]:
             f"stop all old replicas first{unless}: their {lock} lock and the new Lease "
             f"{move.lease} do not see each other, so both would lead"
         )
-        yield action("lock", message, was=lock, resourceLock="leases")
+        yield action(Code.LOCK, message, was=lock, resourceLock="leases")
 
 
 def _roles(move: Move) -> Iterator[Finding]:
@@ -90,7 +90,7 @@ def _roles(move: Move) -> Iterator[Finding]:
         is_hand_written = _SCHEDULER_ROLE in missing
         advice = "A hand-written role lacks what newer schedulers watch." if is_hand_written else ""
         yield action(
-            "rbac", message, advice, bindings[0].place(), clusterRoles=missing, lease=lease
+            Code.RBAC, message, advice, bindings[0].place(), clusterRoles=missing, lease=lease
         )
 
 
@@ -103,7 +103,7 @@ def _confirm(move: Move) -> Iterator[Finding]:
     advice = "" if move.prints_config_map else "The file is not for kubectl apply."
     if not any(extender.holds_secrets for extender in move.after.extenders):
         message = 'restart it with --v=2, and check the profile logged as "Using component config"'
-        yield action("confirm", message, advice)
+        yield action(Code.CONFIRM, message, advice)
         return
     verbosity = move.flags.get("v", "0")
     lower = "lower --v to 1, " if verbosity.isdecimal() and verbosity not in ("0", "1") else ""
@@ -112,4 +112,4 @@ def _confirm(move: Move) -> Iterator[Finding]:
         "The file holds an extender's credentials, which /configz and any log level above 1 show "
         "in full. Put a private key in a Secret, and name it in tlsConfig.keyFile."
     )
-    yield action("confirm", message, f"{secrets} {advice}".rstrip())
+    yield action(Code.CONFIRM, message, f"{secrets} {advice}".rstrip())

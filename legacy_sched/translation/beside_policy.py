@@ -3,11 +3,12 @@
 from attrs import evolve
 
 from legacy_sched.config.modern import Configuration, PluginEntry, ProfileConfig
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.findings import Place
 from legacy_sched.documents.text import listing
 from legacy_sched.objects.base import DEFAULT_SCHEDULER
+from legacy_sched.releases import policies as old
 from legacy_sched.releases import targets
-from legacy_sched.releases.release import LAST_WITH_POLICY
 from legacy_sched.translation.foreign_plugins import keep_foreign_entries
 from legacy_sched.translation.plan import Plan
 
@@ -17,18 +18,25 @@ def plan_entries_beside_policy(plan: Plan, config: Configuration, place: Place) 
     _keep_foreign_plugins(plan, given)
     if dropped := _built_in_plugins_named(given):
         message = f"the entries for {listing(dropped)} are left out, as the Policy decides"
-        plan.warn("setting-dropped", "plugins", message, "Add them again if you need them.", place)
+        plan.warn(
+            Code.SETTING_DROPPED, "plugins", message, "Add them again if you need them.", place
+        )
     if others:
         names = listing(str(one.scheduler_name) for one in others)
         message = f"a Policy ran one profile only, so this leaves out {names}"
-        plan.warn("setting-dropped", "profiles", message, "Add them again if you need them.", place)
-    if plan.source == LAST_WITH_POLICY and given.scheduler_name not in (None, DEFAULT_SCHEDULER):
+        plan.warn(
+            Code.SETTING_DROPPED, "profiles", message, "Add them again if you need them.", place
+        )
+    if plan.source_in(old.RESETS_SCHEDULER_NAME) and given.scheduler_name not in (
+        None,
+        DEFAULT_SCHEDULER,
+    ):
         message = (
             f"with a Policy, 1.22 ran as {DEFAULT_SCHEDULER} though the file said "
             f"{given.scheduler_name}"
         )
         advice = "Check which name your pods ask for."
-        plan.warn("name-was-reset", "schedulerName", message, advice, place)
+        plan.warn(Code.NAME_WAS_RESET, "schedulerName", message, advice, place)
 
 
 def _keep_foreign_plugins(plan: Plan, given: ProfileConfig) -> None:

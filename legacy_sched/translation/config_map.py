@@ -6,12 +6,13 @@ from typing import Any
 from attrs import field, frozen
 
 from legacy_sched.config.names import is_subdomain
+from legacy_sched.discovery.config_source import text_at
 from legacy_sched.discovery.found import FoundScheduler
-from legacy_sched.discovery.pieces import text_at
 from legacy_sched.discovery.templates import first_placeholder
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document, parse
 from legacy_sched.documents.errors import InputError
-from legacy_sched.documents.findings import Place, fault
+from legacy_sched.documents.findings import Place, error_finding
 from legacy_sched.documents.writing import to_yaml
 from legacy_sched.objects.base import DEFAULT_SCHEDULER
 from legacy_sched.policy.options import SYSTEM_NAMESPACE
@@ -39,7 +40,9 @@ class ConfigMap:
             what = "immutable" if existing.at("immutable").value else "an unrendered template"
             cause = f"the ConfigMap {self} is {what}, so a key cannot be added to it"
             next_step = "Give the new one a name of its own with --configmap NAMESPACE/NAME."
-            raise InputError(fault("bad-name", existing.place(), cause, next_step, "configmap"))
+            raise InputError(
+                error_finding(Code.BAD_NAME, existing.place(), cause, next_step, "configmap")
+            )
         annotations = _mapping(existing, "metadata", "annotations")
         annotations.pop(_LAST_APPLIED, None)
         metadata = {
@@ -69,7 +72,7 @@ def config_map_for(config: dict[str, Any], found: FoundScheduler, name: str | No
             f'"{name}" cannot name a ConfigMap',
             "Write NAMESPACE/NAME, in lower case.",
         )
-        raise InputError(fault("bad-name", Place(), cause, next_step, "configmap"))
+        raise InputError(error_finding(Code.BAD_NAME, Place(), cause, next_step, "configmap"))
     named = {
         text_at(one, "metadata", "namespace"): one
         for one in found.config_maps

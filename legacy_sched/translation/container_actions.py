@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from legacy_sched.discovery.pieces import text_at
+from legacy_sched.discovery.config_source import text_at
 from legacy_sched.discovery.templates import unmask
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.findings import Finding
 from legacy_sched.documents.text import listing
@@ -37,7 +38,7 @@ def flags(move: Move) -> Iterator[Finding]:
         stops = any(is_gone(flag, move.target) for flag in given)
         advice = "A flag that is gone stops the scheduler." if stops else ""
         place = move.launch.options.place
-        yield action("flags", "; ".join(steps), advice, place, drop=drop, add=add)
+        yield action(Code.FLAGS, "; ".join(steps), advice, place, drop=drop, add=add)
 
 
 def _usual_flags(move: Move) -> Iterator[Finding]:
@@ -49,13 +50,13 @@ def _usual_flags(move: Move) -> Iterator[Finding]:
         drop, named = [f"--{flag}" for flag in POLICY_FLAGS], "the --policy-* flags"
     message = f"use --config=FILE in place of {named}"
     advice = "To carry over its name and lock, also give the scheduler's manifest."
-    yield action("flags", message, advice, drop=drop, add=[f"--config={move.path}"])
+    yield action(Code.FLAGS, message, advice, drop=drop, add=[f"--config={move.path}"])
 
 
 def gates(move: Move) -> Iterator[Finding]:
     if gone := _gates_gone(move):
         message = f"stop setting {listing(gone)}: an unknown feature gate stops {move.target}"
-        yield action("feature-gates", message, "", move.launch.options.place, drop=gone)
+        yield action(Code.FEATURE_GATES, message, "", move.launch.options.place, drop=gone)
 
 
 def _gates_gone(move: Move) -> list[str]:
@@ -73,7 +74,7 @@ def image(move: Move) -> Iterator[Finding]:
     message = f"replace {launch.image} with the kube-scheduler image of v{move.target}"
     place = launch.container.place("image")
     yield action(
-        "image", message, advice, place, image=unmask(launch.image), release=str(move.target)
+        Code.IMAGE, message, advice, place, image=unmask(launch.image), release=str(move.target)
     )
 
 
@@ -87,14 +88,14 @@ def mount(move: Move) -> Iterator[Finding]:
         message = f"mount the key {printed.key} of the ConfigMap {printed}{which} at {path}"
         place = launch.container.place() if move.sees_container else None
         yield action(
-            "mount", message, "", place, path=path, configMap=str(printed), key=printed.key
+            Code.MOUNT, message, "", place, path=path, configMap=str(printed), key=printed.key
         )
     elif config and replaces_file:
         message = f"put the new file in place of {config}"
-        yield action("mount", message, "", config.document.place(), path=path)
+        yield action(Code.MOUNT, message, "", config.document.place(), path=path)
     elif move.sees_container:
         message = f"mount the new file at {path}, by hostPath if this is a static pod"
-        yield action("mount", message, "", launch.container.place(), path=path)
+        yield action(Code.MOUNT, message, "", launch.container.place(), path=path)
 
 
 def kubeconfig(move: Move) -> Iterator[Finding]:
@@ -102,10 +103,11 @@ def kubeconfig(move: Move) -> Iterator[Finding]:
         return
     if path := move.after.client_connection.kubeconfig:
         message = f"keep {path} mounted: the file now names it, as --config overrides --kubeconfig"
-        yield action("kubeconfig", message, "", move.launch.options.place, kubeconfig=path)
+        yield action(Code.KUBECONFIG, message, "", move.launch.options.place, kubeconfig=path)
     elif not move.sees_container:
         yield action(
-            "kubeconfig", "move any --kubeconfig to clientConnection.kubeconfig, or it is ignored"
+            Code.KUBECONFIG,
+            "move any --kubeconfig to clientConnection.kubeconfig, or it is ignored",
         )
 
 
@@ -114,7 +116,7 @@ def tls_files(move: Move) -> Iterator[Finding]:
     named = (path for tls in configs for path in (tls.ca_file, tls.cert_file, tls.key_file))
     if paths := list(dict.fromkeys(filter(None, named))):
         advice = "A missing one stops the scheduler."
-        yield action("tls-files", f"keep {listing(paths)} mounted", advice, paths=paths)
+        yield action(Code.TLS_FILES, f"keep {listing(paths)} mounted", advice, paths=paths)
 
 
 def probes(move: Move) -> Iterator[Finding]:
@@ -131,7 +133,7 @@ def probes(move: Move) -> Iterator[Finding]:
     if given == "0":
         advice = f"Remove --secure-port=0. {advice}"
     place = container.place(plain[0]) if plain else None
-    yield action("probes", message, advice, place, probes=plain, port=port, scheme="HTTPS")
+    yield action(Code.PROBES, message, advice, place, probes=plain, port=port, scheme="HTTPS")
 
 
 def _is_plain(probe: Document, plain_port: str | None) -> bool:

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.text import listing
 from legacy_sched.policy.algorithm import Algorithm
+from legacy_sched.releases import policies as old
 from legacy_sched.releases import successors
-from legacy_sched.releases.release import LEGACY_MODEL, Span
+from legacy_sched.releases.release import LEGACY_MODEL
 from legacy_sched.translation.filters import default_filters
 from legacy_sched.translation.plan import Plan
-
-_SPREADS_BY_TOPOLOGY = Span(20)
 
 
 def tell_of_defaults(plan: Plan, algorithm: Algorithm, for_filters: bool, for_scores: bool) -> None:
@@ -22,7 +22,7 @@ def tell_of_defaults(plan: Plan, algorithm: Algorithm, for_filters: bool, for_sc
     if changes:
         message += f": {'; '.join(changes)}"
     advice = "Use --defaults source for the old ones."
-    plan.warn("target-defaults", "defaults", message, advice, algorithm.place)
+    plan.warn(Code.TARGET_DEFAULTS, "defaults", message, advice, algorithm.place)
 
 
 def _changes_in_scores(plan: Plan, algorithm: Algorithm) -> Iterator[str]:
@@ -35,7 +35,7 @@ def _changes_in_scores(plan: Plan, algorithm: Algorithm) -> Iterator[str]:
         yield f"more weight for {listing(raised)}"
     if added := [plugin for plugin in scorers if plugin not in before]:
         yield f"new scores by {listing(added)}"
-    if not plan.source_in(_SPREADS_BY_TOPOLOGY):
+    if not plan.source_in(old.SPREADS_BY_TOPOLOGY):
         yield "another spreading formula"
     if gone := [rule.name for rule in rules if not plugins[rule]]:
         yield f"no {listing(gone)}"

@@ -5,13 +5,14 @@ from collections.abc import Mapping
 from attrs import evolve
 
 from legacy_sched.config.modern import PluginEntry, PluginSet
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.structure import Int32
 from legacy_sched.documents.text import did_you_mean
 from legacy_sched.releases import targets
 from legacy_sched.translation.plan import Plan
 
 # Real plugins share words with the built-in ones, so only a near miss is taken for a slip.
-_LIKENESS_OF_A_SLIP = 0.87
+_TYPO_SIMILARITY = 0.87
 
 
 def foreign(entries: tuple[PluginEntry, ...]) -> tuple[PluginEntry, ...]:
@@ -31,6 +32,6 @@ def keep_foreign_entries(plan: Plan, plugins: Mapping[str, PluginSet], with_scor
 
 def tell_of_own_plugin(plan: Plan, plugin: str) -> None:
     message = f"{plugin} is not a plugin of kube-scheduler, and is kept as it is"
-    hint = did_you_mean(plugin, plan.target.points, _LIKENESS_OF_A_SLIP)
+    hint = did_you_mean(plugin, plan.target.points, _TYPO_SIMILARITY)
     advice = f"{hint}Only a {plan.target.release} scheduler that is built with it will start."
-    plan.warn("out-of-tree-plugin", plugin, message, advice)
+    plan.warn(Code.OUT_OF_TREE_PLUGIN, plugin, message, advice)

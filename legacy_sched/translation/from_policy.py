@@ -3,17 +3,17 @@
 from collections.abc import Iterable
 
 from legacy_sched.config.modern import PluginEntry
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.findings import Level
 from legacy_sched.documents.text import listing
 from legacy_sched.policy.algorithm import Algorithm, Rule
 from legacy_sched.profiles.plugin_args import MOST
 from legacy_sched.profiles.user_plugins import user_plugins
 from legacy_sched.releases import policies as old
-from legacy_sched.releases.release import Release
 from legacy_sched.translation import filters, scores
 from legacy_sched.translation.defaults import tell_of_defaults
 from legacy_sched.translation.foreign_plugins import tell_of_own_plugin
-from legacy_sched.translation.plan import Plan, Wish
+from legacy_sched.translation.plan import Plan, SourceRule
 
 
 def plan_algorithm(
@@ -30,9 +30,9 @@ def plan_algorithm(
     if stock_filters or keep_filters:
         _turn_on_all_filters(plan, tell=not stock_filters)
     if not stock_scores:
-        wishes = _wishes(algorithm.priorities, judge_unlisted=True)
-        scores.add_scores(plan, wishes)
-        scores.warn_of_strict_ranking(plan, wishes)
+        rules = _source_rules(algorithm.priorities, judge_unlisted=True)
+        scores.add_scores(plan, rules)
+        scores.warn_of_strict_ranking(plan, rules)
     elif algorithm.default_priorities == old.AUTOSCALER_PROVIDER:
         plan.configure("NodeResourcesFit", scoringStrategy={"type": MOST})
     _plan_other_rules(plan, algorithm)
@@ -49,18 +49,20 @@ def _is_stock(provider: str | None, rules: Iterable[Rule]) -> bool:
 
 def _plan_filters(plan: Plan, algorithm: Algorithm) -> None:
     are_defaults = algorithm.default_predicates is not None
-    filters.add_filters(plan, _wishes(algorithm.predicates, judge_unlisted=are_defaults))
+    filters.add_filters(plan, _source_rules(algorithm.predicates, judge_unlisted=are_defaults))
     filters.keep_newer_filters(plan, algorithm.feature_gates)
-    if algorithm.source == Release(12) and "TaintToleration" in plan.filters:
+    if plan.source_in(old.CORDONS_BY_TAINT_ALONE) and "TaintToleration" in plan.filters:
         plan.filters.add("NodeUnschedulable")  # 1.12 checked a cordon through its taint
 
 
-def _wishes(rules: Iterable[Rule], judge_unlisted: bool) -> list[Wish]:
-    return [_wish(rule, rule.listed or judge_unlisted) for rule in rules if not rule.is_users]
+def _source_rules(rules: Iterable[Rule], judge_unlisted: bool) -> list[SourceRule]:
+    return [
+        _source_rule(rule, rule.listed or judge_unlisted) for rule in rules if not rule.is_users
+    ]
 
 
-def _wish(rule: Rule, judged: bool = True) -> Wish:
-    return Wish(rule.name, rule.argument or rule.name, rule.weight, rule.place, judged)
+def _source_rule(rule: Rule, judged: bool = True) -> SourceRule:
+    return SourceRule(rule.name, rule.argument or rule.name, rule.weight, rule.place, judged)
 
 
 def _turn_on_all_filters(plan: Plan, tell: bool) -> None:
@@ -69,16 +71,18 @@ def _turn_on_all_filters(plan: Plan, tell: bool) -> None:
     if added and tell:
         message = f"{listing(added)} now filter nodes, which they did not under the Policy"
         advice = "Pods that relied on their absence will stay pending."
-        plan.warn("filters-added", "predicates", message, advice)
+        plan.warn(Code.FILTERS_ADDED, "predicates", message, advice)
 
 
 def _plan_other_rules(plan: Plan, algorithm: Algorithm) -> None:
     for rule in algorithm.ignored:
-        plan.judge(_wish(rule), Level.KEPT, "never-ran", f"{rule.name} never ran, and stays off")
+        plan.judge(
+            _source_rule(rule), Level.KEPT, Code.NEVER_RAN, f"{rule.name} never ran, and stays off"
+        )
     for rule in algorithm.unknown:
         message = "no plugin is known for it, as it is not a rule of that release"
         advice = "If your fork had it, port it to a plugin or an extender."
-        plan.judge(_wish(rule), Level.LOST, "unknown-rule", message, advice)
+        plan.judge(_source_rule(rule), Level.LOST, Code.UNKNOWN_RULE, message, advice)
     for point, rules in ("filter", algorithm.predicates), ("score", algorithm.priorities):
         for rule in rules:
             if rule.is_users:
@@ -93,13 +97,13 @@ def _plan_users_rule(plan: Plan, rule: Rule, point: str, plugin: str | None) -> 
         if plugin:
             message = f"{plugin} does not run at {point}"
         advice = "Port it to a plugin, and register the rule with plugin=NAME."
-        plan.judge(_wish(rule), Level.LOST, "own-rule", message, advice)
+        plan.judge(_source_rule(rule), Level.LOST, Code.OWN_RULE, message, advice)
         return
     if point == "score":
         plan.score(plugin, plan.weight_of(plugin) + rule.weight)
     else:
         plan.filters.add(plugin)
-    plan.keep(_wish(rule), plugin, note=", by your own mapping")
+    plan.keep(_source_rule(rule), plugin, note=", by your own mapping")
     if not built_in:
         tell_of_own_plugin(plan, plugin)
         if (earlier := f"pre{point.title()}") in points:
@@ -112,8 +116,8 @@ def _plan_settings(plan: Plan, algorithm: Algorithm) -> None:
         plan.configure("InterPodAffinity", hardPodAffinityWeight=weight)
         if plan.scores is not None and not plan.weight_of("InterPodAffinity"):
             message = f"{key} does nothing without InterPodAffinityPriority, as before"
-            plan.warn("idle-setting", key, message, "", algorithm.place)
+            plan.warn(Code.IDLE_SETTING, key, message, "", algorithm.place)
     if algorithm.always_check_all_predicates:
         key = "alwaysCheckAllPredicates"
         message = f"{key} is gone: events now give one filter's reasons for each node"
-        plan.warn("first-reason-only", key, message, "Placement is the same.", algorithm.place)
+        plan.warn(Code.FIRST_REASON_ONLY, key, message, "Placement is the same.", algorithm.place)

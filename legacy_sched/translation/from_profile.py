@@ -15,19 +15,19 @@ from legacy_sched.config.policy import (
     ServiceAntiAffinity,
     ShapePoint,
 )
-from legacy_sched.config.validation import shape_faults
+from legacy_sched.config.validation import validate_shape
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.errors import ConfigError
-from legacy_sched.documents.findings import fault
+from legacy_sched.documents.findings import error_finding
 from legacy_sched.documents.structure import structure
 from legacy_sched.policy.reader import HEADER
 from legacy_sched.profiles.assembly import Profile
 from legacy_sched.releases import successors, targets
-from legacy_sched.releases.release import Release, Span
 from legacy_sched.releases.targets import Target
 from legacy_sched.translation import filters, scores
 from legacy_sched.translation.foreign_plugins import foreign, keep_foreign_entries
-from legacy_sched.translation.plan import Plan, Wish
+from legacy_sched.translation.plan import Plan, SourceRule
 from legacy_sched.translation.resource_scores import FIT, is_resource_score
 from legacy_sched.translation.spreading import SPREAD
 
@@ -40,8 +40,6 @@ _PRIORITIES = {
     "SelectorSpread": "SelectorSpreadPriority",
     "DefaultPodTopologySpread": "SelectorSpreadPriority",
 }
-# Before, PodTopologySpread with no args followed only the pods' own constraints.
-_SPREADS_BY_DEFAULT = Span(20)
 # Points where order matters and no plugin needs an earlier step, so the user's entries stand.
 _AS_WRITTEN = ("preEnqueue", "queueSort", "postFilter", "permit", "bind", "postBind")
 
@@ -80,7 +78,11 @@ def _keep_args(plan: Plan, profile: Profile) -> None:
                 f"the args of {entry.name} are left out: the plugin was not enabled, and is gone"
             )
             plan.warn(
-                "setting-dropped", entry.name, message, "", profile.document.place("pluginConfig")
+                Code.SETTING_DROPPED,
+                entry.name,
+                message,
+                "",
+                profile.document.place("pluginConfig"),
             )
 
 
@@ -89,7 +91,7 @@ def _plan_filters(plan: Plan, profile: Profile, was: Target, keep_filters: bool)
     gone = [name for name in ran if name not in plan.target.points]
     newer = [n for n in filters.default_filters(plan) if keep_filters or n not in was.defaults]
     plan.filters |= {*ran, *newer} - set(gone)
-    filters.add_filters(plan, [wish for name in gone for wish in _filter_wishes(profile, name)])
+    filters.add_filters(plan, [rule for name in gone for rule in _filter_rules(profile, name)])
 
 
 def _plan_scores(plan: Plan, profile: Profile, was: Target) -> None:
@@ -99,21 +101,17 @@ def _plan_scores(plan: Plan, profile: Profile, was: Target) -> None:
         for name, weight in profile.weights.items()
         if name in plan.target.points or (name not in gone and _is_listed(profile, name, "score"))
     }
-    wishes = [wish for name in gone for wish in _score_wishes(profile, name)]
-    if FIT in plan.scores and any(map(is_resource_score, wishes)):
+    rules = [rule for name in gone for rule in _score_rules(profile, name)]
+    if FIT in plan.scores and any(map(is_resource_score, rules)):
         cause = f"{FIT} scores beside an older resource scorer, which no release took"
         place = profile.document.place("plugins", "score")
-        raise ConfigError(fault("bad-plugins", place, cause, "Keep one."))
-    varied_twice_as_much = plan.source_in(Span(0, 21)) or was.version == "v1alpha2"
-    if scores.BALANCED in plan.scores and varied_twice_as_much:
+        raise ConfigError(error_finding(Code.BAD_PLUGINS, place, cause, "Keep one."))
+    if scores.BALANCED in plan.scores and not plan.source_in(targets.HALVED_BALANCE):
         plan.scores[scores.BALANCED] *= 2
-    if SPREAD in plan.scores and was.release not in _SPREADS_BY_DEFAULT:
+    if SPREAD in plan.scores and was.release not in targets.SPREADS_BY_DEFAULT:
         _default_spreading(plan, "List")
     own_resources = (_args(profile, name).resources for name in gone if name.endswith("Allocated"))
-    # These were SelectorSpread itself, even in releases whose Policy no longer ran it.
-    source, plan.source = plan.source, min(plan.source or was.release, Release(19))
-    scores.add_scores(plan, wishes, next(filter(None, own_resources), ()))
-    plan.source = source
+    scores.add_scores(plan, rules, next(filter(None, own_resources), ()))
     if plan.scores == plan.target.default_weights:
         plan.scores = None
     else:
@@ -127,7 +125,7 @@ def _default_spreading(plan: Plan, defaulting_type: str) -> None:
         plan.configure(SPREAD, defaultingType=defaulting_type)
 
 
-def _filter_wishes(profile: Profile, plugin: str) -> Iterator[Wish]:
+def _filter_rules(profile: Profile, plugin: str) -> Iterator[SourceRule]:
     args = _args(profile, plugin)
     kinds: list[str | Argument] = [
         name for name, to in successors.PREDICATES.items() if to.plugins == (plugin,)
@@ -139,15 +137,15 @@ def _filter_wishes(profile: Profile, plugin: str) -> Iterator[Wish]:
         ]
     elif plugin == "ServiceAffinity":
         kinds = [ServiceAffinity(args.affinity_labels)]
-    return (_wish(profile, plugin, kind, 0) for kind in kinds)
+    return (_source_rule(profile, plugin, kind, 0) for kind in kinds)
 
 
-def _score_wishes(profile: Profile, plugin: str) -> list[Wish]:
+def _score_rules(profile: Profile, plugin: str) -> list[SourceRule]:
     args, weight = _args(profile, plugin), profile.weights[plugin]
     kinds: list[str | Argument] = [_PRIORITIES[plugin]] if plugin in _PRIORITIES else []
     if plugin == "RequestedToCapacityRatio":
-        if faults := list(shape_faults(args.shape, _args_part(profile, plugin).at("shape"))):
-            raise ConfigError(*faults)
+        if errors := list(validate_shape(args.shape, _args_part(profile, plugin).at("shape"))):
+            raise ConfigError(*errors)
         kinds = [RatioArguments(args.shape, args.resources)]
     elif plugin == "NodeLabel":
         kinds += [LabelPreference(label, True) for label in args.present_labels_preference]
@@ -155,12 +153,14 @@ def _score_wishes(profile: Profile, plugin: str) -> list[Wish]:
     elif plugin == "ServiceAffinity":
         kinds += map(ServiceAntiAffinity, args.anti_affinity_labels_preference)
     # The plugin gave the mean over its labels.
-    return [_wish(profile, plugin, kind, max(1, round(weight / len(kinds)))) for kind in kinds]
+    return [
+        _source_rule(profile, plugin, kind, max(1, round(weight / len(kinds)))) for kind in kinds
+    ]
 
 
-def _wish(profile: Profile, plugin: str, kind: str | Argument, weight: int) -> Wish:
+def _source_rule(profile: Profile, plugin: str, kind: str | Argument, weight: int) -> SourceRule:
     listed = any(_is_listed(profile, plugin, point) for point in ("filter", "score", MULTI_POINT))
-    return Wish(plugin, kind, weight, profile.document.place("plugins"), listed)
+    return SourceRule(plugin, kind, weight, profile.document.place("plugins"), listed)
 
 
 def _is_listed(profile: Profile, plugin: str, point: str) -> bool:
@@ -184,10 +184,12 @@ def _keep_own_entries(plan: Plan, profile: Profile, was: Target) -> None:
     if everywhere and release not in targets.POINTS_IN[MULTI_POINT]:
         cause = f"{release} has no multiPoint, and the points of {everywhere[0]} are not known"
         place = profile.document.place("plugins", MULTI_POINT)
-        raise ConfigError(fault("bad-plugins", place, cause, "List it under each of its points."))
+        raise ConfigError(
+            error_finding(Code.BAD_PLUGINS, place, cause, "List it under each of its points.")
+        )
     keep_foreign_entries(plan, profile.config.plugins, with_scores=False)
     for point in POINTS:
-        if release not in targets.POINTS_IN.get(point, Span()):
+        if not targets.has_point(release, point):
             continue
         if point in _AS_WRITTEN:
             kept = _as_written(profile, point, was, plan.target)

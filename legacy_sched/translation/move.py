@@ -10,6 +10,7 @@ from legacy_sched.discovery.found import FoundScheduler
 from legacy_sched.discovery.launches import Launch
 from legacy_sched.discovery.settings import Settings
 from legacy_sched.discovery.templates import unmask
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.findings import Finding, Level, Place
 from legacy_sched.policy.options import MAIN_LOCK, SYSTEM_NAMESPACE
 from legacy_sched.releases.release import Release
@@ -67,7 +68,7 @@ class Move:
 
 
 def action(
-    code: str, message: str, advice: str = "", place: Place | None = None, **data: Any
+    code: Code, message: str, advice: str = "", place: Place | None = None, **data: Any
 ) -> Finding:
     place = place or Place()
     return Finding(code, Level.ACTION, code, unmask(message), unmask(advice), place, data)

@@ -8,7 +8,7 @@ from legacy_sched.documents.errors import ConfigError
 from legacy_sched.documents.findings import Level, Place
 from legacy_sched.documents.structure import unstructure
 from legacy_sched.policy.reader import read_policy
-from legacy_sched.profiles.assembly import Loaded, load
+from legacy_sched.profiles.assembly import LoadedConfig, load
 from legacy_sched.profiles.reader import version_of
 from legacy_sched.releases import targets
 from legacy_sched.releases.release import MODERN_MODEL, Release
@@ -16,7 +16,7 @@ from legacy_sched.releases.release import MODERN_MODEL, Release
 _KEYS = ("apiVersion", "kind", "profiles", "extenders")
 
 
-def load_old_profiles(document: Document, source: Release | None) -> Loaded:
+def load_old_profiles(document: Document, source: Release | None) -> LoadedConfig:
     """Its other settings are left out, as they are fitted to the target separately."""
     version = version_of(document)
     if version not in targets.API_VERSIONS:
@@ -51,6 +51,6 @@ def _policy_extenders(document: Document) -> list[Extender]:
         document, value={"apiVersion": "v1", "extenders": document.at("extenders").value}
     )
     policy, _, findings = read_policy(as_policy, None, strict=False)
-    if faults := [finding for finding in findings if finding.level is Level.ERROR]:
-        raise ConfigError(*faults)
+    if errors := [finding for finding in findings if finding.level is Level.ERROR]:
+        raise ConfigError(*errors)
     return [extender.to_extender() for extender in policy.extenders]

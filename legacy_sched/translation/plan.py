@@ -7,6 +7,7 @@ from attrs import Factory, define, evolve, frozen
 
 from legacy_sched.config.modern import PluginEntry, PluginSet
 from legacy_sched.config.policy import Argument
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.findings import Finding, Level, Place
 from legacy_sched.documents.text import listing
 from legacy_sched.releases.release import Release, Span
@@ -17,7 +18,7 @@ NodeLabels = Mapping[str, Mapping[str, str]]
 
 
 @frozen
-class Wish:
+class SourceRule:
     """One old rule. `kind` is its built-in name, or its argument if it has one."""
 
     name: str
@@ -63,26 +64,26 @@ class Plan:
 
     def judge(
         self,
-        wish: Wish,
+        rule: SourceRule,
         level: Level,
-        code: str,
+        code: Code,
         message: str,
         advice: str = "",
         plugins: tuple[str, ...] = (),
     ) -> None:
         """Say how a rule fared. A loss is told even of a rule that the user never listed."""
-        if wish.judged or level is not Level.KEPT:
-            level = level if wish.judged else Level.WARNING
+        if rule.judged or level is not Level.KEPT:
+            level = level if rule.judged else Level.WARNING
             data = {"plugins": list(plugins)}
-            self.findings.append(Finding(code, level, wish.name, message, advice, wish.place, data))
+            self.findings.append(Finding(code, level, rule.name, message, advice, rule.place, data))
 
-    def keep(self, wish: Wish, *plugins: str, note: str = "") -> None:
-        message = f"{wish.name} becomes {listing(plugins)}{note}"
-        self.judge(wish, Level.KEPT, "kept", message, "", plugins)
+    def keep(self, rule: SourceRule, *plugins: str, note: str = "") -> None:
+        message = f"{rule.name} becomes {listing(plugins)}{note}"
+        self.judge(rule, Level.KEPT, Code.KEPT, message, "", plugins)
 
     def warn(
         self,
-        code: str,
+        code: Code,
         subject: str,
         message: str,
         advice: str,

@@ -7,11 +7,12 @@ from itertools import pairwise
 from typing import Any
 
 from legacy_sched.config.policy import RatioArguments, ResourceWeight, Shape
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.findings import Level
 from legacy_sched.documents.structure import unstructure
 from legacy_sched.profiles.plugin_args import CPU_AND_MEMORY, LEAST, MOST, RATIO
-from legacy_sched.releases.release import Span
-from legacy_sched.translation.plan import Plan, Wish
+from legacy_sched.releases import policies as old
+from legacy_sched.translation.plan import Plan, SourceRule
 
 FIT = "NodeResourcesFit"
 _FALLING: Shape = ((0, 10), (100, 0))
@@ -25,73 +26,75 @@ _STRATEGIES = {"LeastRequestedPriority": LEAST, "MostRequestedPriority": MOST}
 _MAX_RESOURCE_WEIGHT = 100
 
 
-def is_resource_score(wish: Wish) -> bool:
-    return isinstance(wish.kind, RatioArguments) or wish.kind in _SHAPES
+def is_resource_score(rule: SourceRule) -> bool:
+    return isinstance(rule.kind, RatioArguments) or rule.kind in _SHAPES
 
 
 def add_resource_scores(
-    plan: Plan, wishes: Sequence[Wish], resources: Sequence[ResourceWeight] = ()
+    plan: Plan, rules: Sequence[SourceRule], resources: Sequence[ResourceWeight] = ()
 ) -> None:
     """`resources` are those of a least or most rule, which only a half-migrated file can give."""
-    if not wishes:
+    if not rules:
         return
-    if all(wish.kind in _STRATEGIES for wish in wishes):
-        _add_linear(plan, wishes, resources)
-    elif len(wishes) == 1:
-        _add_ratio(plan, wishes[0])
+    if all(rule.kind in _STRATEGIES for rule in rules):
+        _add_linear(plan, rules, resources)
+    elif len(rules) == 1:
+        _add_ratio(plan, rules[0])
     else:
-        _add_blend(plan, wishes)
+        _add_blend(plan, rules)
 
 
-def _add_linear(plan: Plan, wishes: Sequence[Wish], resources: Sequence[ResourceWeight]) -> None:
+def _add_linear(
+    plan: Plan, rules: Sequence[SourceRule], resources: Sequence[ResourceWeight]
+) -> None:
     """Least and most add up to a constant, so only the difference of their weights ranks nodes."""
-    packing = sum(w.weight if w.kind == "MostRequestedPriority" else -w.weight for w in wishes)
+    packing = sum(w.weight if w.kind == "MostRequestedPriority" else -w.weight for w in rules)
     strategy = MOST if packing > 0 else LEAST
     if packing:
         plan.score(FIT, abs(packing))
     if packing > 0 or resources:
         own = {"resources": _resources(resources)} if resources else {}
         plan.configure(FIT, scoringStrategy={"type": strategy, **own})
-    if len(wishes) == 1:
-        plan.keep(wishes[0], FIT, note=f" with the strategy {strategy}")
+    if len(rules) == 1:
+        plan.keep(rules[0], FIT, note=f" with the strategy {strategy}")
     else:
-        _judge_blend(plan, wishes, f"{strategy} at weight {abs(packing)}" if packing else None)
+        _judge_blend(plan, rules, f"{strategy} at weight {abs(packing)}" if packing else None)
 
 
-def _add_ratio(plan: Plan, wish: Wish) -> None:
-    shape, resources = _shape_of(wish), _resources_of(wish)
+def _add_ratio(plan: Plan, rule: SourceRule) -> None:
+    shape, resources = _shape_of(rule), _resources_of(rule)
     scores = [score for _, score in shape]
     # From 1.16 a resource that scores 0 leaves the mean. Before, it pulled the mean down.
-    gap_is_new = min(scores) == 0 < max(scores) and not plan.source_in(Span(16))
+    gap_is_new = min(scores) == 0 < max(scores) and not plan.source_in(old.RATIO_DROPS_ZEROS)
     if gap_is_new and plan.source and max(scores) < 10:
         shape, gap_is_new = tuple((utilization, score + 1) for utilization, score in shape), False
-    _configure_ratio(plan, wish.weight, shape, resources)
+    _configure_ratio(plan, rule.weight, shape, resources)
     if gap_is_new:
         message = (
             "the shape touches 0, and a resource that scores 0 now leaves the mean, as it has "
             "since 1.16"
         )
         advice = "If that matters, raise the shape's lowest score to 1."
-        plan.judge(wish, Level.APPROXIMATED, "zero-leaves-mean", message, advice, (FIT,))
+        plan.judge(rule, Level.APPROXIMATED, Code.ZERO_LEAVES_MEAN, message, advice, (FIT,))
     elif any(not 0 <= one.weight <= _MAX_RESOURCE_WEIGHT for one in resources):
         message = (
             "the weights of its resources are scaled into 1 to 100, which is all that is "
             "now allowed"
         )
         plan.judge(
-            wish, Level.APPROXIMATED, "resource-weights-scaled", message, "Check them.", (FIT,)
+            rule, Level.APPROXIMATED, Code.RESOURCE_WEIGHTS_SCALED, message, "Check them.", (FIT,)
         )
     else:
-        plan.keep(wish, FIT, note=f" with the strategy {RATIO}")
+        plan.keep(rule, FIT, note=f" with the strategy {RATIO}")
 
 
-def _add_blend(plan: Plan, wishes: Sequence[Wish]) -> None:
+def _add_blend(plan: Plan, rules: Sequence[SourceRule]) -> None:
     """The summed curve is shifted and scaled into 1 to 10. Touching 0 would bend it."""
-    corners = sorted({utilization for wish in wishes for utilization, _ in _shape_of(wish)})
-    sums = [sum(wish.weight * _at(_shape_of(wish), u) for wish in wishes) for u in corners]
+    corners = sorted({utilization for rule in rules for utilization, _ in _shape_of(rule)})
+    sums = [sum(rule.weight * _at(_shape_of(rule), u) for rule in rules) for u in corners]
     heights = [Fraction(one - min(sums)) for one in sums]
     if not any(heights):
-        _judge_blend(plan, wishes, None)
+        _judge_blend(plan, rules, None)
         return
     least = math.ceil(max(heights) / 9)
     weight = min(
@@ -101,19 +104,21 @@ def _add_blend(plan: Plan, wishes: Sequence[Wish]) -> None:
     shape = tuple(
         (u, round(height / weight) + 1) for u, height in zip(corners, heights, strict=True)
     )
-    heaviest = max(wishes, key=lambda wish: wish.weight)
+    heaviest = max(rules, key=lambda rule: rule.weight)
     _configure_ratio(plan, weight, shape, _resources_of(heaviest))
-    differ = len({_resources_of(wish) for wish in wishes}) > 1
+    differ = len({_resources_of(rule) for rule in rules}) > 1
     over = f", over the resources of {heaviest.name} alone" if differ else ""
-    _judge_blend(plan, wishes, f"one {RATIO} curve at weight {weight}{over}")
+    _judge_blend(plan, rules, f"one {RATIO} curve at weight {weight}{over}")
 
 
-def _judge_blend(plan: Plan, wishes: Sequence[Wish], result: str | None) -> None:
+def _judge_blend(plan: Plan, rules: Sequence[SourceRule], result: str | None) -> None:
     outcome = f"are summed into {result}" if result else "cancel out, so nothing scores resources"
     message = f"a profile has one resource scorer, and these {outcome}"
     plugins = (FIT,) if result else ()
-    for wish in wishes:
-        plan.judge(wish, Level.APPROXIMATED, "blended", message, "Check it with compare.", plugins)
+    for rule in rules:
+        plan.judge(
+            rule, Level.APPROXIMATED, Code.BLENDED, message, "Check it with compare.", plugins
+        )
 
 
 def _configure_ratio(
@@ -137,14 +142,14 @@ def _resources(resources: Sequence[ResourceWeight]) -> list[Any]:
     ]
 
 
-def _shape_of(wish: Wish) -> Shape:
-    if isinstance(wish.kind, RatioArguments):
-        return tuple((point.utilization, point.score) for point in wish.kind.shape)
-    return _SHAPES[str(wish.kind)]
+def _shape_of(rule: SourceRule) -> Shape:
+    if isinstance(rule.kind, RatioArguments):
+        return tuple((point.utilization, point.score) for point in rule.kind.shape)
+    return _SHAPES[str(rule.kind)]
 
 
-def _resources_of(wish: Wish) -> tuple[ResourceWeight, ...]:
-    return (wish.kind.resources if isinstance(wish.kind, RatioArguments) else ()) or CPU_AND_MEMORY
+def _resources_of(rule: SourceRule) -> tuple[ResourceWeight, ...]:
+    return (rule.kind.resources if isinstance(rule.kind, RatioArguments) else ()) or CPU_AND_MEMORY
 
 
 def _at(shape: Shape, utilization: int) -> Fraction:

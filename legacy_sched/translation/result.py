@@ -5,12 +5,13 @@ from typing import Any
 
 from attrs import field, frozen
 
-from legacy_sched.config.lint import GRAVE_CODES
+from legacy_sched.config.lint import URGENT_CODES
 from legacy_sched.discovery.found import FoundScheduler
 from legacy_sched.documents.errors import bad_option
 from legacy_sched.documents.findings import Finding, Level
 from legacy_sched.documents.text import listing, printable
 from legacy_sched.documents.writing import to_yaml
+from legacy_sched.profiles.assembly import LoadedConfig
 from legacy_sched.translation.config_map import config_map_for
 
 _AS_BAD_AS = {"lost": (Level.LOST,), "approximated": (Level.LOST, Level.APPROXIMATED)}
@@ -23,13 +24,15 @@ class Translation:
     findings: tuple[Finding, ...] = field(repr=False)
     source: str | None
     target: str
+    # The same configuration as the target reads it. Private.
+    loaded: LoadedConfig = field(repr=False, eq=False)
     _found: FoundScheduler = field(repr=False, eq=False)
     # The name of the ConfigMap that the checklist speaks of, if one was asked for.
     _configmap: str | None = field(repr=False)
 
     def to_yaml(self) -> str:
         comments = [f"For kube-scheduler {self.target}. Translated by legacy-sched."]
-        comments += (f"WARNING: {f.message}." for f in self.findings if f.code in GRAVE_CODES)
+        comments += (f"WARNING: {f.message}." for f in self.findings if f.code in URGENT_CODES)
         for level in (Level.LOST, Level.APPROXIMATED):
             if names := [finding.subject for finding in self.findings if finding.level is level]:
                 comments.append(f"{level.title()}: {listing(names)}.")

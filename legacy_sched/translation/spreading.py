@@ -6,43 +6,44 @@ from typing import Any
 from attrs import evolve
 
 from legacy_sched.config.policy import ServiceAntiAffinity
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.text import counted, listing
 from legacy_sched.objects.selectors import BETA_ZONE, HOSTNAME, ZONE
 from legacy_sched.profiles.plugin_args import SCHEDULE_ANYWAY
+from legacy_sched.releases import policies as old
 from legacy_sched.releases import successors, targets
-from legacy_sched.releases.release import Span
 from legacy_sched.translation.filters import follow, has_invalid_label
-from legacy_sched.translation.plan import NodeLabels, Plan, Wish
+from legacy_sched.translation.plan import NodeLabels, Plan, SourceRule
 
 SPREAD = "PodTopologySpread"
 _BY_SELECTOR = ("SelectorSpreadPriority", "ServiceSpreadingPriority")
-# These releases already ran selector spreading as PodTopologySpread's system defaults.
-_ALREADY_TOPOLOGY_SPREAD = Span(20)
 
 
-def is_spreading(wish: Wish) -> bool:
-    return isinstance(wish.kind, ServiceAntiAffinity) or wish.kind in _BY_SELECTOR
+def is_spreading(rule: SourceRule) -> bool:
+    return isinstance(rule.kind, ServiceAntiAffinity) or rule.kind in _BY_SELECTOR
 
 
-def add_spreading(plan: Plan, wishes: Sequence[Wish]) -> None:
+def add_spreading(plan: Plan, rules: Sequence[SourceRule]) -> None:
     """Any weight that the plugin already has is for the pods' own constraints."""
     for_own_constraints = plan.weight_of(SPREAD)
-    by_selector = [wish for wish in wishes if wish.kind in _BY_SELECTOR]
+    by_selector = [rule for rule in rules if rule.kind in _BY_SELECTOR]
     by_label = {
-        wish: wish.kind.label
-        for wish in wishes
-        if isinstance(wish.kind, ServiceAntiAffinity)
-        and not has_invalid_label(plan, wish, wish.kind.label)
+        rule: rule.kind.label
+        for rule in rules
+        if isinstance(rule.kind, ServiceAntiAffinity)
+        and not has_invalid_label(plan, rule, rule.kind.label)
     }
-    unchanged = plan.source_in(_ALREADY_TOPOLOGY_SPREAD) and not by_label
+    # A profile's SelectorSpread stayed itself, even in releases whose Policy no longer ran it.
+    is_from_policy = all(rule.name == rule.kind for rule in by_selector)
+    unchanged = is_from_policy and plan.source_in(old.SPREADS_BY_TOPOLOGY) and not by_label
     if by_selector and "SelectorSpread" in plan.target.points and not unchanged:
-        plan.score("SelectorSpread", sum(wish.weight for wish in by_selector))
-        for wish in by_selector:
-            plan.keep(wish, "SelectorSpread")
+        plan.score("SelectorSpread", sum(rule.weight for rule in by_selector))
+        for rule in by_selector:
+            plan.keep(rule, "SelectorSpread")
         by_selector = []
     if not (by_selector or by_label):
         return
-    weight = sum(wish.weight for wish in (*by_selector, *by_label))
+    weight = sum(rule.weight for rule in (*by_selector, *by_label))
     if unchanged:
         plan.configure(SPREAD, defaultingType="System")
         weight = for_own_constraints or weight
@@ -53,16 +54,16 @@ def add_spreading(plan: Plan, wishes: Sequence[Wish]) -> None:
         plan.configure(SPREAD, defaultingType="System")
         weight = (3 * weight + 1) // 2
     plan.score(SPREAD, max(weight, for_own_constraints))
-    for wish in by_selector:
-        _judge_selector(plan, wish, unchanged, bool(by_label))
-    for wish, label in by_label.items():
-        follow(plan, wish, successors.ARGUMENTS["serviceAntiAffinity"], f" ({label})")
+    for rule in by_selector:
+        _judge_selector(plan, rule, unchanged, bool(by_label))
+    for rule, label in by_label.items():
+        follow(plan, rule, successors.ARGUMENTS["serviceAntiAffinity"], f" ({label})")
     if for_own_constraints and plan.weight_of(SPREAD) != for_own_constraints:
         message = (
             f"pods' own spread constraints now weigh {plan.weight_of(SPREAD)}, not "
             f"{for_own_constraints}: all spreading has one weight"
         )
-        plan.warn("shared-weight", SPREAD, message, "Choose the weight that matters more.")
+        plan.warn(Code.SHARED_WEIGHT, SPREAD, message, "Choose the weight that matters more.")
 
 
 def warn_of_unlabelled_nodes(plan: Plan) -> None:
@@ -85,7 +86,7 @@ def warn_of_unlabelled_nodes(plan: Plan) -> None:
             effect = "are not spread by it"
         which = f"{counted(len(lacking), 'node')} without the label {key}"
         message, advice = f"{which} ({listing(lacking, most=3)}) {effect}", "Label them first."
-        plan.warn("nodes-lack-label", key, message, advice, label=key, nodes=lacking)
+        plan.warn(Code.NODES_LACK_LABEL, key, message, advice, label=key, nodes=lacking)
 
 
 def _keys(plan: Plan, by_selector: bool, labels: list[str]) -> list[str]:
@@ -129,16 +130,16 @@ def _configure_list(plan: Plan, keys: list[str]) -> None:
     plan.configure(SPREAD, defaultingType="List", defaultConstraints=[*existing, *added])
 
 
-def _judge_selector(plan: Plan, wish: Wish, unchanged: bool, beside_labels: bool) -> None:
-    successor = successors.PRIORITIES[str(wish.kind)]
+def _judge_selector(plan: Plan, rule: SourceRule, unchanged: bool, beside_labels: bool) -> None:
+    successor = successors.PRIORITIES[str(rule.kind)]
     if unchanged:
-        plan.keep(wish, SPREAD, note=", as it already had in that release")
+        plan.keep(rule, SPREAD, note=", as it already had in that release")
     elif plan.nodes is not None:
-        follow(plan, wish, evolve(successor, advice="See how much with compare."))
+        follow(plan, rule, evolve(successor, advice="See how much with compare."))
     else:
         follow(
             plan,
-            wish,
+            rule,
             successor,
             "; the standard zone labels no longer count" if beside_labels else "",
         )

@@ -8,16 +8,18 @@ from attrs import asdict, evolve
 
 from legacy_sched.config.durations import Duration
 from legacy_sched.config.modern import KIND, ClientConnection, Configuration, LeaderElection
-from legacy_sched.discovery.pieces import text_at
+from legacy_sched.discovery.config_source import text_at
 from legacy_sched.discovery.settings import Settings
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.findings import Finding, Level
 from legacy_sched.documents.structure import Int32, unstructure
 from legacy_sched.objects.base import DEFAULT_SCHEDULER
 from legacy_sched.policy import feature_gates
 from legacy_sched.policy.options import MAIN_LOCK, SYSTEM_NAMESPACE
+from legacy_sched.releases import policies as old
 from legacy_sched.releases import targets
-from legacy_sched.releases.release import Release, Span
+from legacy_sched.releases.release import Release
 from legacy_sched.releases.targets import Target
 
 T = TypeVar("T", LeaderElection, ClientConnection)
@@ -39,7 +41,6 @@ _REMOVED_SETTINGS = {
 _LOCK_KEYS = {"lockObjectName": "resourceName", "lockObjectNamespace": "resourceNamespace"}
 # What people write in a kubeconfig's path when they mean to fill it in later.
 _STAND_IN = re.compile(r"(?i:replace.?me|change.?me|\bpath.to\b)|\b(?:TODO|FIXME)\b|[<$]|^[A-Z_]+$")
-_SCORED_EVERY_NODE, _SCORED_HALF = Span(0, 11), Span(12, 13)
 
 
 def fit_settings(
@@ -74,14 +75,14 @@ def name_dropped_settings(document: Document, after: Configuration) -> Iterator[
     for key, why in _REMOVED_SETTINGS.items():
         if document.at(key).value:
             message, place = f"{key} is left out", document.place(key)
-            yield Finding("setting-dropped", Level.WARNING, key, message, why, place)
+            yield Finding(Code.SETTING_DROPPED, Level.WARNING, key, message, why, place)
     in_force = unstructure(after.leader_election)
     for old_key, key in _LOCK_KEYS.items():
         names = {one: text_at(document, "leaderElection", one) for one in (old_key, key)}
         for loser in (one for one in names if all(names.values()) and names[one] != in_force[key]):
             message = f'{loser} "{names[loser]}" is left out, and the lock uses "{in_force[key]}"'
             advice, place = "Check the lock's name.", document.place("leaderElection", loser)
-            yield Finding("setting-dropped", Level.WARNING, loser, message, advice, place)
+            yield Finding(Code.SETTING_DROPPED, Level.WARNING, loser, message, advice, place)
 
 
 def object_name(name: str, suffix: str = "") -> str:
@@ -113,14 +114,16 @@ def _without_zeros(given: T) -> T:
 
 
 def _percentage(given: Configuration, source: Release | None) -> Int32 | None:
-    if (source and source in _SCORED_EVERY_NODE) or given.api_version.startswith("componentconfig"):
+    if (source and source in old.SCORES_EVERY_NODE) or given.api_version.startswith(
+        "componentconfig"
+    ):
         return Int32(100)
     if percentage := given.percentage_of_nodes_to_score:
         return percentage if 0 < percentage <= 100 else Int32(100)
-    return Int32(50) if source and source in _SCORED_HALF else None
+    return Int32(50) if source and source in old.SCORES_HALF_THE_NODES else None
 
 
-def _warning(code: str, subject: str, message: str, advice: str, **data: str) -> Finding:
+def _warning(code: Code, subject: str, message: str, advice: str, **data: str) -> Finding:
     return Finding(code, Level.WARNING, subject, message, advice, data=data)
 
 
@@ -128,7 +131,7 @@ def _lost_gates(settings: Settings) -> Iterator[Finding]:
     for gate, effect in _GATES_WITH_NO_SUCCESSOR.items():
         if (value := settings.feature_gates.get(gate)) not in (None, feature_gates.DEFAULTS[gate]):
             message = f"{gate}={str(value).lower()} can no longer be set: {effect}"
-            yield _warning("gate-lost", gate, message, "Check the effect with compare.")
+            yield _warning(Code.GATE_LOST, gate, message, "Check the effect with compare.")
 
 
 def _about_the_lock(
@@ -141,7 +144,7 @@ def _about_the_lock(
     ):
         message = f"resourceLock changes from {kind} to leases"
         advice = "A lock whose name ends in leases holds the same Lease, so replicas can overlap."
-        yield _warning("setting-changed", "resourceLock", message, advice, was=kind)
+        yield _warning(Code.SETTING_CHANGED, "resourceLock", message, advice, was=kind)
     lock = after.resource_name or MAIN_LOCK
     if lock == MAIN_LOCK or after.leader_elect is False:
         return
@@ -151,11 +154,11 @@ def _about_the_lock(
             f"{SYSTEM_NAMESPACE}/{lock}"
         )
         advice = "Let it get, create and update that Lease."
-        yield _warning("own-lock", "leaderElection", message, advice, resourceName=lock)
+        yield _warning(Code.OWN_LOCK, "leaderElection", message, advice, resourceName=lock)
     elif DEFAULT_SCHEDULER in names:
         message = f"it is named {DEFAULT_SCHEDULER}, but has a lock of its own"
         advice = "If the main scheduler runs too, both take the same pods: give --scheduler-name."
-        yield _warning("shared-name", "schedulerName", message, advice)
+        yield _warning(Code.SHARED_NAME, "schedulerName", message, advice)
 
 
 def _about_the_rest(
@@ -165,12 +168,12 @@ def _about_the_rest(
     if percentage != (before.percentage_of_nodes_to_score or None):
         key = "percentageOfNodesToScore"
         message = f"{key} is set to {percentage}, as the old release behaved"
-        yield _warning("sampling-kept", key, message, "Remove it to speed up large clusters.")
+        yield _warning(Code.SAMPLING_KEPT, key, message, "Remove it to speed up large clusters.")
     if before.delay_cache_until_active and not after.delay_cache_until_active:
         key = "delayCacheUntilActive"
         message = f"{target} has no {key}, so it is left out"
-        yield _warning("setting-dropped", key, message, "A standby replica uses more memory.")
+        yield _warning(Code.SETTING_DROPPED, key, message, "A standby replica uses more memory.")
     if _STAND_IN.search(path := after.client_connection.kubeconfig or ""):
         message = f'the kubeconfig "{path}" looks like a placeholder, and is kept as it is'
         advice = "Write the real path, or remove it to use the pod's service account."
-        yield _warning("placeholder-kubeconfig", "kubeconfig", message, advice, kubeconfig=path)
+        yield _warning(Code.PLACEHOLDER_KUBECONFIG, "kubeconfig", message, advice, kubeconfig=path)

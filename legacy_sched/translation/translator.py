@@ -1,21 +1,21 @@
 """One scheduler to one configuration for the target."""
 
 from collections.abc import Hashable, Iterable, Iterator
-from typing import Any
 
 from attrs import evolve, frozen
 
 from legacy_sched.config.extenders import Extender, ignored_resources
-from legacy_sched.config.lint import GRAVE_CODES, extender_mistakes
+from legacy_sched.config.lint import URGENT_CODES, lint_extenders
 from legacy_sched.config.modern import Configuration, ProfileConfig
 from legacy_sched.discovery.found import FoundScheduler
 from legacy_sched.discovery.settings import Settings, algorithm_of, settings_of
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document, plain
 from legacy_sched.documents.errors import ConfigError
 from legacy_sched.documents.findings import Finding, Level, Place
 from legacy_sched.documents.structure import Int32, unstructure
-from legacy_sched.profiles.assembly import Loaded, Profile, load
-from legacy_sched.profiles.lint import find_traps
+from legacy_sched.profiles.assembly import LoadedConfig, Profile, load
+from legacy_sched.profiles.lint import lint_config
 from legacy_sched.releases import targets
 from legacy_sched.releases.release import MODERN_MODEL, Release
 from legacy_sched.releases.targets import Target, target_for
@@ -39,7 +39,7 @@ _USUAL_BIND_TIMEOUT = 600
 
 
 @frozen
-class Aim:
+class TranslateOptions:
     release: Release = MODERN_MODEL
     spell_out_defaults: bool = False
     keep_filters: bool = False
@@ -57,44 +57,46 @@ class Aim:
         return target_for(self.release)
 
 
-def translate_scheduler(found: FoundScheduler, aim: Aim) -> Translation:
-    target, settings = aim.target, settings_of(found)
-    if (unchanged := _if_already_modern(found, aim)) is not None:
+def translate_scheduler(found: FoundScheduler, options: TranslateOptions) -> Translation:
+    target, settings = options.target, settings_of(found)
+    if (unchanged := _if_already_modern(found, options)) is not None:
         return unchanged
-    rules, findings = (_from_algorithm if found.is_legacy else _from_profiles)(found, settings, aim)
+    rules, findings = (_from_algorithm if found.is_legacy else _from_profiles)(
+        found, settings, options
+    )
     names = [profile.scheduler_name or "" for profile in rules.profiles]
     around, more = fit_settings(settings, names, found.source, target)
     config = evolve(around, profiles=rules.profiles, extenders=rules.extenders)
     value = unstructure(config)
-    _check_that_it_loads(value, found, target)
-    config_map = config_map_for(value, found, aim.configmap_name)
+    loaded = _load_output(value, found, target)
+    config_map = config_map_for(value, found, options.configmap_name)
     findings += more
     findings += name_dropped_settings(found.config.document, config) if found.config else ()
     findings += checklist(
-        Move(found, settings, config, aim.release, config_map, bool(aim.configmap))
+        Move(found, settings, config, options.release, config_map, bool(options.configmap))
     )
-    return _result(value, findings, found, aim)
+    return _result(loaded, findings, found, options)
 
 
 def _from_algorithm(
-    found: FoundScheduler, settings: Settings, aim: Aim
+    found: FoundScheduler, settings: Settings, options: TranslateOptions
 ) -> tuple[Configuration, list[Finding]]:
-    algorithm = algorithm_of(found, settings, aim.skip_unknown)
-    plan = Plan(aim.target, found.source, aim.nodes)
-    plan_algorithm(plan, algorithm, aim.spell_out_defaults, aim.keep_filters)
+    algorithm = algorithm_of(found, settings, options.skip_unknown)
+    plan = Plan(options.target, found.source, options.nodes)
+    plan_algorithm(plan, algorithm, options.spell_out_defaults, options.keep_filters)
     if found.config:
         plan_entries_beside_policy(plan, settings.config, found.config.document.place())
     extenders = tuple(fit_weights(plan, algorithm.extenders))
     profile = _finish(plan, found.name, settings, extenders)
     verdicts = judge_extenders(
-        extenders, algorithm.extender_places, found.source, aim.target.release
+        extenders, algorithm.extender_places, found.source, options.target.release
     )
     findings = [*plan.findings, *algorithm.findings, *verdicts]
     return Configuration(profiles=(profile,), extenders=extenders), findings
 
 
 def _from_profiles(
-    found: FoundScheduler, settings: Settings, aim: Aim
+    found: FoundScheduler, settings: Settings, options: TranslateOptions
 ) -> tuple[Configuration, list[Finding]]:
     assert found.config is not None
     loaded = load_old_profiles(found.config.document, found.source)
@@ -102,11 +104,11 @@ def _from_profiles(
     findings = [
         *found.findings,
         *settings.findings,
-        *_about_old_file(loaded, found.config.document, aim.target),
+        *_about_old_file(loaded, found.config.document, options.target),
     ]
     for profile in loaded.profiles:
-        plan = Plan(aim.target, found.source, aim.nodes)
-        plan_profile(plan, profile, loaded.target, aim.keep_filters)
+        plan = Plan(options.target, found.source or loaded.target.release, options.nodes)
+        plan_profile(plan, profile, loaded.target, options.keep_filters)
         fit_weights(plan, ())
         name = found.name if profile is loaded.profiles[0] else profile.name
         laid_out = _finish(plan, name, settings, extenders)
@@ -117,7 +119,7 @@ def _from_profiles(
     return Configuration(profiles=tuple(profiles), extenders=extenders), findings
 
 
-def _about_old_file(loaded: Loaded, document: Document, target: Target) -> Iterator[Finding]:
+def _about_old_file(loaded: LoadedConfig, document: Document, target: Target) -> Iterator[Finding]:
     was, extenders = loaded.target, loaded.config.extenders
     message = (
         f"the {was.version} file is brought to {target.version}, with the plugins and weights "
@@ -125,12 +127,12 @@ def _about_old_file(loaded: Loaded, document: Document, target: Target) -> Itera
     )
     advice = "Defaults that have changed are written out."
     place = document.place("apiVersion")
-    yield Finding("brought-to-target", Level.WARNING, was.version, message, advice, place)
-    yield from extender_mistakes(extenders, document.at("extenders"))
+    yield Finding(Code.BROUGHT_TO_TARGET, Level.WARNING, was.version, message, advice, place)
+    yield from lint_extenders(extenders, document.at("extenders"))
     places = [document.place("extenders", n) for n in range(len(extenders))]
     yield from judge_extenders(extenders, places, was.release, target.release)
-    for trap in find_traps(loaded):
-        if trap.code == "ignored-name" and trap.subject not in targets.PLUGINS:
+    for trap in lint_config(loaded):
+        if trap.code == Code.IGNORED_NAME and trap.subject not in targets.PLUGINS:
             yield trap
 
 
@@ -140,7 +142,7 @@ def _own_percentage(plan: Plan, profile: Profile) -> Int32 | None:
         return percentage
     key = "percentageOfNodesToScore"
     message = f"{release} has no {key} for one profile, so that of {profile.name} is left out"
-    plan.warn("setting-dropped", key, message, "Set it for the whole file.")
+    plan.warn(Code.SETTING_DROPPED, key, message, "Set it for the whole file.")
     return None
 
 
@@ -154,55 +156,64 @@ def _finish(
     return lay_out(plan, name, needs_fit_args=bool(ignored_resources(extenders)))
 
 
-def _if_already_modern(found: FoundScheduler, aim: Aim) -> Translation | None:
-    if found.is_legacy or found.config is None or aim.keep_filters:
+def _if_already_modern(found: FoundScheduler, options: TranslateOptions) -> Translation | None:
+    if found.is_legacy or found.config is None or options.keep_filters:
         return None
     document = found.config.document
     try:
-        loaded = load(document, aim.target.release, skip_unknown=True)
+        loaded = load(document, options.target.release, skip_unknown=True)
     except ConfigError:
         return None
-    if loaded.target != aim.target or loaded.profiles[0].name != found.name:
+    if loaded.target != options.target or loaded.profiles[0].name != found.name:
         return None
-    message = f"{aim.release} already loads this file, so it is left as it is"
+    message = f"{options.release} already loads this file, so it is left as it is"
     if document.repairs:
-        message = f"{aim.release} loads these settings as they are, so only their text is repaired"
-    version = loaded.target.version
-    note = Finding("already-modern", Level.WARNING, version, message, "", document.place())
-    findings = [note, *found.findings, *loaded.findings, *find_traps(loaded)]
-    value = plain(document.value, Place())
-    if aim.configmap:
-        config_map = config_map_for(value, found, aim.configmap_name)
-        findings += mount(
-            Move(found, settings_of(found), loaded.config, aim.release, config_map, True)
+        message = (
+            f"{options.release} loads these settings as they are, so only their text is repaired"
         )
-    return _result(value, findings, found, aim)
+    version = loaded.target.version
+    note = Finding(Code.ALREADY_MODERN, Level.WARNING, version, message, "", document.place())
+    findings = [note, *found.findings, *loaded.findings, *lint_config(loaded)]
+    if options.configmap:
+        config_map = config_map_for(document.value, found, options.configmap_name)
+        findings += mount(
+            Move(found, settings_of(found), loaded.config, options.release, config_map, True)
+        )
+    return _result(loaded, findings, found, options)
 
 
-def _check_that_it_loads(value: object, found: FoundScheduler, target: Target) -> None:
+def _load_output(value: object, found: FoundScheduler, target: Target) -> LoadedConfig:
     """Old releases let through some settings that the target refuses. The user must hear now."""
     place = found.config.document.place() if found.config else found.launch.options.place
 
-    def restated(fault: Finding) -> Finding:
-        message = f"{target.release} would refuse this setting: {fault.message}"
-        return evolve(fault, place=evolve(place or Place(), path=fault.place.path), message=message)
+    def restated(error_finding: Finding) -> Finding:
+        message = f"{target.release} would refuse this setting: {error_finding.message}"
+        return evolve(
+            error_finding,
+            place=evolve(place or Place(), path=error_finding.place.path),
+            message=message,
+        )
 
     try:
-        load(Document(value), target.release, skip_unknown=True)
+        return load(Document(value), target.release, skip_unknown=True)
     except ConfigError as error:
         raise ConfigError(*map(restated, error.findings)) from None
 
 
 def _result(
-    value: dict[str, Any], findings: Iterable[Finding], found: FoundScheduler, aim: Aim
+    loaded: LoadedConfig,
+    findings: Iterable[Finding],
+    found: FoundScheduler,
+    options: TranslateOptions,
 ) -> Translation:
     return Translation(
-        config=value,
-        findings=in_order([*findings, *target_notes(aim.release)]),
+        config=plain(loaded.document.value, Place()),
+        loaded=loaded,
+        findings=sorted_findings([*findings, *target_notes(options.release)]),
         source=str(found.source) if found.source else None,
-        target=str(aim.release),
+        target=str(options.release),
         found=found,
-        configmap=aim.configmap_name,
+        configmap=options.configmap_name,
     )
 
 
@@ -210,15 +221,15 @@ def target_notes(release: Release) -> Iterator[Finding]:
     if release > MODERN_MODEL:
         message = f"{release} is newer than this tool knows, so it is taken for {MODERN_MODEL}"
         advice = "Try the file with kube-scheduler --write-config-to."
-        yield Finding("target-unknown", Level.WARNING, str(release), message, advice)
+        yield Finding(Code.TARGET_UNKNOWN, Level.WARNING, str(release), message, advice)
 
 
-def in_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+def sorted_findings(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     """Gravest first, and each once. A rule that has several verdicts keeps its worst."""
     levels = list(Level)
     first: dict[Hashable, Finding] = {}
     for finding in sorted(
-        findings, key=lambda f: (levels.index(f.level), f.code not in GRAVE_CODES)
+        findings, key=lambda f: (levels.index(f.level), f.code not in URGENT_CODES)
     ):
         first.setdefault(_rule_judged(finding) if finding.is_verdict else finding, finding)
     return tuple(first.values())

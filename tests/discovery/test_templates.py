@@ -88,9 +88,9 @@ def bundle(tag="v1.16.3", more=""):
     },
 )
 def test_the_directive_and_the_tool_are_named(tmp_path, text, directive, tool):
-    fault = only(refusal(write(tmp_path, {"t.yaml": text})), "template")
-    assert fault.message.endswith(directive)
-    assert tool in fault.advice
+    error_finding = only(refusal(write(tmp_path, {"t.yaml": text})), "template")
+    assert error_finding.message.endswith(directive)
+    assert tool in error_finding.advice
 
 
 def test_placeholders_that_touch_nothing_needed_are_no_obstacle(tmp_path):

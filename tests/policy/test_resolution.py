@@ -80,8 +80,8 @@ def test_all_faults_come_at_once_each_with_a_place_and_a_next_step():
         extenders=[EXTENDER | {"bindVerb": "b"}] * 2,
         hardPodAffinitySymmetricWeight=101,
     )
-    faults = refusal(given).findings
-    assert {str(one.place): one.code for one in faults} == {
+    errors = refusal(given).findings
+    assert {str(one.place): one.code for one in errors} == {
         "predicates[0].name": "unknown-rule",
         "predicates[1].argument": "bad-argument",
         "priorities[0].weight": "wrong-type",
@@ -89,8 +89,8 @@ def test_all_faults_come_at_once_each_with_a_place_and_a_next_step():
         "extenders[1].bindVerb": "two-binders",
         "hardPodAffinitySymmetricWeight": "bad-hard-weight",
     }
-    assert len(faults) == 6
-    assert all(one.advice for one in faults)
+    assert len(errors) == 6
+    assert all(one.advice for one in errors)
 
 
 @table(
@@ -134,8 +134,8 @@ def test_the_next_step_for_an_unknown_name(given, source, advice):
     },
 )
 def test_a_fault_names_the_ignored_key_behind_it(given, source, says):
-    (fault,) = refusal(given, source=source).findings
-    assert says in str(fault)
+    (error_finding,) = refusal(given, source=source).findings
+    assert says in str(error_finding)
 
 
 def test_as_written_names_of_any_release_count_and_taints_and_cordons_are_checked():

@@ -70,7 +70,7 @@ def test_binds_do_not_send_hopeless_pods_round_and_round(scheduler):
 def test_a_bind_is_put_only_to_the_pods_that_want_its_company(monkeypatch):
     asked = []
     monkeypatch.setattr(
-        queueing_hints, "could_help", lambda *question: asked.append(question[2].name)
+        queueing_hints, "could_help", lambda *cached_query: asked.append(cached_query[2].name)
     )
     lonely = [pod(f"l{n}", affinity=[pod_term({"app": f"a{n}"})]) for n in range(5)]
     run(NEW, node(), *lonely, pod("a3", labels={"app": "a3"}), pod("other"))

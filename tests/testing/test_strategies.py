@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from legacy_sched import ConfigFactory, FrameworkScheduler, load_cluster, registry, run_predicate
 from legacy_sched import testing as kit
 from legacy_sched.documents.document import Document
-from legacy_sched.policy.algorithm import Reading
+from legacy_sched.policy.algorithm import ResolveOptions
 from legacy_sched.policy.feature_gates import gated_copy
 from legacy_sched.policy.resolution import resolve_policy
 from legacy_sched.testing import changed, claim, cluster, clusters, node, nodes, pod, pods, policies
@@ -128,7 +128,7 @@ def test_v1_13_takes_a_drawn_policy(policy):
 
 @given(policies(any_release=True))
 def test_a_policy_of_any_release_is_valid_as_written(policy):
-    assert resolve_policy(Document(policy), Reading(gated_copy(registry, {}))).unknown == ()
+    assert resolve_policy(Document(policy), ResolveOptions(gated_copy(registry, {}))).unknown == ()
 
 
 @given(policies(arguments=False))

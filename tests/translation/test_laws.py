@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from legacy_sched import ConfigFactory, FrameworkScheduler, run_predicate, translate
 from legacy_sched.documents.document import Document
 from legacy_sched.profiles.assembly import load
-from legacy_sched.profiles.lint import find_traps
+from legacy_sched.profiles.lint import lint_config
 from legacy_sched.releases.release import Release
 from legacy_sched.testing import clusters, pod, pods, policies, policy
 
@@ -45,7 +45,7 @@ def test_every_listed_rule_gets_exactly_one_verdict(given_policy, target, as_run
 def test_every_target_loads_the_translation_and_meets_no_trap(given_policy, options):
     for target in TARGETS:
         config = translate(given_policy, target=str(target), **options).config
-        assert find_traps(load(Document(config), target)) == []
+        assert lint_config(load(Document(config), target)) == []
 
 
 @given(ANY_POLICY)
@@ -97,4 +97,4 @@ def test_a_translation_can_be_brought_to_any_other_target(given_policy, first, s
     once = translate(given_policy, target=str(first)).config
     twice = translate(once, target=str(second)).config
     # A file that the target loads is left alone, even if it disables a plugin that has gone.
-    assert {trap.code for trap in find_traps(load(Document(twice), second))} <= {"ignored-name"}
+    assert {trap.code for trap in lint_config(load(Document(twice), second))} <= {"ignored-name"}

@@ -7,8 +7,8 @@ from attrs import evolve, frozen
 
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.columns import Mask
-from legacy_sched.cluster.memo import question
 from legacy_sched.cluster.node_table import NodeTable
+from legacy_sched.cluster.query_cache import cached_query
 from legacy_sched.cluster.stores import Store
 from legacy_sched.objects.selectors import (
     BETA_REGION,
@@ -85,7 +85,7 @@ def migrated_nodes(cluster: Cluster, migration: Migration) -> Mask:
     return _migrated(cluster.of(CSINode), cluster.nodes, migration.plugin)
 
 
-@question
+@cached_query
 def _migrated(csi_nodes: Store[CSINode], nodes: NodeTable, plugin: str) -> Mask:
     return nodes.named(one.name for one in csi_nodes if plugin in one.migrated_plugins.split(","))
 

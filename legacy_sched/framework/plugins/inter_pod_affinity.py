@@ -6,8 +6,8 @@ import numpy as np
 
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.columns import Scores
-from legacy_sched.cluster.measures import HeldTerm, Stance
-from legacy_sched.cluster.memo import question
+from legacy_sched.cluster.measures import OwnedTerm, TermKind
+from legacy_sched.cluster.query_cache import cached_query
 from legacy_sched.cluster.stores import Store
 from legacy_sched.cluster.views import NodeView
 from legacy_sched.documents.frozen_dict import EMPTY
@@ -17,37 +17,43 @@ from legacy_sched.objects.selectors import LabelSelector
 from legacy_sched.objects.workloads import Namespace
 from legacy_sched.profiles.plugin_args import InterPodAffinityArgs
 from legacy_sched.scheduling import affinity
-from legacy_sched.scheduling.affinity import Marks, RequiredAffinity, Target, any_marked, own_terms
+from legacy_sched.scheduling.affinity import (
+    DomainCounts,
+    PodMatcher,
+    RequiredAffinity,
+    any_occupied,
+    own_terms,
+)
 from legacy_sched.scheduling.arithmetic import stretch
 from legacy_sched.scheduling.filtering import Rejection, Steps
 
 
-def _target(held: HeldTerm, cluster: Cluster) -> Target:
+def _target(held: OwnedTerm, cluster: Cluster) -> PodMatcher:
     term, chooser = held.term, held.term.namespace_selector
     if chooser is None:
-        return Target(term.label_selector, frozenset(affinity.listed_namespaces(held)))
+        return PodMatcher(term.label_selector, frozenset(affinity.listed_namespaces(held)))
     # Upstream lists the chosen namespaces, but then also tries the selector on no labels at all.
     # So one made only of NotIn and DoesNotExist covers every namespace.
     if chooser.matches(EMPTY):
-        return Target(term.label_selector, None)
-    return Target(
+        return PodMatcher(term.label_selector, None)
+    return PodMatcher(
         term.label_selector, _chosen(cluster.of(Namespace), chooser).union(term.namespaces)
     )
 
 
-def _covers(held: HeldTerm, namespace: str, cluster: Cluster) -> bool:
+def _covers(held: OwnedTerm, namespace: str, cluster: Cluster) -> bool:
     if (chooser := held.term.namespace_selector) is None:
         return namespace in affinity.listed_namespaces(held)
     found = cluster.of(Namespace).get(namespace)
     return namespace in held.term.namespaces or chooser.matches(found.labels if found else EMPTY)
 
 
-@question
+@cached_query
 def _chosen(namespaces: Store[Namespace], chooser: LabelSelector) -> frozenset[str]:
     return frozenset(one.name for one in namespaces if chooser.matches(one.labels))
 
 
-SCOPE = affinity.Scope(_target, _covers)
+NAMESPACE_SCOPE = affinity.NamespaceScope(_target, _covers)
 
 
 class InterPodAffinity(Plugin):
@@ -55,14 +61,16 @@ class InterPodAffinity(Plugin):
 
     def filter(self, pod: Pod) -> Steps:
         cluster = self.cluster
-        wanted, unwanted = own_terms(pod, Stance.REQUIRES), own_terms(pod, Stance.FORBIDS)
-        closed = affinity.repelling(pod, cluster, SCOPE)
+        wanted, unwanted = own_terms(pod, TermKind.REQUIRES), own_terms(pod, TermKind.FORBIDS)
+        closed = affinity.existing_anti_affinity(pod, cluster, NAMESPACE_SCOPE)
         # The choice to skip is made before nominated pods are added, so then theirs do not count.
         if not (wanted or unwanted or any(one.counts.any() for one in closed)):
             return
         if wanted:
-            required = RequiredAffinity(pod, wanted, cluster, SCOPE)
-            labelled = np.logical_and.reduce([one.domains.present for one in required.marks])
+            required = RequiredAffinity(pod, wanted, cluster, NAMESPACE_SCOPE)
+            labelled = np.logical_and.reduce(
+                [one.domains.present for one in required.domain_counts]
+            )
 
             def check_affinity(nodes: NodeView) -> Iterator[Rejection]:
                 change = nodes.change(required.measure)
@@ -73,23 +81,31 @@ class InterPodAffinity(Plugin):
 
             yield check_affinity
         avoided = [
-            Marks(cluster, held.term.topology_key, affinity.matching_all(_target(held, cluster)))
+            DomainCounts(
+                cluster, held.term.topology_key, affinity.matching_all(_target(held, cluster))
+            )
             for held in unwanted
         ]
 
         def check_anti_affinity(nodes: NodeView) -> Iterator[Rejection]:
-            for reason, marks in (
+            for reason, domain_counts in (
                 (affinity.ANTI_AFFINITY_UNMET, avoided),
                 (affinity.REPELLED, closed),
             ):
-                yield Rejection(reason, any_marked(marks, nodes), curable=True, final=True)
+                yield Rejection(
+                    reason, any_occupied(domain_counts, nodes), resolvable=True, final=True
+                )
 
         yield check_anti_affinity
 
     def score(self, pod: Pod, nodes: NodeView) -> Scores | None:
-        if self.args.ignore_preferred_terms_of_existing_pods and not own_terms(pod, Stance.PREFERS):
+        if self.args.ignore_preferred_terms_of_existing_pods and not own_terms(
+            pod, TermKind.PREFERS
+        ):
             return None
-        sums = affinity.attraction(pod, self.cluster, SCOPE, self.args.hard_pod_affinity_weight)
+        sums = affinity.affinity_weights(
+            pod, self.cluster, NAMESPACE_SCOPE, self.args.hard_pod_affinity_weight
+        )
         if sums is None:
             return None
         sums = nodes.take(sums)

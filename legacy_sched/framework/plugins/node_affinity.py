@@ -2,7 +2,7 @@
 
 from legacy_sched.cluster.columns import Mask, Scores
 from legacy_sched.cluster.views import NodeView
-from legacy_sched.framework.plugin import MAX_SCORE, Plugin, Refusal
+from legacy_sched.framework.plugin import MAX_SCORE, Plugin, PodRejected
 from legacy_sched.objects.pods import Pod
 from legacy_sched.objects.selectors import NODE_NAME_FIELD
 from legacy_sched.profiles.plugin_args import NodeAffinityArgs
@@ -30,7 +30,7 @@ class NodeAffinity(Plugin):
                 return None
             names |= set.intersection(*lists)
         if not names:
-            raise Refusal("pod affinity terms conflict")
+            raise PodRejected("pod affinity terms conflict")
         return self.cluster.nodes.named(names)
 
     def filter(self, pod: Pod) -> Steps:

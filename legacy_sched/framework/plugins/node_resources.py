@@ -51,11 +51,11 @@ class NodeResourcesFit(Plugin):
 
         def check(nodes: NodeView) -> Iterator[Rejection]:
             full = nodes.tally(POD_COUNT) >= nodes.allocatable(PODS)
-            yield Rejection("Too many pods", full, curable=True)
+            yield Rejection("Too many pods", full, resolvable=True)
             for resource, size in request:
                 allocatable = nodes.allocatable(resource)
                 short = allocatable - nodes.tally(requested(resource)) < size
-                yield Rejection(f"Insufficient {resource}", short, curable=allocatable >= size)
+                yield Rejection(f"Insufficient {resource}", short, resolvable=allocatable >= size)
 
         yield check
 

@@ -7,8 +7,8 @@ import numpy as np
 from legacy_sched.cluster.attachments import Attached, Attachment
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.columns import Counts, Mask
-from legacy_sched.cluster.memo import question
 from legacy_sched.cluster.node_table import NodeTable
+from legacy_sched.cluster.query_cache import cached_query
 from legacy_sched.cluster.stores import Store
 from legacy_sched.cluster.views import NodeView
 from legacy_sched.framework.plugin import Plugin
@@ -70,7 +70,7 @@ class NodeVolumeLimits(Plugin):
                 )
                 over = attached.count(driver) + new > nodes.take(_limits(csi_nodes, table, driver))
                 yield Rejection(
-                    volumes.TOO_MANY_VOLUMES, over & (new > 0), curable=True, final=True
+                    volumes.TOO_MANY_VOLUMES, over & (new > 0), resolvable=True, final=True
                 )
 
         if own:
@@ -118,7 +118,7 @@ def _attachments(cluster: Cluster, node: str, pods: Iterable[Pod]) -> Iterator[A
             yield attachment.attacher, attached.source.csi.volume_handle
 
 
-@question
+@cached_query
 def _by_node(attachments: Store[VolumeAttachment]) -> dict[str, list[VolumeAttachment]]:
     by_node: dict[str, list[VolumeAttachment]] = {}
     for attachment in attachments:
@@ -126,7 +126,7 @@ def _by_node(attachments: Store[VolumeAttachment]) -> dict[str, list[VolumeAttac
     return by_node
 
 
-@question
+@cached_query
 def _limits(csi_nodes: Store[CSINode], nodes: NodeTable, driver: str) -> Counts:
     limits = {
         one.name: d.limit
@@ -137,7 +137,7 @@ def _limits(csi_nodes: Store[CSINode], nodes: NodeTable, driver: str) -> Counts:
     return nodes.column(lambda node: limits.get(node.name, _NO_LIMIT))
 
 
-@question
+@cached_query
 def _limited(csi_nodes: Store[CSINode], nodes: NodeTable) -> Mask:
     return nodes.named(
         one.name for one in csi_nodes if any(d.limit is not None for d in one.drivers)

@@ -9,8 +9,8 @@ import numpy as np
 
 from legacy_sched.cluster.columns import Counts, Mask, Scores
 from legacy_sched.cluster.measures import Measure, selected
-from legacy_sched.cluster.memo import question
 from legacy_sched.cluster.node_table import Domains, NodeTable
+from legacy_sched.cluster.query_cache import cached_query
 from legacy_sched.cluster.stores import selectors_of
 from legacy_sched.cluster.views import NodeView
 from legacy_sched.documents.structure import Int32
@@ -24,7 +24,7 @@ from legacy_sched.profiles.plugin_args import (
     PodTopologySpreadArgs,
 )
 from legacy_sched.scheduling.arithmetic import round_half_away
-from legacy_sched.scheduling.filtering import Check, Rejection, Steps
+from legacy_sched.scheduling.filtering import NodeCheck, Rejection, Steps
 from legacy_sched.scheduling.node_matching import barred_by_taints, not_selected
 
 SYSTEM_DEFAULTS = (
@@ -82,7 +82,7 @@ class PodTopologySpread(Plugin):
         selector: LabelSelector | None,
         domains: Domains,
         included: Mask,
-    ) -> Check:
+    ) -> NodeCheck:
         sums = domains.sums(self.cluster.index.tally(_counted(pod.namespace, selector)) * included)
         known = np.flatnonzero(domains.sums(included.astype(np.int64)))
         own = sums.take(domains.codes)
@@ -104,7 +104,7 @@ class PodTopologySpread(Plugin):
                 else np.where(nodes.take(in_known), np.minimum(here, others), others)
             )
             yield Rejection(
-                _REASON, here + arriving - floor > rule.max_skew, curable=True, final=True
+                _REASON, here + arriving - floor > rule.max_skew, resolvable=True, final=True
             )
 
         return check
@@ -176,12 +176,12 @@ def _own_selector(rule: SpreadConstraint, pod: Pod) -> LabelSelector | None:
     return selector & LabelSelector(own) if selector and own else selector
 
 
-@question
+@cached_query
 def _having(nodes: NodeTable, *keys: str) -> Mask:
     labels = map(nodes.label, keys)
     return reduce(and_, (one.present for one in labels if not one.all_present), nodes.everywhere())
 
 
-@question
+@cached_query
 def _label_or_blank(nodes: NodeTable, key: str) -> Domains:
     return Domains.of(node.labels.get(key, "") for node in nodes)

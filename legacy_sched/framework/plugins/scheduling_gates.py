@@ -1,12 +1,12 @@
 """SchedulingGates: a pod with a gate is not tried at all."""
 
-from legacy_sched.framework.plugin import Plugin, Refusal
+from legacy_sched.framework.plugin import Plugin, PodRejected
 from legacy_sched.objects.pods import Pod
 
 
 class SchedulingGates(Plugin):
     def pre_enqueue(self, pod: Pod) -> None:
         if gates := pod.spec.scheduling_gates:
-            raise Refusal(
+            raise PodRejected(
                 f"waiting for scheduling gates: [{' '.join(gate.name for gate in gates)}]"
             )

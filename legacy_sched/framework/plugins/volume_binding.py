@@ -7,10 +7,10 @@ from operator import or_
 import numpy as np
 
 from legacy_sched.cluster.columns import Mask
-from legacy_sched.cluster.memo import question
 from legacy_sched.cluster.node_table import NodeTable
+from legacy_sched.cluster.query_cache import cached_query
 from legacy_sched.cluster.stores import Store
-from legacy_sched.framework.plugin import Plugin, Refusal
+from legacy_sched.framework.plugin import Plugin, PodRejected
 from legacy_sched.framework.plugins.csi_migration import csi_affinity, migrated_nodes, migration_of
 from legacy_sched.objects.base import Object, controller_of
 from legacy_sched.objects.pods import Pod
@@ -60,22 +60,22 @@ class VolumeBinding(Plugin):
             claim = volumes.claim_named(self.cluster, pod.namespace, name)
             called = f'persistentvolumeclaim "{name}"'
             if claim is None and volume.ephemeral:
-                raise Refusal(f"waiting for ephemeral volume controller to create the {called}")
+                raise PodRejected(f"waiting for ephemeral volume controller to create the {called}")
             if claim is None:
-                raise Refusal(f"{called} not found")
+                raise PodRejected(f"{called} not found")
             if claim.phase == "Lost":
-                raise Refusal(
+                raise PodRejected(
                     f'{called} bound to non-existent persistentvolume "{claim.spec.volume_name}"'
                 )
             if claim.deletion_timestamp is not None:
-                raise Refusal(f"{called} is being deleted")
+                raise PodRejected(f"{called} is being deleted")
             if volume.ephemeral and (complaint := not_the_owner(pod, claim)):
-                raise Refusal(complaint)
+                raise PodRejected(complaint)
             claims.append(claim)
         if not all(
             claim.is_bound or volumes.waits_for_consumer(self.cluster, claim) for claim in claims
         ):
-            raise Refusal("pod has unbound immediate PersistentVolumeClaims")
+            raise PodRejected("pod has unbound immediate PersistentVolumeClaims")
         return claims
 
     def _check_bound(self, claims: list[Claim]) -> Steps:
@@ -137,7 +137,7 @@ def _suits(volume: PersistentVolume, claim: Claim) -> bool:
     )
 
 
-@question
+@cached_query
 def _with_room(
     capacities: Store[CSIStorageCapacity], nodes: NodeTable, class_name: str, size: int
 ) -> Mask:

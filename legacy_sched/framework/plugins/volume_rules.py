@@ -9,7 +9,7 @@ from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.columns import Mask
 from legacy_sched.cluster.measures import Measure, claim_tag
 from legacy_sched.cluster.views import NodeView
-from legacy_sched.framework.plugin import Plugin, Refusal
+from legacy_sched.framework.plugin import Plugin, PodRejected
 from legacy_sched.objects.pods import Pod, PodTemplate
 from legacy_sched.objects.selectors import GA_LABEL, Requirement
 from legacy_sched.scheduling import volume_matching as volumes
@@ -29,7 +29,7 @@ def _named_claims(pod: Pod, cluster: Cluster) -> Iterator[Claim]:
     for name in (volume.claim_name for volume in pod.spec.volumes):
         if name is not None:
             if (claim := volumes.claim_named(cluster, pod.namespace, name)) is None:
-                raise Refusal(f'persistentvolumeclaim "{name}" not found')
+                raise PodRejected(f'persistentvolumeclaim "{name}" not found')
             yield claim
 
 
@@ -50,7 +50,7 @@ class VolumeRestrictions(Plugin):
         def check(nodes: NodeView) -> Iterator[Rejection]:
             # Pods that come and go are matched by the claim's name alone, whatever their namespace.
             users = np.full(nodes.size, in_use) + nodes.change(_mounting(names, None))
-            yield Rejection(_IN_USE, users > 0, curable=True)
+            yield Rejection(_IN_USE, users > 0, resolvable=True)
 
         yield check
 
@@ -100,11 +100,11 @@ class VolumeZone(Plugin):
                 )
                 demands += [(key, zones) for key, zones in labels if zones]
             elif claim.spec.volume_name:
-                raise Refusal(f'persistentvolume "{claim.spec.volume_name}" not found')
+                raise PodRejected(f'persistentvolume "{claim.spec.volume_name}" not found')
             elif not claim.class_name:
-                raise Refusal("PersistentVolumeClaim had no pv name and storageClass name")
+                raise PodRejected("PersistentVolumeClaim had no pv name and storageClass name")
             elif (storage_class := volumes.class_of(self.cluster, claim)) is None:
-                raise Refusal(f'storageclass.storage.k8s.io "{claim.class_name}" not found')
+                raise PodRejected(f'storageclass.storage.k8s.io "{claim.class_name}" not found')
             elif not storage_class.waits_for_consumer:
-                raise Refusal("PersistentVolume had no name")
+                raise PodRejected("PersistentVolume had no name")
         return demands

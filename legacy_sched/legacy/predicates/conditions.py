@@ -1,8 +1,8 @@
 """Predicates on the state of a node: its conditions, its cordon and its taints."""
 
 from legacy_sched.cluster.columns import Mask
-from legacy_sched.cluster.memo import question
 from legacy_sched.cluster.node_table import NodeTable
+from legacy_sched.cluster.query_cache import cached_query
 from legacy_sched.legacy.cycle import Cycle
 from legacy_sched.legacy.metadata import predicate_metadata
 from legacy_sched.objects.pods import Pod
@@ -44,12 +44,12 @@ def check_node_disk_pressure(pod: Pod, cycle: Cycle) -> Steps:
     yield Rejection("node(s) had disk pressure", _under(cycle.nodes, "DiskPressure"))
 
 
-@question
+@cached_query
 def _other_than(nodes: NodeTable, kind: str, healthy: str) -> Mask:
     """A node that does not report the condition at all passes."""
     return nodes.mask(lambda n: any(c.type == kind and c.status != healthy for c in n.conditions))
 
 
-@question
+@cached_query
 def _under(nodes: NodeTable, kind: str) -> Mask:
     return nodes.mask(lambda n: any(c.type == kind and c.status == "True" for c in n.conditions))

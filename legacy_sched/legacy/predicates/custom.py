@@ -45,7 +45,7 @@ def service_affinity(argument: ServiceAffinity, pod: Pod, cycle: Cycle) -> Steps
 
     in_a_service = selectors_of(cycle.cluster.of(Service), pod.namespace, pod.labels)
     if len(pinned) == len(argument.labels) or not in_a_service:
-        yield Rejection(_NO_AFFINITY, unlike(None), curable=True)
+        yield Rejection(_NO_AFFINITY, unlike(None), resolvable=True)
         return
     # Siblings carry all of the pod's labels, not merely those that the Service selects by.
     siblings = selected(pod.namespace, (LabelSelector(pod.labels),), False)
@@ -61,6 +61,6 @@ def service_affinity(argument: ServiceAffinity, pod: Pod, cycle: Cycle) -> Steps
         if np.any(waiting := nodes.nominated(siblings)):
             yield Rejection(reason, none_left & (waiting > 0), error=True)
         wrong = np.where(first_is_gone, nodes.take(unlike(second)), nodes.take(unlike(first)))
-        yield Rejection(_NO_AFFINITY, wrong, curable=True)
+        yield Rejection(_NO_AFFINITY, wrong, resolvable=True)
 
     yield check

@@ -30,11 +30,11 @@ def pod_fits_resources(pod: Pod, cycle: Cycle) -> Steps:
 
     def check(nodes: NodeView) -> Iterator[Rejection]:
         full = nodes.tally(POD_COUNT) >= nodes.allocatable(PODS)
-        yield Rejection("Insufficient pods", full, curable=True)
+        yield Rejection("Insufficient pods", full, resolvable=True)
         for resource, size in request.items():
             if resource not in meta.ignored_extended_resources:
                 free = nodes.allocatable(resource) - nodes.tally(requested(resource))
-                yield Rejection(f"Insufficient {resource}", free < size, curable=True)
+                yield Rejection(f"Insufficient {resource}", free < size, resolvable=True)
 
     yield check
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from legacy_sched.cluster.columns import Mask
-from legacy_sched.cluster.measures import Measure, Stance
+from legacy_sched.cluster.measures import Measure, TermKind
 from legacy_sched.cluster.views import NodeView
 from legacy_sched.legacy.cycle import Cycle
 from legacy_sched.objects.pods import Pod
@@ -14,21 +14,21 @@ from legacy_sched.scheduling.affinity import (
     AFFINITY_UNMET,
     ANTI_AFFINITY_UNMET,
     REPELLED,
-    Marks,
+    DomainCounts,
+    NamespaceScope,
+    PodMatcher,
     RequiredAffinity,
-    Scope,
-    Target,
-    any_marked,
+    any_occupied,
+    existing_anti_affinity,
     listed_namespaces,
     matching_all,
     own_terms,
-    repelling,
 )
 from legacy_sched.scheduling.filtering import Rejection, Steps
 
 # v1.13 does not know namespaceSelector.
-SCOPE = Scope(
-    of_incoming=lambda held, _: Target(
+NAMESPACE_SCOPE = NamespaceScope(
+    of_incoming=lambda held, _: PodMatcher(
         held.term.label_selector, frozenset(listed_namespaces(held))
     ),
     covers=lambda held, namespace, _: namespace in listed_namespaces(held),
@@ -37,39 +37,39 @@ SCOPE = Scope(
 
 def match_inter_pod_affinity(pod: Pod, cycle: Cycle) -> Steps:
     cluster = cycle.cluster
-    if closed := repelling(pod, cluster, SCOPE):
-        yield lambda nodes: _reject(REPELLED, any_marked(closed, nodes), curable=True)
-    if terms := own_terms(pod, Stance.REQUIRES):
-        required = RequiredAffinity(pod, terms, cluster, SCOPE)
+    if closed := existing_anti_affinity(pod, cluster, NAMESPACE_SCOPE):
+        yield lambda nodes: _reject(REPELLED, any_occupied(closed, nodes), resolvable=True)
+    if terms := own_terms(pod, TermKind.REQUIRES):
+        required = RequiredAffinity(pod, terms, cluster, NAMESPACE_SCOPE)
 
         def check_affinity(nodes: NodeView) -> Iterator[Rejection]:
             # Nominated pods have no node name, so they count for neither kind of the pod's terms.
             change = nodes.restored(required.measure) - nodes.evicted(required.measure)
             met = required.met(nodes, change) | required.first_of_group(nodes, change)
-            return _reject(AFFINITY_UNMET, ~met, curable=False)
+            return _reject(AFFINITY_UNMET, ~met, resolvable=False)
 
         yield check_affinity
-    if terms := own_terms(pod, Stance.FORBIDS):
-        targets = [SCOPE.of_incoming(held, cluster) for held in terms]
-        marks = [
-            Marks(cluster, held.term.topology_key, matching_all(target))
+    if terms := own_terms(pod, TermKind.FORBIDS):
+        targets = [NAMESPACE_SCOPE.of_incoming(held, cluster) for held in terms]
+        domain_counts = [
+            DomainCounts(cluster, held.term.topology_key, matching_all(target))
             for held, target in zip(terms, targets, strict=True)
         ]
 
         def check_anti_affinity(nodes: NodeView) -> Iterator[Rejection]:
             # A victim that is put back and matches any one term counts for all of them.
             restored = nodes.restored(_matching_any(*targets))
-            marked = [one.on(nodes, restored - nodes.evicted(one.measure)) for one in marks]
-            return _reject(ANTI_AFFINITY_UNMET, np.logical_or.reduce(marked), curable=True)
+            marked = [one.on(nodes, restored - nodes.evicted(one.measure)) for one in domain_counts]
+            return _reject(ANTI_AFFINITY_UNMET, np.logical_or.reduce(marked), resolvable=True)
 
         yield check_anti_affinity
 
 
-def _reject(reason: str, where: Mask, curable: bool) -> Iterator[Rejection]:
-    yield Rejection("node(s) didn't match pod affinity/anti-affinity", where, curable=True)
-    yield Rejection(reason, where, curable, final=True)
+def _reject(reason: str, where: Mask, resolvable: bool) -> Iterator[Rejection]:
+    yield Rejection("node(s) didn't match pod affinity/anti-affinity", where, resolvable=True)
+    yield Rejection(reason, where, resolvable, final=True)
 
 
 @lru_cache(maxsize=1024)
-def _matching_any(*targets: Target) -> Measure:
+def _matching_any(*targets: PodMatcher) -> Measure:
     return Measure(lambda pod: any(target.matches(pod) for target in targets))

@@ -9,8 +9,8 @@ from attrs import frozen
 from legacy_sched.cluster.attachments import Attached, Attachment
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.columns import Counts, Mask
-from legacy_sched.cluster.memo import question
 from legacy_sched.cluster.node_table import NodeTable
+from legacy_sched.cluster.query_cache import cached_query
 from legacy_sched.cluster.views import NodeView
 from legacy_sched.legacy.cycle import Cycle
 from legacy_sched.objects.nodes import Node
@@ -38,7 +38,7 @@ class CloudDisks:
             def check(nodes: NodeView) -> Iterator[Rejection]:
                 # Even with nothing new to attach, a node that is over its limit refuses.
                 new, room = self.new_and_room(own, nodes, cycle)
-                yield Rejection(TOO_MANY_VOLUMES, new > room, curable=True)
+                yield Rejection(TOO_MANY_VOLUMES, new > room, resolvable=True)
 
             yield check
 
@@ -87,7 +87,9 @@ def max_csi_volume_count(pod: Pod, cycle: Cycle) -> Steps:
             new = attached.lacking(own)
             over = attached.count(resource) + new > nodes.allocatable(resource)
             limited = nodes.take(_declaring(nodes.table, resource))
-            yield Rejection(TOO_MANY_VOLUMES, limited & (new > 0) & over, curable=True, final=True)
+            yield Rejection(
+                TOO_MANY_VOLUMES, limited & (new > 0) & over, resolvable=True, final=True
+            )
 
     if handles:
         yield check
@@ -119,7 +121,7 @@ def _csi_resource(driver: str) -> str:
     return _CSI + driver
 
 
-@question
+@cached_query
 def _limits(nodes: NodeTable, disks: CloudDisks, from_environment: int, from_node: bool) -> Counts:
     def limit(node: Node) -> int:
         if from_node and disks.resource in node.allocatable:
@@ -129,6 +131,6 @@ def _limits(nodes: NodeTable, disks: CloudDisks, from_environment: int, from_nod
     return nodes.column(limit)
 
 
-@question
+@cached_query
 def _declaring(nodes: NodeTable, resource: str) -> Mask:
     return nodes.mask(lambda node: resource in node.allocatable)

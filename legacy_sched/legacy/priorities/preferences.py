@@ -7,17 +7,17 @@ import numpy as np
 from attrs import evolve
 
 from legacy_sched.cluster.columns import Scores
-from legacy_sched.cluster.memo import question
 from legacy_sched.cluster.node_table import NodeTable
+from legacy_sched.cluster.query_cache import cached_query
 from legacy_sched.cluster.views import NodeView
 from legacy_sched.config.policy import LabelPreference
 from legacy_sched.legacy.cycle import Cycle
-from legacy_sched.legacy.predicates.pod_affinity import SCOPE
+from legacy_sched.legacy.predicates.pod_affinity import NAMESPACE_SCOPE
 from legacy_sched.objects.pods import Pod
 from legacy_sched.objects.selectors import NodeSelectorTerm, PreferredNodeTerm
 from legacy_sched.releases.policies import MAX_PRIORITY
 from legacy_sched.scheduling import node_matching
-from legacy_sched.scheduling.affinity import attraction
+from legacy_sched.scheduling.affinity import affinity_weights
 from legacy_sched.scheduling.arithmetic import share_of_largest, stretch
 
 
@@ -38,7 +38,9 @@ def image_locality(pod: Pod, nodes: NodeView, cycle: Cycle) -> Scores:
 
 def inter_pod_affinity(pod: Pod, nodes: NodeView, cycle: Cycle) -> Scores:
     """The range always includes 0, so equal sums above 0 all score 10."""
-    sums = attraction(pod, cycle.cluster, SCOPE, cycle.args.hard_pod_affinity_symmetric_weight)
+    sums = affinity_weights(
+        pod, cycle.cluster, NAMESPACE_SCOPE, cycle.args.hard_pod_affinity_symmetric_weight
+    )
     if sums is None:
         return 0
     sums = nodes.take(sums)
@@ -59,7 +61,7 @@ def node_prefer_avoid_pods(pod: Pod, nodes: NodeView, cycle: Cycle) -> Scores:
     return np.where(nodes.take(avoids), 0, MAX_PRIORITY)
 
 
-@question
+@cached_query
 def _preference(nodes: NodeTable, terms: tuple[PreferredNodeTerm, ...]) -> Scores:
     """matchFields is ignored, so a term that has nothing else never matches."""
     by_labels = [
@@ -68,7 +70,7 @@ def _preference(nodes: NodeTable, terms: tuple[PreferredNodeTerm, ...]) -> Score
     return node_matching.preference(nodes, tuple(by_labels))
 
 
-@question
+@cached_query
 def avoided_controllers(nodes: NodeTable) -> dict[tuple[str, str], list[str]]:
     """The names of the nodes that ask to be spared each controller's pods, by its kind and uid."""
     avoiding: dict[tuple[str, str], list[str]] = {}

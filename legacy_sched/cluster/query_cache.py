@@ -11,10 +11,10 @@ _MOST_ANSWERS = 2048
 
 P = ParamSpec("P")
 R = TypeVar("R")
-M = TypeVar("M", bound="Memo")
+M = TypeVar("M", bound="QueryCache")
 
 
-class Memo:
+class QueryCache:
     """Data that remembers the questions put to it. Call `forget` when it changes."""
 
     def __init__(self) -> None:
@@ -25,9 +25,9 @@ class Memo:
         if self._remembers:
             self.answers, self._remembers = self._answer_afresh, False
 
-    def _answer_afresh(self, *question: Any) -> Any:
+    def _answer_afresh(self, *cached_query: Any) -> Any:
         self.answers, self._remembers = lru_cache(_MOST_ANSWERS)(self._answer), True
-        return self.answers(*question)
+        return self.answers(*cached_query)
 
     def _answer(self, ask: Callable[..., Any], *arguments: Any) -> Any:
         answer = ask(self, *arguments)
@@ -36,7 +36,7 @@ class Memo:
         return answer
 
 
-def question(ask: Callable[Concatenate[M, P], R]) -> Callable[Concatenate[M, P], R]:
+def cached_query(ask: Callable[Concatenate[M, P], R]) -> Callable[Concatenate[M, P], R]:
     """Cache a function of a Memo. Its other arguments are positional and hashable."""
 
     @wraps(ask)

@@ -10,7 +10,7 @@ from legacy_sched.documents.findings import Finding
 
 
 @frozen(eq=False)
-class Piece:
+class ConfigSource:
     """It is in a file of its own, or under a key of a ConfigMap."""
 
     document: Document
@@ -18,7 +18,7 @@ class Piece:
     namespace: str = ""
     key: str = ""
     # Why it cannot be used, if it cannot.
-    faults: tuple[Finding, ...] = ()
+    errors: tuple[Finding, ...] = ()
 
     @property
     def file(self) -> str:
@@ -39,7 +39,7 @@ def text_at(document: Document, *steps: str | int) -> str:
     return value if isinstance(value, str) else ""
 
 
-def scheduler_names(config: Piece) -> list[str]:
+def scheduler_names(config: ConfigSource) -> list[str]:
     """Those that a configuration of any API version spells out."""
     holders = (config.document, *config.document.entries("profiles"))
     return [name for holder in holders if (name := text_at(holder, "schedulerName"))]
