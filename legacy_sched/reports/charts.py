@@ -1,51 +1,41 @@
-"""Charts as inline HTML and SVG. Every string that comes in is escaped here."""
+"""The geometry of the HTML page's charts. Their markup is in page.html.jinja."""
 
-from collections.abc import Sequence
-from html import escape
+from collections.abc import Mapping, Sequence
 
-_WIDTH, _HEIGHT, _LEFT, _BOTTOM, _TOP = 860, 240, 52, 26, 10
-
-
-def bar(share: float, kind: str, label: str, band: tuple[float, float] | None = None) -> str:
-    """A share from 0 to 1, with a range to mark on it."""
-    mark = ""
-    if band:
-        mark = (
-            f'<i class="band" style="left:{_width(band[0])};width:{_width(band[1] - band[0])}"></i>'
-        )
-    track = (
-        f'<span class="track"><i class="fill {escape(kind)}" '
-        f'style="width:{_width(share)}"></i>{mark}</span>'
-    )
-    return f'<div class="bar">{track}<span class="value">{escape(label)}</span></div>'
+from attrs import frozen
 
 
-def curves(series: dict[str, Sequence[float]], title: str, left: str, right: str) -> str:
-    """One step curve of shares for each series, which is styled by its name."""
-    top = max([1.0, *(value for values in series.values() for value in values)])
-    floor = _HEIGHT - _BOTTOM
-
-    def y(share: float) -> float:
-        return round(floor - share / top * (floor - _TOP), 1)
-
-    parts = [
-        f'<line class="grid" x1="{_LEFT}" x2="{_WIDTH}" y1="{y(n / 4)}" y2="{y(n / 4)}"/>'
-        f'<text x="{_LEFT - 8}" y="{y(n / 4) + 4}" text-anchor="end">{25 * n} %</text>'
-        for n in range(5)
-    ]
-    for name, values in series.items():
-        step = (_WIDTH - _LEFT) / max(len(values), 1)
-        points = " ".join(
-            f"{_LEFT + (n + end) * step:.1f},{y(v)}" for n, v in enumerate(values) for end in (0, 1)
-        )
-        parts.append(f'<polyline class="{escape(name)}" points="{points}"/>')
-    parts.append(f'<text x="{_LEFT}" y="{_HEIGHT - 6}">{escape(left)}</text>')
-    parts.append(f'<text x="{_WIDTH}" y="{_HEIGHT - 6}" text-anchor="end">{escape(right)}</text>')
-    return (
-        f'<svg viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" '
-        f'aria-label="{escape(title)}">{"".join(parts)}</svg>'
-    )
-
-
-def _width(share: float) -> str:
+def css_percent(share: float) -> str:
+    """A share as a CSS length, clamped to between 0% and 100%."""
     return f"{min(max(share, 0), 1):.2%}"
+
+
+@frozen
+class StepChart:
+    """SVG coordinates for step curves. Each series is a list of shares, where 1 is 100 %."""
+
+    series: Mapping[str, Sequence[float]]
+    width: int = 860
+    height: int = 240
+    left_margin: int = 52
+    top_margin: int = 10
+    bottom_margin: int = 26
+
+    def y(self, share: float) -> float:
+        return self._heights([share])[0]
+
+    def points(self, name: str) -> str:
+        """The `points` of a polyline that has one horizontal step for each value of a series."""
+        heights = self._heights(self.series[name])
+        step = (self.width - self.left_margin) / max(len(heights), 1)
+        return " ".join(
+            f"{self.left_margin + edge * step:.1f},{y}"
+            for n, y in enumerate(heights)
+            for edge in (n, n + 1)
+        )
+
+    def _heights(self, shares: Sequence[float]) -> list[float]:
+        """The axis ends at 100 %, or at the largest share if a node is overcommitted."""
+        largest = max([1.0, *(share for values in self.series.values() for share in values)])
+        floor = self.height - self.bottom_margin
+        return [round(floor - share / largest * (floor - self.top_margin), 1) for share in shares]

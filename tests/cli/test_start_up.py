@@ -11,7 +11,7 @@ PROGRAM = """
 import sys
 from legacy_sched.cli.main import main
 main(sys.argv[1:])
-print(sorted({"numpy", "hypothesis", "rich", "legacy_sched.cluster"} & sys.modules.keys()))
+print(sorted({"numpy", "hypothesis", "rich", "jinja2", "legacy_sched.cluster"} & sys.modules.keys()))
 """
 
 
@@ -19,3 +19,8 @@ print(sorted({"numpy", "hypothesis", "rich", "legacy_sched.cluster"} & sys.modul
 def test_no_scheduler_is_loaded(words):
     printed = subprocess.check_output([sys.executable, "-c", PROGRAM, *words], text=True)
     assert printed.splitlines()[-1] == "[]"
+
+
+def test_the_commands_that_run_a_scheduler_start_without_the_template_engine():
+    program = "import sys, legacy_sched.cli.running; print('jinja2' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "False"

@@ -81,6 +81,13 @@ def test_the_page_is_self_contained_and_names_stay_text(result):
     assert "@import" not in markup
 
 
+def test_control_characters_are_shown_as_escapes_and_the_markup_keeps_its_line_breaks(result):
+    markup = comparison_html(result)
+    assert "\x1b" not in markup
+    assert r"\x1b[31m" in Page(markup).text
+    assert r"\n" not in markup
+
+
 def test_names_stay_text_in_markdown_and_in_the_terminal(result):
     markdown, printed = (
         comparison_markdown(result),
