@@ -1,4 +1,4 @@
-"""An extender, in the spelling of a modern configuration. A Policy's is converted to this."""
+"""An extender, with the fields of a modern configuration. A Policy's extenders convert to this."""
 
 from attrs import field, frozen
 
@@ -46,7 +46,7 @@ class Extender:
 
     @property
     def name(self) -> str:
-        """The address, fit to be shown."""
+        """The urlPrefix without any credentials, so that it is safe to print."""
         return without_credentials(self.url_prefix)
 
     @property
@@ -55,7 +55,7 @@ class Extender:
 
     @property
     def verifies_certificate(self) -> bool:
-        """As upstream, enableHTTPS with no CA means that the certificate goes unchecked."""
+        """As upstream, the server's certificate is not verified if enableHTTPS has no CA."""
         tls = self.tls_config or TlsConfig()
         skips = tls.insecure or (self.enable_https and not (tls.ca_file or tls.ca_data))
         return self.url_prefix.lower().startswith("https:") and not skips
@@ -66,6 +66,6 @@ class Extender:
 
 
 def ignored_resources(extenders: tuple[Extender, ...]) -> frozenset[str]:
-    """The resources whose fit the scheduler leaves to its extenders."""
+    """The resources that extenders check, and that the scheduler's own fit check skips."""
     managed = (resource for extender in extenders for resource in extender.managed_resources)
     return frozenset(resource.name for resource in managed if resource.ignored_by_scheduler)

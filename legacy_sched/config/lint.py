@@ -1,4 +1,4 @@
-"""Warnings about keys that did nothing, and about extenders whose calls would fail."""
+"""Warnings about ignored or repeated keys, and about misconfigured extenders."""
 
 from collections.abc import Iterator, Sequence
 from urllib.parse import urlsplit
@@ -10,7 +10,7 @@ from legacy_sched.documents.document import Document
 from legacy_sched.documents.findings import Finding, Level, Place, dotted
 from legacy_sched.documents.text import shown_key
 
-# A whole list of rules never ran, or a rule crashed. Reports put these before all else.
+# Findings that reports show first: a whole list of rules never ran, or a rule crashed.
 URGENT_CODES = (Code.IGNORED_LIST, Code.CONTENT_IGNORED, Code.RULE_FAILED)
 
 

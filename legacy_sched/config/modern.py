@@ -67,7 +67,7 @@ class PluginSet:
 @frozen
 class PluginConfig:
     name: str = ""
-    # Read by whoever knows the plugin. An unknown plugin's args may hold secrets.
+    # Left unparsed, as each plugin has its own schema. An unknown plugin's args may hold secrets.
     args: Any = field(default=None, repr=False)
 
 
@@ -84,7 +84,7 @@ class ProfileConfig:
 
 @frozen
 class CommonSettings:
-    """The fields that every API version has, or came to have."""
+    """The top-level fields that v1alpha1 and the later API versions both use."""
 
     api_version: str = ""
     kind: str = ""
@@ -102,7 +102,7 @@ class CommonSettings:
 
     @property
     def version(self) -> str:
-        """`v1beta3`."""
+        """The apiVersion without its group, such as `v1beta3`."""
         return self.api_version.removeprefix(f"{GROUP}/")
 
 

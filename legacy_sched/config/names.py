@@ -1,4 +1,4 @@
-"""Qualified names, as of labels and resources. The complaints are upstream's own words."""
+"""Validation of qualified names, such as label keys and resources, with upstream's messages."""
 
 import re
 

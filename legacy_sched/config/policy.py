@@ -7,14 +7,14 @@ from legacy_sched.config.extenders import Extender, ManagedResource, TlsConfig
 from legacy_sched.documents.structure import Int32
 from legacy_sched.documents.text import without_credentials
 
-# The points of a ratio's curve: utilization and score.
+# The (utilization, score) points of a RequestedToCapacityRatio curve.
 Shape = tuple[tuple[int, int], ...]
 
 
 @frozen
 class LabelsPresence:
     labels: tuple[str, ...] = ()
-    # Left out, it acts as false, which is seldom what the author meant.
+    # None if it was omitted. That acts as false, which is seldom what the author meant.
     presence: bool | None = None
 
 
@@ -111,7 +111,7 @@ class ExtenderPolicy:
 
 @frozen
 class Policy:
-    """A list that is None was left out, and asks for the defaults. An empty one means none."""
+    """An omitted list of rules is None and means the defaults. An empty list means no rules."""
 
     kind: str = ""
     api_version: str = ""

@@ -27,7 +27,7 @@ class PolicySource:
 
 @frozen
 class AlgorithmSource:
-    """A provider beats a policy, and a file beats a ConfigMap."""
+    """A provider takes precedence over a policy, and a policy file over a ConfigMap."""
 
     provider: str | None = None
     policy: PolicySource | None = None

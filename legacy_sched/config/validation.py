@@ -1,6 +1,6 @@
-"""Checks that a Policy and a modern configuration share: extenders and the shape of a ratio.
+"""Validation shared by Policies and modern configurations: extenders and ratio shapes.
 
-Where v1.13 refused the same thing, `data["scheduler_says"]` holds its words.
+Where v1.13 refused the same thing, `data["scheduler_says"]` holds its error message.
 """
 
 import base64
@@ -110,6 +110,6 @@ def validate_shape(shape: Sequence[ShapePoint], listed: Document) -> Iterator[Fi
                     "must not be less than 0" if value < 0 else f"must not be greater than {most}"
                 )
                 upstream = f"{key} values {rule}. {key.title()}[{n}]=={value}"
-                # The slip of the pen is upstream's, and is what users find in their logs.
+                # The misspelling is upstream's, and is what users find in their logs.
                 upstream = upstream.replace("score values must not be g", "score valuses not be g")
                 yield at((n, key), f"{key} {value} is outside 0 to {most}", upstream)

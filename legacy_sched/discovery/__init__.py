@@ -1,1 +1,13 @@
-"""From manifests and flags to the scheduler that they describe."""
+"""Finds the scheduler that the user's files and flags describe.
+
+`selection.discover` runs these steps, and returns a FoundScheduler:
+
+1. `inventory` parses the inputs and classifies each document, using `recognition`. A Policy or a
+   configuration becomes a ConfigSource, and a scheduler's container becomes a Launch. `templates`
+   masks unrendered Helm or Jinja first, and `obstacles` reports any that hides a needed value.
+2. `linking` follows the `references` from each Launch to its configuration and its Policy.
+3. `choosing` picks one scheduler if there are several.
+
+`settings` then reads the FoundScheduler: `settings_of` merges its flags and configuration file, and
+`algorithm_of` resolves its Policy with the `policy` package.
+"""

@@ -1,4 +1,4 @@
-"""What to call each scheduler among several, and which of them the user means."""
+"""Labels the schedulers found in the inputs, and picks the one that the user means."""
 
 import shlex
 from collections import Counter
@@ -20,7 +20,7 @@ _MOST_ERRORS, _MOST_CHOICES = 5, 12
 
 
 def labelled(found: list[FoundScheduler]) -> list[FoundScheduler]:
-    """Each gets the first of its names that no other has and that is no placeholder."""
+    """Label each scheduler with its first alias that is unique and not a template placeholder."""
     aliases = [list(dict.fromkeys(filter(None, _aliases(one)))) for one in found]
     uses = Counter(alias for own in aliases for alias in own)
     result = []
@@ -32,35 +32,38 @@ def labelled(found: list[FoundScheduler]) -> list[FoundScheduler]:
 
 def choose(candidates: list[FoundScheduler], select: str | None) -> FoundScheduler:
     if select is not None:
-        candidates = _called(select, candidates)
+        candidates = _named(select, candidates)
     if len(candidates) == 1:
         return candidates[0]
-    running = [one for one in candidates if not one.is_stray]
+    running = [one for one in candidates if not one.is_unreferenced]
     if len(running) == 1 and running[0].policy:
-        unused = (_unused(one) for one in candidates if one.is_stray)
+        unused = (_unused(one) for one in candidates if one.is_unreferenced)
         return evolve(running[0], findings=(*running[0].findings, *unused))
     errors = list(dict.fromkeys(error for one in candidates for error in one.errors))
     raise InputError(*errors[:_MOST_ERRORS], _several(candidates))
 
 
 def _aliases(found: FoundScheduler) -> Iterator[str | None]:
-    launch, pieces = found.launch, [piece for piece in (found.config, found.policy) if piece]
+    launch, sources = found.launch, [source for source in (found.config, found.policy) if source]
     names = scheduler_names(found.config) if found.config else []
     if not found.config and "scheduler-name" in launch.options.flags:
         names = [launch.options.flags["scheduler-name"]]
     yield from names
     yield launch.name
     yield launch.namespace and f"{launch.namespace}/{launch.name}"
-    for piece in pieces:
-        yield from (piece.config_map, piece.file_name, piece.file)
-    yield from (f"{piece.config_map}/{piece.key}" for piece in pieces if piece.key)
-    for place in (launch.options.place or Place(), *(piece.document.place() for piece in pieces)):
+    for source in sources:
+        yield from (source.config_map, source.file_name, source.file)
+    yield from (f"{source.config_map}/{source.key}" for source in sources if source.key)
+    for place in (
+        launch.options.place or Place(),
+        *(source.document.place() for source in sources),
+    ):
         yield from (place.file, place.location)
     if not names:
         yield DEFAULT_SCHEDULER
 
 
-def _called(name: str, candidates: list[FoundScheduler]) -> list[FoundScheduler]:
+def _named(name: str, candidates: list[FoundScheduler]) -> list[FoundScheduler]:
     by_label = [one for one in candidates if one.label == name]
     if chosen := by_label or [one for one in candidates if name in one.aliases]:
         return chosen
@@ -70,16 +73,16 @@ def _called(name: str, candidates: list[FoundScheduler]) -> list[FoundScheduler]
     raise InputError(error_finding(Code.UNKNOWN_SCHEDULER, Place(), cause, next_step, name))
 
 
-def _unused(stray: FoundScheduler) -> Finding:
-    assert stray.policy is not None
-    cause = f"nothing refers to the Policy in {stray.policy}, so it was not in force"
-    advice = f"To use it instead, add --select {shlex.quote(stray.label)}"
-    place = stray.policy.document.place()
-    return Finding(Code.UNUSED_POLICY, Level.WARNING, stray.label, cause, advice, place)
+def _unused(unreferenced: FoundScheduler) -> Finding:
+    assert unreferenced.policy is not None
+    cause = f"nothing refers to the Policy in {unreferenced.policy}, so it was not in force"
+    advice = f"To use it instead, add --select {shlex.quote(unreferenced.label)}"
+    place = unreferenced.policy.document.place()
+    return Finding(Code.UNUSED_POLICY, Level.WARNING, unreferenced.label, cause, advice, place)
 
 
 def _several(candidates: list[FoundScheduler]) -> Finding:
-    """Those that can be used come first, and of them those that are yet to be migrated."""
+    """The error that lists the schedulers: usable ones first, and among them unmigrated ones."""
     usable = set(filter(_is_usable, candidates))
     ranked = sorted(candidates, key=lambda one: (one not in usable, not one.is_legacy))
     described = listing((_describe(one, one in usable) for one in ranked), _MOST_CHOICES)

@@ -1,4 +1,4 @@
-"""A Policy or a configuration, and where among the inputs it stands."""
+"""A Policy or a configuration, together with its location in the inputs."""
 
 import os
 
@@ -11,7 +11,7 @@ from legacy_sched.documents.findings import Finding
 
 @frozen(eq=False)
 class ConfigSource:
-    """It is in a file of its own, or under a key of a ConfigMap."""
+    """A document in a file of its own or, if `key` is set, under that key of a ConfigMap."""
 
     document: Document
     config_map: str = ""
@@ -40,6 +40,6 @@ def text_at(document: Document, *steps: str | int) -> str:
 
 
 def scheduler_names(config: ConfigSource) -> list[str]:
-    """Those that a configuration of any API version spells out."""
+    """The schedulerName values written in a configuration of any API version."""
     holders = (config.document, *config.document.entries("profiles"))
     return [name for holder in holders if (name := text_at(holder, "schedulerName"))]

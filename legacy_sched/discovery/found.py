@@ -13,20 +13,23 @@ from legacy_sched.releases.release import Release
 
 @frozen(eq=False)
 class FoundScheduler:
-    """Pass it wherever inputs are taken. The public part is `name`, `label` and `findings`."""
+    """A scheduler found in the inputs. It can itself be passed wherever inputs are accepted.
+
+    The public members are `name`, `label` and `findings`.
+    """
 
     # Its schedulerName.
     name: str
-    # What `select` takes to pick this one from among those found with it.
+    # The value of `select` that picks this scheduler from among those found with it.
     label: str = ""
-    # Errors among them are raised when it is used.
+    # Any errors among these are raised only when the scheduler is used.
     findings: tuple[Finding, ...] = field(default=(), repr=False)
     policy: ConfigSource | None = field(default=None, repr=False)
     provider: str | None = field(default=None, repr=False)
     config: ConfigSource | None = field(default=None, repr=False)
     launch: Launch = field(default=Launch(), repr=False)
-    # True for a Policy that no manifest, configuration or typed flag leads to.
-    is_stray: bool = field(default=False, repr=False)
+    # True for a Policy that no manifest, configuration or command-line flag refers to.
+    is_unreferenced: bool = field(default=False, repr=False)
     source: Release | None = field(default=None, repr=False)
     aliases: tuple[str, ...] = field(default=(), repr=False)
     # The role bindings among the inputs.

@@ -36,7 +36,7 @@ class Inventory:
     config_maps: list[Document] = Factory(list)
     # Certificates and keys, by file name.
     key_files: dict[str, bytes] = Factory(dict)
-    # Other tools' files, which explain why nothing was found.
+    # Errors about other tools' policies, such as the descheduler's. Raised if nothing is found.
     lookalikes: list[Finding] = Factory(list)
     warnings: list[Finding] = Factory(list)
     sources: list[Source] = Factory(list)
@@ -49,7 +49,7 @@ class Inventory:
             self.configs.append(ConfigSource(as_config_document(given)))
         elif isinstance(given, Mapping):
             document = Document(plain(given, Place()))
-            self._sort(document, templates.mask(Source(None, "")))
+            self._classify(document, templates.mask(Source(None, "")))
             self.config_maps += _config_maps_in([document])
         elif not isinstance(given, str | os.PathLike):
             cause = f"a {type(given).__name__} cannot be an input"
@@ -89,31 +89,33 @@ class Inventory:
                 self.configs.append(ConfigSource(Document(None, source), errors=errors))
             return
         for document in documents:
-            self._sort(document, masked)
-        if masked.source is not source:  # what looks like a template may be a ConfigMap's own text
+            self._classify(document, masked)
+        if masked.source is not source:  # a ConfigMap's data may only look like a template
             with suppress(InputError):
                 documents = parse(source)
         self.config_maps += _config_maps_in(documents)
 
-    def _sort(self, document: Document, masked: Masked, holder: ConfigSource | None = None) -> None:
+    def _classify(
+        self, document: Document, masked: Masked, holder: ConfigSource | None = None
+    ) -> None:
         value, kind = document.value, text_at(document, "kind")
         if _is_list(document):
             for item in _items(document):
-                self._sort(item, masked, holder)
+                self._classify(item, masked, holder)
         elif recognition.is_configuration(value):
             self._note_repairs(document)
             errors = obstacles.in_document(document, masked, "the configuration", value)
-            self.configs.append(_piece(document, holder, errors))
+            self.configs.append(_config_source(document, holder, errors))
         elif recognition.is_policy(value):
             self._note_repairs(document)
             needed = recognition.part_that_is_read(value)
             errors = obstacles.in_document(document, masked, "the Policy", needed)
-            self.policies.append(_piece(document, holder, errors))
+            self.policies.append(_config_source(document, holder, errors))
         elif lookalike := recognition.another_tools_policy(document):
             self.lookalikes.append(lookalike)
         elif kind == "ConfigMap" and holder is None:
             for entry in document.entries("data"):
-                self._open_entry(document, entry, masked)
+                self._add_config_map_entry(document, entry, masked)
         elif kind in _BINDINGS:
             self.bindings.append(document)
         else:
@@ -126,7 +128,7 @@ class Inventory:
             place = evolve(document.place(), path=())
             self.warnings.append(repair_warning(place, document.repairs))
 
-    def _open_entry(self, config_map: Document, entry: Document, masked: Masked) -> None:
+    def _add_config_map_entry(self, config_map: Document, entry: Document, masked: Masked) -> None:
         key, text = str(entry.path[-1]), text_at(entry)
         if not (text and (recognition.may_matter(text) or key == "ClusterConfiguration")):
             return
@@ -138,14 +140,14 @@ class Inventory:
         try:
             documents = parse(holder.document.source)
         except InputError as error:
-            if recognition.is_meant_as_a_schedulers_file(text):
+            if recognition.looks_like_scheduler_file(text):
                 errors = obstacles.in_document(holder.document, masked, "this file", text)
-                pieces = self.configs if KIND in text else self.policies
-                pieces.append(evolve(holder, errors=errors or error.findings))
+                same_kind = self.configs if KIND in text else self.policies
+                same_kind.append(evolve(holder, errors=errors or error.findings))
             return
         self._note_repairs(config_map)
         for document in documents:
-            self._sort(document, masked, holder)
+            self._classify(document, masked, holder)
 
 
 def take_inventory(inputs: Iterable[Any]) -> Inventory:
@@ -156,7 +158,10 @@ def take_inventory(inputs: Iterable[Any]) -> Inventory:
 
 
 def _must_parse(source: Source, named: bool, is_template: bool) -> bool:
-    """A chart's other templates do not matter, nor do a directory's scripts and other files."""
+    """Whether a syntax error in this file is reported.
+
+    It is not for a chart's unrelated templates, or for a directory's scripts and unrelated files.
+    """
     if not recognition.mentions_a_scheduler(source.text):
         return named and not is_template
     return named or Path(source.file or "").suffix != ""
@@ -190,7 +195,7 @@ def _items(listed: Document) -> Iterator[Document]:
         yield item
 
 
-def _piece(
+def _config_source(
     document: Document, holder: ConfigSource | None, errors: tuple[Finding, ...]
 ) -> ConfigSource:
     if holder is None:

@@ -36,14 +36,16 @@ _IMAGE = re.compile(
 @frozen(eq=False, repr=False)
 class Launch:
     options: Options = Options()
-    # The workload, or the installer's settings. Empty if the flags were typed, or there are none.
+    # The workload, or the installer's settings. Empty if the user gave the flags directly, or there
+    # are none.
     owner: Document = Document(None)
     pod_spec: Document = Document(None)
     container: Document = Document(None)
     words: tuple[str, ...] = ()
     script: str = ""
     installer: str = ""
-    # False for a container that is a scheduler only if its --config turns out to be one's.
+    # False if the container counts as a scheduler only when its --config names a scheduler's
+    # configuration.
     is_certain: bool = True
     # Why its flags cannot be known, if they cannot.
     errors: tuple[Finding, ...] = ()
@@ -66,7 +68,10 @@ class Launch:
 
     @property
     def release(self) -> Release | None:
-        """By the image's tag or the installer's word. A fork's own version number says nothing."""
+        """The release in the image's tag, or in the installer's kubernetesVersion.
+
+        The tag of any other image is ignored, as a fork has its own version numbers.
+        """
         if found := _IMAGE.search(self.image):
             version = found["tag"] or ""
         else:
@@ -85,7 +90,7 @@ class Launch:
         return evolve(self, options=evolve(self.options, flags={**self.options.flags, **flags}))
 
     def mounted_at(self, path: str) -> tuple[str, str] | None:
-        """What is at a path in the container: a ConfigMap and its key, or "" and a host path."""
+        """What is mounted at a path in the container: (ConfigMap, key), or ("", host path)."""
         path = posixpath.normpath(posixpath.join("/", text_at(self.container, "workingDir"), path))
         volumes = {text_at(one, "name"): one for one in self.pod_spec.entries("volumes")}
         mounts = {
@@ -115,7 +120,7 @@ def launches_of_workload(document: Document) -> Iterator[Launch]:
 def _of_container(owner: Document, spec: Document, container: Document) -> Launch:
     values = {text_at(one, "name"): one.at("value").value for one in container.entries("env")}
     given = (one.value for part in ("command", "args") for one in container.entries(part))
-    # A mapping here has slipped from elsewhere, perhaps from `env`, and must not be quoted.
+    # A mapping here is misplaced, perhaps from `env`, so it must not be quoted in any message.
     words = [str(word) for word in given if not isinstance(word, dict | list)]
     if script := shell.script_in(words):
         words = shell.main_command(script)

@@ -1,4 +1,4 @@
-"""Following references, from flag to mount to ConfigMap to file, to what was really in force."""
+"""Follows references from flags, through mounts and ConfigMaps, to the files that were in force."""
 
 import os
 from collections.abc import Collection, Iterator, Sequence
@@ -27,6 +27,8 @@ _PATH_FLAGS = ("config", "policy-config-file")
 
 @define(eq=False)
 class _Draft:
+    """A FoundScheduler whose references are still being resolved."""
+
     launch: Launch
     config: ConfigSource | None = None
     policy: ConfigSource | None = None
@@ -38,31 +40,31 @@ class _Draft:
     findings: list[Finding] = Factory(list)
 
     @property
-    def is_sound(self) -> bool:
+    def has_no_errors(self) -> bool:
         return all(finding.level is not Level.ERROR for finding in self.findings)
 
 
 def link(inventory: Inventory, typed: Options) -> list[FoundScheduler]:
-    """Every scheduler in the inventory. `typed` are flags that the user gave by hand."""
+    """Every scheduler in the inventory. `typed` holds the flags that the user gave directly."""
     drafts = list(_launched(inventory, typed))
-    _pair(drafts, _unclaimed(inventory.configs, drafts))
-    drafts += [_Draft(Launch(typed), piece) for piece in _unclaimed(inventory.configs, drafts)]
+    _pair_by_elimination(drafts, _unclaimed(inventory.configs, drafts))
+    drafts += [_Draft(Launch(typed), one) for one in _unclaimed(inventory.configs, drafts)]
     for draft in drafts:
         draft.findings += draft.config.errors if draft.config else ()
-        if draft.is_sound:
+        if draft.has_no_errors:
             try:
                 _follow_to_policy(draft, inventory.policies)
             except InputError as error:
                 draft.findings += error.findings
-    _pair(drafts, _unclaimed(inventory.policies, drafts))
+    _pair_by_elimination(drafts, _unclaimed(inventory.policies, drafts))
     unclaimed = _unclaimed(inventory.policies, drafts)
     if len(drafts) == len(unclaimed) == 1 and _only_has_settings(drafts[0]):
-        drafts[0].policy = piece = unclaimed.pop()
-        cause = f"{piece} is taken to be the Policy that ran beside {drafts[0].config}"
-        drafts[0].findings.append(_paired(cause, piece.document.place()))
+        drafts[0].policy = policy = unclaimed.pop()
+        cause = f"{policy} is taken to be the Policy that ran beside {drafts[0].config}"
+        drafts[0].findings.append(_paired(cause, policy.document.place()))
     found = [_finish(draft, inventory) for draft in drafts]
-    strays = (_finish(_Draft(Launch(typed), policy=piece), inventory) for piece in unclaimed)
-    return labelled([*found, *(evolve(one, is_stray=True) for one in strays)])
+    unreferenced = (_finish(_Draft(Launch(typed), policy=one), inventory) for one in unclaimed)
+    return labelled([*found, *(evolve(one, is_unreferenced=True) for one in unreferenced)])
 
 
 def _launched(inventory: Inventory, typed: Options) -> Iterator[_Draft]:
@@ -88,7 +90,11 @@ def _draft_of(launch: Launch, inventory: Inventory) -> _Draft:
 
 
 def _distinct(launches: Sequence[Launch]) -> Iterator[Launch]:
-    """An export holds a Deployment, its ReplicaSets and its pods, or a mirror pod on each node."""
+    """One Launch for each scheduler.
+
+    An export repeats it: as a Deployment, its ReplicaSets and its pods, or as a mirror pod on each
+    node.
+    """
     present = {(text_at(launch.owner, "kind"), launch.name) for launch in launches}
     seen = set()
     for launch in sorted(launches, key=lambda one: text_at(one.owner, "kind") == "Pod"):
@@ -135,26 +141,26 @@ def _flag_overridden(options: Options) -> Finding:
     return Finding(Code.FLAG_IGNORED, Level.WARNING, flag, cause, advice, options.place or Place())
 
 
-def _unclaimed(pieces: list[ConfigSource], drafts: list[_Draft]) -> list[ConfigSource]:
-    claimed = {piece for d in drafts for piece in (d.config, d.policy, d.overridden)}
-    return [piece for piece in pieces if piece not in claimed]
+def _unclaimed(candidates: list[ConfigSource], drafts: list[_Draft]) -> list[ConfigSource]:
+    claimed = {one for d in drafts for one in (d.config, d.policy, d.overridden)}
+    return [one for one in candidates if one not in claimed]
 
 
-def _pair(drafts: list[_Draft], free: Collection[ConfigSource]) -> None:
-    """A dangling reference and an unclaimed piece belong together if neither has another match."""
-    wanting = {draft: draft.dangling for draft in drafts if draft.dangling}
-    for draft, wanted in wanting.items():
+def _pair_by_elimination(drafts: list[_Draft], unclaimed: Collection[ConfigSource]) -> None:
+    """Pair a dangling reference with an unclaimed input, if neither has another possible match."""
+    dangling = {draft: draft.dangling for draft in drafts if draft.dangling}
+    for draft, reference in dangling.items():
         draft.dangling = None
-        pieces = [piece for piece in free if wanted.could_be(piece)]
-        rivals = {str(one) for one in wanting.values() if any(map(one.could_be, pieces))}
-        if len(pieces) != 1 or len(rivals) != 1:
-            draft.findings.append(wanted.missing())
+        candidates = [one for one in unclaimed if reference.could_be(one)]
+        rivals = {str(one) for one in dangling.values() if any(map(one.could_be, candidates))}
+        if len(candidates) != 1 or len(rivals) != 1:
+            draft.findings.append(reference.missing())
             continue
-        if wanted.is_to_policy:
-            draft.policy = pieces[0]
+        if reference.is_to_policy:
+            draft.policy = candidates[0]
         else:
-            draft.config = pieces[0]
-        draft.findings.append(_paired(f"{pieces[0]} is taken for {wanted}", wanted.place))
+            draft.config = candidates[0]
+        draft.findings.append(_paired(f"{candidates[0]} is taken for {reference}", reference.place))
 
 
 def _paired(cause: str, place: Place) -> Finding:
@@ -163,9 +169,12 @@ def _paired(cause: str, place: Place) -> Finding:
 
 
 def _only_has_settings(draft: _Draft) -> bool:
-    """From 1.19 only a flag named the Policy, so the file beside it has no reference to follow."""
+    """Whether this is a configuration with no rules, which may have run with a Policy.
+
+    From 1.19 only a flag could name the Policy, so the configuration has no reference to follow.
+    """
     is_settled = draft.launch.owner.value or draft.provider or draft.policy
-    if draft.config is None or is_settled or not draft.is_sound:
+    if draft.config is None or is_settled or not draft.has_no_errors:
         return False
     document = draft.config.document
     profiles = list(document.entries("profiles"))

@@ -1,4 +1,4 @@
-"""Whether an unrendered template touches anything that is needed. If not, it is no obstacle."""
+"""Errors for unrendered template directives that affect a needed value. Others are ignored."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -55,7 +55,7 @@ def in_flags(launch: Launch, masked: Masked) -> tuple[Finding, ...]:
 
 
 def _loose_words(launch: Launch) -> Iterator[str]:
-    """A word that starts with a placeholder, and is no flag's value, may stand for any flags."""
+    """Arguments that start with a placeholder and are no flag's value, so may render to flags."""
     for before, word in pairwise(launch.words):
         awaits_value = before.startswith("-") and "=" not in before
         if word.startswith(templates.MARK) and not awaits_value:
@@ -63,6 +63,7 @@ def _loose_words(launch: Launch) -> Iterator[str]:
 
 
 def anywhere(masked: Masked) -> Finding:
+    """The error for a template whose effect cannot be located. It names the first directive."""
     inline = {
         n: found[1]
         for n, line in enumerate(masked.source.text.split("\n"), 1)

@@ -1,4 +1,4 @@
-"""Telling a scheduler's files from the others that lie beside them."""
+"""Tells a scheduler's files from the other files among the inputs."""
 
 import os
 import re
@@ -40,7 +40,7 @@ _SUFFIXES = {
 
 
 def files_under(top: Path) -> Iterator[Path]:
-    """Hidden files are passed over, and so are links that lead out of the directory."""
+    """The files that may be inputs. Hidden files and links out of the directory are skipped."""
     inside = top.resolve()
     for folder, folders, files in os.walk(top):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
@@ -51,7 +51,7 @@ def files_under(top: Path) -> Iterator[Path]:
 
 
 def may_matter(text: str) -> bool:
-    """A cheap test that spares parsing most of a large tree."""
+    """Whether the text is worth parsing. This cheap test skips most files of a large tree."""
     return _MAY_MATTER.search(text) is not None
 
 
@@ -59,8 +59,8 @@ def mentions_a_scheduler(text: str) -> bool:
     return _MENTIONS_A_SCHEDULER.search(text) is not None
 
 
-def is_meant_as_a_schedulers_file(text: str) -> bool:
-    """For text that does not parse. A script may well hold the same words."""
+def looks_like_scheduler_file(text: str) -> bool:
+    """Whether text that does not parse was meant as a Policy or configuration, and is no script."""
     return _HOLDS_A_FILE.search(text) is not None and not _STARTS_A_SCRIPT.match(text)
 
 

@@ -1,4 +1,4 @@
-"""A path or a ConfigMap that a manifest names, and the input that it stands for."""
+"""Matches a path or a ConfigMap that a flag or a configuration names to one of the inputs."""
 
 import os
 import posixpath
@@ -21,7 +21,7 @@ _NAME_IN_SCRIPT = re.compile(r"""schedulerName:[ \t"'\\]*([a-z0-9][-\w.]*+)(?![$
 
 @frozen
 class Reference:
-    """To a file if it has a `path`, and else to a ConfigMap."""
+    """A reference to a file if `path` is set, and otherwise to a ConfigMap."""
 
     is_to_policy: bool
     launch: Launch
@@ -29,7 +29,7 @@ class Reference:
     path: str = ""
     config_map: str = ""
     namespace: str = ""
-    # The configuration in which it stands, if it is not a flag.
+    # The configuration that contains the reference; None if the reference is a flag.
     holder: ConfigSource | None = None
 
     @classmethod
@@ -54,29 +54,37 @@ class Reference:
             return self.launch.writes_config
         return bool(self.path) and shell.writes(self.launch.script, self.path)
 
-    def match(self, pieces: list[ConfigSource]) -> ConfigSource | None:
-        """The input that it names. A path is never opened."""
+    def match(self, candidates: list[ConfigSource]) -> ConfigSource | None:
+        """The input that this reference names. The path is only compared, and never opened."""
         if self.is_written_by_script:
             return None
         if not self.path:
-            return self._nearest(_under_key(pieces, self.config_map, self.namespace, POLICY_KEY))
+            return self._nearest(
+                _under_key(candidates, self.config_map, self.namespace, POLICY_KEY)
+            )
         config_map, inner = self.launch.mounted_at(self.path) or ("", self.path)
         if config_map:
-            if held := _under_key(pieces, config_map, self.launch.namespace, inner):
+            if held := _under_key(candidates, config_map, self.launch.namespace, inner):
                 return self._nearest(held)
-            pieces = [piece for piece in pieces if not piece.key]
-        named = [piece for piece in pieces if piece.file_name == posixpath.basename(inner)]
-        return self._nearest([piece for piece in named if piece.file == self.path] or named)
+            candidates = [candidate for candidate in candidates if not candidate.key]
+        named = [
+            candidate
+            for candidate in candidates
+            if candidate.file_name == posixpath.basename(inner)
+        ]
+        return self._nearest(
+            [candidate for candidate in named if candidate.file == self.path] or named
+        )
 
-    def could_be(self, piece: ConfigSource) -> bool:
-        """Whether an input that it does not name may be taken for it."""
+    def could_be(self, candidate: ConfigSource) -> bool:
+        """Whether an input that this reference does not name may be paired with it anyway."""
         if not self.is_written_by_script:
             return True
-        # What a ConfigMap holds is the script's raw material, and not what it makes of it.
-        if piece.key:
+        # A ConfigMap holds the script's input, and not the file that the script writes.
+        if candidate.key:
             return False
         names = None if self.is_to_policy else _NAME_IN_SCRIPT.findall(self.launch.script)
-        return not names or not set(names).isdisjoint(scheduler_names(piece))
+        return not names or not set(names).isdisjoint(scheduler_names(candidate))
 
     def missing(self) -> Finding:
         if self.is_written_by_script:
@@ -98,21 +106,27 @@ class Reference:
         code = Code.MISSING_POLICY if self.is_to_policy else Code.MISSING_CONFIG
         return error_finding(code, self.place, cause, next_step)
 
-    def _nearest(self, pieces: list[ConfigSource]) -> ConfigSource | None:
+    def _nearest(self, candidates: list[ConfigSource]) -> ConfigSource | None:
         """Of several that match, the one in the same ConfigMap, file or folder as the reference."""
         file = self.holder.file if self.holder else self.launch.file
         config_map = self.holder.config_map if self.holder else ""
-        in_folder = [p for p in pieces if os.path.dirname(p.file) == os.path.dirname(file)]
-        in_file = [p for p in in_folder if p.file == file]
-        in_config_map = [p for p in in_file if config_map and p.config_map == config_map]
-        circles = (pieces, in_config_map, in_file, in_folder)
-        return next((circle[0] for circle in circles if len(circle) == 1), None)
+        in_folder = [
+            one for one in candidates if os.path.dirname(one.file) == os.path.dirname(file)
+        ]
+        in_file = [one for one in in_folder if one.file == file]
+        in_config_map = [one for one in in_file if config_map and one.config_map == config_map]
+        scopes = (candidates, in_config_map, in_file, in_folder)
+        return next((scope[0] for scope in scopes if len(scope) == 1), None)
 
 
 def _under_key(
-    pieces: list[ConfigSource], name: str, namespace: str, key: str
+    candidates: list[ConfigSource], name: str, namespace: str, key: str
 ) -> list[ConfigSource]:
-    """A manifest with no namespace goes wherever it is applied."""
-    named = [piece for piece in pieces if (piece.config_map, piece.key) == (name, key)]
-    exact = [piece for piece in named if piece.namespace == namespace]
-    return exact or [piece for piece in named if not (piece.namespace and namespace)]
+    """The inputs under this key of this ConfigMap. An absent namespace matches any."""
+    named = [
+        candidate
+        for candidate in candidates
+        if (candidate.config_map, candidate.key) == (name, key)
+    ]
+    exact = [candidate for candidate in named if candidate.namespace == namespace]
+    return exact or [candidate for candidate in named if not (candidate.namespace and namespace)]

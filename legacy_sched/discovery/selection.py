@@ -27,7 +27,7 @@ _SEVERAL_WORDS = re.compile(r"\s--?[a-z]|^-[^=]*\s")
 
 
 class ReadOptions(TypedDict, total=False):
-    """The keywords of every verb that takes inputs. They mirror the flags."""
+    """The keyword arguments of every API function that takes inputs. They mirror the flags."""
 
     source: str | None
     feature_gates: GateSetting
@@ -39,7 +39,7 @@ class ReadOptions(TypedDict, total=False):
 
 
 def find_schedulers(inputs: Inputs) -> list[FoundScheduler]:
-    """Every scheduler in the inputs. One that lacks its Policy says so when it is used."""
+    """Every scheduler in the inputs. One whose Policy is missing raises an error only when used."""
     return link(take_inventory(as_list(inputs)), Options())
 
 
@@ -119,9 +119,12 @@ def _with_provider(found: FoundScheduler, provider: str | None) -> FoundSchedule
 
 
 def _add_typed_files(inventory: Inventory, typed: Options) -> None:
-    """A path among the typed flags is the user's own word, so it is read if no input serves."""
-    for flag, pieces in ("config", inventory.configs), ("policy-config-file", inventory.policies):
-        if not pieces and os.path.isfile(typed.flags.get(flag, "")):
+    """Read a file named in the user's own flags, if no input is of that kind.
+
+    Unlike a path in a manifest, this one was given by the user, so it may be opened.
+    """
+    for flag, sources in ("config", inventory.configs), ("policy-config-file", inventory.policies):
+        if not sources and os.path.isfile(typed.flags.get(flag, "")):
             inventory.add(typed.flags[flag])
 
 

@@ -1,4 +1,4 @@
-"""Everything around the rules, from whichever of file and flags was in force."""
+"""Reads a FoundScheduler: its settings, from the file or flags in force, and its Algorithm."""
 
 import base64
 import json
@@ -33,7 +33,7 @@ from legacy_sched.releases.gates import is_known
 
 @frozen
 class Settings:
-    """In the modern spelling, but not yet fitted to any target."""
+    """The old scheduler's settings under modern field names, not yet adapted to a target."""
 
     config: Configuration
     hard_pod_affinity_weight: int
@@ -52,7 +52,7 @@ def settings_of(found: FoundScheduler) -> Settings:
         weight = from_flags.hard_pod_affinity_symmetric_weight
         return Settings(_modernized(from_flags), weight or 1, options.feature_gates, ())
     config, hard_weight, findings = _read(found.config.document)
-    idle = [flag for flag in options.flags if flag in known_flags.SETTINGS]
+    ignored = [flag for flag in options.flags if flag in known_flags.SETTINGS]
     # From 1.22 the flags of leader election override the file. The others never did.
     if (
         found.source and found.source in targets.ELECTION_FLAGS_OVERRIDE_FILE
@@ -60,11 +60,11 @@ def settings_of(found: FoundScheduler) -> Settings:
         flagged = asdict(_modernized(from_flags).leader_election, recurse=False)
         changes = {name: value for name, value in flagged.items() if value is not None}
         election = evolve(config.leader_election, **changes)
-        findings += _overridden(config.leader_election, election, found.config.document)
+        findings += _overridden_by_flags(config.leader_election, election, found.config.document)
         config = evolve(config, leader_election=election)
-        idle = [flag for flag in idle if not flag.startswith(("leader", "lock"))]
-    if idle and not found.launch.installer:
-        findings.append(_idle_flags([f"--{flag}" for flag in idle], options.place or Place()))
+        ignored = [flag for flag in ignored if not flag.startswith(("leader", "lock"))]
+    if ignored and not found.launch.installer:
+        findings.append(_ignored_flags([f"--{flag}" for flag in ignored], options.place or Place()))
     return Settings(config, hard_weight or 1, options.feature_gates, tuple(findings))
 
 
@@ -73,15 +73,15 @@ def algorithm_of(
 ) -> Algorithm:
     gates = {name: on for name, on in settings.feature_gates.items() if is_known(name)}
     registry = gated_copy(None, gates)
-    reading = ResolveOptions(
+    options = ResolveOptions(
         registry, found.source, strict, skip_unknown, settings.hard_pod_affinity_weight
     )
     if found.policy is None:
-        algorithm = resolve_provider(found.provider or old.DEFAULT_PROVIDER, reading)
+        algorithm = resolve_provider(found.provider or old.DEFAULT_PROVIDER, options)
     else:
-        algorithm = resolve_policy(found.policy.document, reading)
+        algorithm = resolve_policy(found.policy.document, options)
     findings = [*found.findings, *settings.findings, *algorithm.findings]
-    findings += _beaten_by_policy(found, settings, algorithm)
+    findings += _overridden_by_policy(found, settings, algorithm)
     if found.config and settings.config.extenders and not algorithm.extenders:
         listed = settings.config.extenders
         places = tuple(found.config.document.place("extenders", n) for n in range(len(listed)))
@@ -89,10 +89,10 @@ def algorithm_of(
     return evolve(algorithm, findings=tuple(findings))
 
 
-def _beaten_by_policy(
+def _overridden_by_policy(
     found: FoundScheduler, settings: Settings, algorithm: Algorithm
 ) -> Iterator[Finding]:
-    """The settings that both the Policy and the file or flags beside it give."""
+    """Warnings for settings of the configuration or flags that the Policy overrides."""
     place = found.config.document.place() if found.config else found.launch.options.place
     advice = "If you meant the other value, write it in the new file."
     if settings.config.extenders and algorithm.extenders:
@@ -106,7 +106,7 @@ def _beaten_by_policy(
         yield Finding(Code.SETTING_DROPPED, Level.WARNING, key, cause, advice, place or Place())
 
 
-def _overridden(
+def _overridden_by_flags(
     in_file: LeaderElection, in_force: LeaderElection, document: Document
 ) -> Iterator[Finding]:
     after = unstructure(in_force)
@@ -142,7 +142,7 @@ def with_key_files(
 
 
 def _read(document: Document) -> tuple[Configuration, int | None, list[Finding]]:
-    """A file of any API version, its hard pod affinity weight, and the keys that did nothing."""
+    """Returns the configuration, its hard pod affinity weight, and warnings of ignored keys."""
     document.check_size()
     if document.at("apiVersion").value not in API_VERSIONS:
         return _with_profiles(document), _hard_weight_in(document), []
@@ -151,7 +151,7 @@ def _read(document: Document) -> tuple[Configuration, int | None, list[Finding]]
     return _modernized(given), hard_weight, list(_ignored_keys(document))
 
 
-def _idle_flags(flags: list[str], place: Place) -> Finding:
+def _ignored_flags(flags: list[str], place: Place) -> Finding:
     cause = f"beside --config, {listing(flags)} had no effect, and the file's values are used"
     advice = "If you meant the flags' values, write them in the new file."
     return Finding(Code.FLAG_IGNORED, Level.WARNING, flags[0], cause, advice, place)
@@ -168,7 +168,10 @@ def _modernized(given: OldConfiguration) -> Configuration:
 
 
 def _one_lock(given: OldLeaderElection) -> LeaderElection:
-    """Where both spellings of the lock's name are given, the one that is not the default counts."""
+    """Merge lockObjectName and lockObjectNamespace into resourceName and resourceNamespace.
+
+    Where both spellings are given, the one that is not the default counts.
+    """
 
     def either(new: str | None, former: str | None, default: str) -> str | None:
         return new if new and new != default else former or new
@@ -186,7 +189,7 @@ def _one_lock(given: OldLeaderElection) -> LeaderElection:
 
 
 def _with_profiles(document: Document) -> Configuration:
-    # Its extenders are spelt as a Policy's, and are read with its profiles.
+    # v1alpha2 spells extenders as a Policy does, so they are read later, with its profiles.
     if text_at(document, "apiVersion").endswith("/v1alpha2"):
         rest = {key: value for key, value in document.value.items() if key != "extenders"}
         document = evolve(document, value=rest)

@@ -1,4 +1,4 @@
-"""As much of a shell as it takes to find the scheduler's command in `sh -c` text."""
+"""Just enough shell parsing to find the scheduler's command in `sh -c` text."""
 
 import posixpath
 import re
@@ -26,7 +26,7 @@ def script_in(words: Sequence[str]) -> str:
 
 
 def main_command(script: str) -> list[str]:
-    """The one that runs the scheduler, or else the last."""
+    """The script's command that runs the scheduler, or else its last command."""
     commands = list(_commands(script))
     return next(filter(runs_scheduler, commands), commands[-1] if commands else [])
 

@@ -1,4 +1,4 @@
-"""Unrendered templates, masked so that the file parses and we can see what they touch."""
+"""Masks the directives of unrendered templates, so that the file parses and they can be located."""
 
 import re
 from typing import Any
@@ -19,7 +19,8 @@ _CONTROL = re.compile(r"\{\{-?\s*(?:if|else|end|with|range|define)\b|\{%")
 _OPENS = re.compile(r"\{[{%]-?\s*(?:if|with|range|define|for)\b")
 _CLOSES = re.compile(r"\{[{%]-?\s*end")
 _IS_HELM = re.compile(r"\{\{(?:.*[\s(-])?(?:\$?\.|(?:include|template|end|else)\b)")
-# Either may be a secret. The name of an included template is not, and helps to find the place.
+# A shell default or a quoted literal may be a secret, so messages hide both. The name of an
+# included template is shown, as it helps to find the place.
 _SHELL_DEFAULT = re.compile(r"(?<=\w):?[-=?+][^}]*")
 _LITERAL = re.compile(r"""((?:include|template) "[^"]*")|"[^"]*"?|'[^']*'?|`[^`]*`?""")
 MARK = "UNRENDERED_"
@@ -30,7 +31,8 @@ _LONGEST_SHOWN = 80
 @frozen
 class Masked:
     source: Source
-    # Lines that held only a directive and are now blank, with that directive.
+    # Directives that had a line to themselves, by line number. Those lines are now blank.
+    # Conditions control flow (`if`, `end`), and insertions produce text (`include`).
     conditions: dict[int, str]
     insertions: dict[int, str]
 
@@ -44,7 +46,7 @@ class Masked:
         return self._opening(*min(found)) if found else None
 
     def _opening(self, line: int, directive: str) -> tuple[int, str]:
-        """An `else` or an `end` tells the reader nothing, so the condition that it is part of."""
+        """For an `else` or an `end`, the directive that opens its block, which says more."""
         if line not in self.conditions or _OPENS.match(directive):
             return line, directive
         unmatched = 1
@@ -57,7 +59,7 @@ class Masked:
 
 
 def mask(source: Source) -> Masked:
-    """Line numbers are kept."""
+    """Replace each template directive with a placeholder, keeping the line numbers."""
     if not _PLACEHOLDER.search(source.text):
         return Masked(source, {}, {})
     text = _PLACEHOLDER.sub(

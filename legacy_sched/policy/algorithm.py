@@ -1,4 +1,4 @@
-"""An Algorithm: the rules in force, which `check` prints, a scheduler runs and translation maps."""
+"""An Algorithm: the rules in force. It is the input of `check`, simulation and translation."""
 
 from attrs import field, frozen
 
@@ -11,16 +11,17 @@ from legacy_sched.releases.release import Release, Span
 
 @frozen
 class ResolveOptions:
-    """How to read: as one release did or, if `release` is None, as written."""
+    """How to read a Policy: as `release` ran it or, if that is None, as written."""
 
-    registry: Registry  # with its gates applied
+    registry: Registry  # with the feature gates already applied
     release: Release | None = None
-    # Also refuse what only that release's decoder and checks refused.
+    # Report as errors, not warnings, what only that release's decoder and validation refused.
     strict: bool = False
     skip_unknown: bool = False
     hard_pod_affinity_weight: int = 1
 
     def within(self, releases: Span) -> bool:
+        """Whether the Policy is read as run by one of these releases. False if read as written."""
         return self.release is not None and self.release in releases
 
 
@@ -31,7 +32,7 @@ class Rule:
     entry: Entry | None = field(eq=False, repr=False)
     weight: int = 0
     place: Place = field(default=Place(), eq=False)
-    # False for one that came from the defaults, or that the release always checked.
+    # False if the Policy does not list it: it is a default, or a mandatory predicate.
     listed: bool = True
 
     @property
@@ -40,30 +41,31 @@ class Rule:
 
     @property
     def kind(self) -> str:
-        """The name of its argument if it has one, which then alone gives it its meaning."""
+        """The type of the rule's argument, such as labelsPresence, or else the rule's name."""
         return ARGUMENT_NAMES[type(self.argument)] if self.argument else self.name
 
     @property
     def is_users(self) -> bool:
+        """Whether the user registered this rule, as opposed to its being built in."""
         return self.entry is not None and not self.entry.is_built_in
 
 
 @frozen
 class Algorithm:
-    # The release that it was read as; None if it was read as written.
+    # The release whose behaviour was followed; None if the Policy was read as written.
     source: Release | None
     registry: Registry = field(repr=False)
     predicates: tuple[Rule, ...]  # in the order of evaluation
     priorities: tuple[Rule, ...]  # in the order of their names
-    # Listed and accepted, but never evaluated by the source.
+    # Listed and accepted, but never evaluated by the source release.
     ignored: tuple[Rule, ...] = ()
-    # Listed but not known, and let through on request.
+    # Listed but not known, and let through because of `skip_unknown`.
     unknown: tuple[Rule, ...] = ()
     extenders: tuple[Extender, ...] = ()
     extender_places: tuple[Place, ...] = ()
     hard_pod_affinity_weight: int = 1
     always_check_all_predicates: bool = False
-    # The provider whose keys stand in for each list that was not given.
+    # For each list that the Policy omits, the name of the provider that supplied its rules.
     default_predicates: str | None = None
     default_priorities: str | None = None
     place: Place = Place()

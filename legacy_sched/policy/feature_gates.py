@@ -40,13 +40,14 @@ def apply_feature_gates(gates: GateSetting = None, registry: Registry | None = N
 
 
 def gated_copy(registry: Registry | None, gates: Mapping[str, bool]) -> Registry:
+    """A copy of the given registry, or of the global one, with the feature gates applied."""
     own = (registry or providers.registry).copy()
     apply_feature_gates(gates, own)
     return own
 
 
 def _taint_nodes_by_condition(registry: Registry, on: bool) -> None:
-    """On, the node controller turns conditions into taints, so only taints need checking."""
+    """With the gate on, node conditions become taints, so taint checks replace condition checks."""
     by_taints = ("CheckNodeUnschedulable",)
     for key in _CONDITION_KEYS if on else by_taints:
         registry.remove_fit_predicate(key)

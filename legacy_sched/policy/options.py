@@ -63,21 +63,25 @@ DEFAULTS: dict[str, Any] = {
     "percentageOfNodesToScore": 50,
     "schedulerName": DEFAULT_SCHEDULER,
 }
-# These are pointers upstream, so their zero is a value. Any other zero gets the default.
+# These are pointers upstream, so an explicit 0 or false is kept. In any other field a zero value is
+# replaced by the default.
 _ZERO_IS_A_VALUE = ("bindTimeoutSeconds", "leaderElect")
 
 
 @frozen
 class Options:
-    """The public part is `from_flags`, `feature_gates`, `configuration` and `write_config_to`."""
+    """The old scheduler's command line.
+
+    The public members are `from_flags`, `feature_gates`, `configuration` and `write_config_to`.
+    """
 
     flags: Mapping[str, str] = field(factory=dict, repr=False)
-    # Where the flags stand, if it is in a manifest.
+    # The location of the flags, if they come from a manifest.
     place: Place | None = None
 
     @classmethod
     def from_flags(cls, command_line: str | Iterable[str]) -> "Options":
-        """No file is read or written, whatever the flags say."""
+        """Parse a command line. No file is read or written, whatever the flags say."""
         try:
             words = shlex.split(command_line) if isinstance(command_line, str) else command_line
         except ValueError:
@@ -89,7 +93,7 @@ class Options:
 
     @property
     def feature_gates(self) -> dict[str, bool]:
-        """They come only from the flag, and hold with `--config` too."""
+        """The gates that `--feature-gates` sets. Unlike most flags, it applies with `--config`."""
         return parse_gates(self.flags.get("feature-gates"), self.place)
 
     def configuration(self, config: FilePath | Mapping[str, Any] | None = None) -> dict[str, Any]:
@@ -107,11 +111,14 @@ class Options:
         return _with_defaults(unstructure(given))
 
     def write_config_to(self, path: FilePath) -> None:
-        """As upstream's flag did, it leaves out `--config`, the provider and the policy."""
+        """Write the configuration that the flags give, as `--write-config-to` did.
+
+        As upstream, the result ignores `--config`, the provider and the policy.
+        """
         write_file(path, to_yaml(_with_defaults(unstructure(self.from_flags_alone()))))
 
     def algorithm_source(self) -> AlgorithmSource:
-        """What the deprecated flags ask for. The first that applies wins."""
+        """The Policy or provider that the flags name: a ConfigMap, else a file, else a provider."""
         flags, file = self.flags, self.flags.get("policy-config-file")
         wants_file = self._switch("use-legacy-policy-config")
         if wants_file and not file:
@@ -129,7 +136,10 @@ class Options:
         return AlgorithmSource(provider=flags.get("algorithm-provider") or None)
 
     def from_flags_alone(self) -> OldConfiguration:
-        """Only what the flags set. Raises ConfigError where v1.13 would not have started."""
+        """The settings that the flags give, without defaults.
+
+        Raises ConfigError where v1.13 would not have started.
+        """
         values: dict[str, Any] = {}
         for flag, key in known_flags.SETTINGS.items():
             if flag in self.flags:

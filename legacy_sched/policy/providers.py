@@ -1,4 +1,4 @@
-"""The global registry, which is full as soon as this module is imported, with no gate applied."""
+"""The global registry. Importing this module fills it with v1.13's rules, with no gate applied."""
 
 from collections.abc import Callable, Mapping
 from typing import TypeVar
@@ -14,7 +14,7 @@ _REGISTERED_BY_GATES = ("CheckNodeUnschedulable", "ResourceLimitsPriority")
 
 
 def packing(priority_keys: frozenset[str]) -> frozenset[str]:
-    """What ClusterAutoscalerProvider makes of the default priorities."""
+    """The priorities of ClusterAutoscalerProvider, given those of DefaultProvider."""
     return priority_keys - {"LeastRequestedPriority"} | {"MostRequestedPriority"}
 
 
@@ -51,7 +51,8 @@ registry = _with_defaults()
 def fit_predicate(name: str, *, plugin: str | None = None) -> Callable[[F], F]:
     """Register `function(pod, node)`, which gives the reasons why the pod does not fit.
 
-    `plugin` names the plugin that takes its place in a translation; without one it is lost.
+    `plugin` names the plugin that replaces it in a translation. Without one, the rule is reported
+    as lost.
     """
     return _registering(name, plugin, lambda rule: registry.register_fit_predicate(name, rule))
 

@@ -1,4 +1,4 @@
-"""A document to a Policy: which keys count, as written or as one release decoded them."""
+"""Decodes a document into a Policy, accepting the keys that the source release accepted."""
 
 import json
 import re
@@ -43,10 +43,10 @@ _GO_NAMES = {
 def read_policy(
     document: Document, release: Release | None, strict: bool
 ) -> tuple[Policy, Document, list[Finding]]:
-    """The Policy, its document under the usual spelling of keys, and findings.
+    """Returns the Policy, its document with the keys in canonical spelling, and findings.
 
-    A release of None reads it as written. With `strict`, what the release's decoder refused is
-    an error; without, only what cannot be understood is.
+    If `release` is None the Policy is read as written. With `strict`, whatever that release's
+    decoder refused is an error. Without it, only what cannot be understood is an error.
     """
     document.check_size()
     reader = _Reader(document, release, strict)
@@ -58,7 +58,7 @@ def read_policy(
 
 
 def _with_unit(finding: Finding) -> Finding:
-    """The usual advice, to write a whole number, would turn "30s" into 30 nanoseconds."""
+    """Give httpTimeout its own advice: "write a whole number" would turn "30s" into 30 ns."""
     if finding.place.path[-1:] != ("httpTimeout",):
         return finding
     return evolve(finding, advice="Write it in nanoseconds, without quotes: 30s is 30000000000.")
@@ -71,13 +71,13 @@ def as_policy_document(given: Policy | FilePath | Mapping[str, Any]) -> Document
 
 
 def header(value: Any, name: str) -> Any:
-    """`kind` or `apiVersion`, which every release read in any case."""
+    """The value of `kind` or `apiVersion`. Every release matched these keys case-insensitively."""
     keys = [key for key in value if key.lower() == name.lower()] if isinstance(value, dict) else []
     return value[keys[-1]] if keys else None
 
 
 def validate_text(source: Source, release: Release) -> Iterator[Finding]:
-    """What only the release's own decoder minded about the way the file was saved."""
+    """Errors for syntax that this tool can read but the release's own decoder could not."""
     if source.data is None or _is_strict_json(source.data):
         return
     if release not in old.READS_YAML:
@@ -112,12 +112,15 @@ class _Reader:
     def __init__(self, document: Document, release: Release | None, strict: bool) -> None:
         self._document, self._release, self._strict = document, release, strict
         self._versioned = bool(header(document.value, "apiVersion"))
-        self._refuses = release is not None and release in old.STRICT_DECODING
+        self._decodes_strictly = release is not None and release in old.STRICT_DECODING
         self._discarded: list[str] = []
         self.lines: dict[KeyPath, int] = {}
-        self.findings = [self._graded(one, self._refuses) for one in repeated_keys(document)]
+        self.findings = [
+            self._with_level(one, self._decodes_strictly) for one in repeated_keys(document)
+        ]
 
     def respell(self, part: Document, kind: Any, path: KeyPath) -> Any:
+        """The value of `part`, with its keys in canonical spelling and unread keys removed."""
         if part.path in part.lines:
             self.lines[path] = part.lines[part.path]
         cls, is_list = item_type(kind)
@@ -146,9 +149,9 @@ class _Reader:
         if policy.api_version not in ("", "v1", GROUP_VERSION):
             cause = f'no scheduler read a Policy of apiVersion "{policy.api_version}"'
             yield error_finding(Code.WRONG_API_VERSION, place("apiVersion"), cause, next_step)
-        elif policy.api_version == GROUP_VERSION and self._release and not self._refuses:
+        elif policy.api_version == GROUP_VERSION and self._release and not self._decodes_strictly:
             cause = f"{self._release} refused this apiVersion, which came with 1.17"
-            yield self._graded(
+            yield self._with_level(
                 error_finding(Code.WRONG_API_VERSION, place("apiVersion"), cause, next_step)
             )
         elif not self._versioned:
@@ -163,10 +166,10 @@ class _Reader:
             )
             advice = 'To have what the file says, add "apiVersion": "v1", or give no source.'
             yield Finding(Code.CONTENT_IGNORED, Level.WARNING, "apiVersion", cause, advice, place)
-        elif self._refuses:
+        elif self._decodes_strictly:
             cause = f"{release} refused a Policy with no apiVersion"
             next_step = 'Add "apiVersion": "v1".'
-            yield self._graded(
+            yield self._with_level(
                 error_finding(Code.NO_API_VERSION, place, cause, next_step, "apiVersion")
             )
         elif release is None and self._document.value:
@@ -181,14 +184,16 @@ class _Reader:
     def _reads(self, key: str, name: str, cls: type) -> bool:
         """Whether the key, as it is spelt, fills the field of this name."""
         go_name = _GO_NAMES.get(name, name[0].upper() + name[1:])
-        blind = self._release is not None and self._release in old.CASE_BLIND
+        ignores_case = self._release is not None and self._release in old.CASE_BLIND
         if cls is Policy and name in HEADER:
             return key.lower() == name.lower()
-        if not self._versioned and self._release and not self._refuses:
-            return key.lower() == go_name.lower() if blind else key == go_name
+        if not self._versioned and self._release and not self._decodes_strictly:
+            return key.lower() == go_name.lower() if ignores_case else key == go_name
         if not self._versioned and key.lower() == go_name.lower():
             return True
-        return key.lower() == name.lower() if blind or cls in _IN_AN_EXTENDER else key == name
+        return (
+            key.lower() == name.lower() if ignores_case or cls in _IN_AN_EXTENDER else key == name
+        )
 
     def _knows(self, name: str) -> bool:
         return self._release is None or old.knows_key(self._release, name)
@@ -200,17 +205,19 @@ class _Reader:
         if name is not None:
             too_new = ignored_key(place, None, f"{self._release} did not know this key yet")
             return evolve(too_new, advice="Check the source release.")
-        # A key that the file also has is not the one that was meant.
+        # Suggest only keys that the file does not already have.
         absent = [one for one in known if one not in part.value]
         likely = nearest("extenders" if key.lower() == "extenderconfigs" else key, absent)
-        refused = self._refuses and cls not in _IN_AN_EXTENDER
+        refused = self._decodes_strictly and cls not in _IN_AN_EXTENDER
         if cls is Policy and isinstance(value, list) and value:
-            return self._graded(ignored_list(place, likely, len(value)), refused)
+            return self._with_level(ignored_list(place, likely, len(value)), refused)
         cause = f"{self._release} refused this key" if refused else "no scheduler read this key"
-        return self._graded(ignored_key(place, None if key in HEADER else likely, cause), refused)
+        return self._with_level(
+            ignored_key(place, None if key in HEADER else likely, cause), refused
+        )
 
-    def _graded(self, finding: Finding, refused: bool = True) -> Finding:
-        """What the release refused is an error only to one who asks whether the file loads."""
+    def _with_level(self, finding: Finding, refused: bool = True) -> Finding:
+        """The finding as an error if the release refused this and `strict` is set."""
         if refused and self._strict:
             return evolve(finding, level=Level.ERROR, advice=finding.advice or "Remove it.")
         return evolve(finding, level=Level.WARNING)

@@ -1,7 +1,7 @@
 """The registry of predicates, priorities and algorithm providers.
 
 Its operations carry upstream's names. As upstream, registering a name again overwrites it. An entry
-only says which rule is meant, so reading a Policy loads no rule's code.
+only identifies a built-in rule by name, so reading a Policy imports no rule's implementation.
 """
 
 import re
@@ -22,7 +22,7 @@ from legacy_sched.documents.text import did_you_mean
 VALID_NAME = "^[a-zA-Z0-9]([-a-zA-Z0-9]*[a-zA-Z0-9])$"
 
 Function = Callable[..., Any]
-# It is given the PluginFactoryArgs of one scheduler.
+# Builds a rule from the PluginFactoryArgs of one scheduler.
 RuleFactory = Callable[[Any], Any]
 
 
@@ -34,7 +34,7 @@ class AlgorithmProvider:
 
 @frozen
 class Entry:
-    # The name of a built-in rule, an argument from a Policy, or what makes a user's function.
+    # The name of a built-in rule, an argument from a Policy, or the factory of a user's rule.
     rule: str | Argument | RuleFactory
     weight: int = 0
     scores_whole_list: bool = False
@@ -54,16 +54,16 @@ class Registry:
     mandatory_predicates: set[str] = Factory(set)
     priorities: dict[str, Entry] = Factory(dict)
     providers: dict[str, AlgorithmProvider] = Factory(dict)
-    # None stands for the built-in producer.
+    # None means the built-in producer.
     predicate_metadata_producer: RuleFactory | None = None
     priority_metadata_producer: RuleFactory | None = None
-    # The gates that have been applied to it.
+    # The feature gates that have been applied to this registry.
     feature_gates: dict[str, bool] = Factory(dict)
     # For a user's rule, the plugin that takes its place in a translation.
     successors: dict[str, str] = Factory(dict)
 
     def copy(self) -> "Registry":
-        """A registry with the same entries, which changes on its own."""
+        """An independent registry with the same entries."""
         twin = Registry()
         twin.restore(self)
         return twin
@@ -73,10 +73,10 @@ class Registry:
             setattr(self, field.name, copy(getattr(saved, field.name)))
 
     def register_fit_predicate(self, name: str, predicate: Function) -> str:
-        return self.register_fit_predicate_factory(name, _giving(name, predicate))
+        return self.register_fit_predicate_factory(name, _constant_factory(name, predicate))
 
     def register_mandatory_fit_predicate(self, name: str, predicate: Function) -> str:
-        """It is evaluated whatever the Policy or the provider says."""
+        """Register a predicate that is evaluated even if the Policy or provider omits it."""
         self.mandatory_predicates.add(self.register_fit_predicate(name, predicate))
         return name
 
@@ -86,7 +86,7 @@ class Registry:
         return name
 
     def register_custom_fit_predicate(self, policy: PredicatePolicy | Mapping[str, Any]) -> str:
-        """From an entry of a Policy. One with no argument must name a registered predicate."""
+        """Register a Policy's entry. One with no argument must name a registered predicate."""
         if not isinstance(policy, PredicatePolicy):
             policy = structure(as_document(policy, "an entry"), PredicatePolicy, PolicyError)
         self.predicates[_valid(policy.name)] = _custom_entry(policy, self.predicates)
@@ -104,7 +104,9 @@ class Registry:
 
     def register_priority_function(self, name: str, function: Function, weight: int = 1) -> str:
         """`function(pod, nodes)` gives a score for the name of each node."""
-        entry = Entry(_giving(name, function), _positive(name, weight), scores_whole_list=True)
+        entry = Entry(
+            _constant_factory(name, function), _positive(name, weight), scores_whole_list=True
+        )
         self.priorities[_valid(name)] = entry
         return name
 
@@ -127,7 +129,7 @@ class Registry:
         return name
 
     def register_custom_priority_function(self, policy: PriorityPolicy | Mapping[str, Any]) -> str:
-        """From an entry of a Policy. One with no argument only sets the weight."""
+        """Register a Policy's entry. One with no argument only sets a registered rule's weight."""
         if not isinstance(policy, PriorityPolicy):
             policy = structure(as_document(policy, "an entry"), PriorityPolicy, PolicyError)
         entry = _custom_entry(policy, self.priorities)
@@ -186,7 +188,10 @@ class Registry:
             self.providers[name] = evolve(provider, priority_function_keys=keys)
 
     def remove_priority_function(self, name: str) -> None:
-        """Also from every provider. Upstream has no such call, as its gates work one way only."""
+        """Remove a priority from the registry and from every provider.
+
+        Upstream has no such call, as it never undoes a feature gate.
+        """
         self.priorities.pop(name, None)
         for key, provider in self.providers.items():
             keys = provider.priority_function_keys - {name}
@@ -220,7 +225,7 @@ def _valid(name: str) -> str:
     return name
 
 
-def _giving(name: str, function: Function) -> RuleFactory:
+def _constant_factory(name: str, function: Function) -> RuleFactory:
     _callable(name, function)
     return lambda _: function
 

@@ -1,4 +1,4 @@
-"""A Policy's two lists, read entry by entry as one release read them, or as written."""
+"""Turns a Policy's predicates and priorities into Rules, as one release ran them or as written."""
 
 import re
 from abc import ABC, abstractmethod
@@ -32,8 +32,8 @@ class _RuleList(ABC):
     noun: str
     table: Mapping[str, old.RuleHistory]
 
-    def __init__(self, reading: ResolveOptions, registered: Mapping[str, Entry]) -> None:
-        self.reading, self._registered = reading, registered
+    def __init__(self, options: ResolveOptions, registered: Mapping[str, Entry]) -> None:
+        self.options, self._registered = options, registered
         self.rules: list[Rule] = []
         self.ignored: list[Rule] = []
         self.unknown: list[Rule] = []
@@ -52,7 +52,7 @@ class _RuleList(ABC):
                 self._add_bare(name, self._default_weight(name), Place(), listed=False)
         elif entries is None:
             cause = (
-                f"there is no list of {listed.path[-1]}, which to {self.reading.release} meant "
+                f"there is no list of {listed.path[-1]}, which to {self.options.release} meant "
                 "none at all"
             )
             advice = (
@@ -77,19 +77,23 @@ class _RuleList(ABC):
         return 0
 
     def _defaults_of_release(self, provider: str, registered: frozenset[str]) -> frozenset[str]:
-        """The registry speaks for v1.13 and for users' rules, and the table for other releases."""
-        release, gates = self.reading.release, self.reading.registry.feature_gates
+        """A provider's rules in the source release.
+
+        The registry has those of v1.13 and the user's own. The release table has those of the other
+        releases.
+        """
+        release, gates = self.options.release, self.options.registry.feature_gates
         if release is None or release == LEGACY_MODEL or provider not in old.STOCK_PROVIDERS:
             return registered
         names = {name for name, facts in self.table.items() if facts.is_default(release, gates)}
         return frozenset(names | registered - self.table.keys())
 
     def _knows(self, name: str) -> bool:
-        release, entry = self.reading.release, self._registered.get(name)
+        release, entry = self.options.release, self._registered.get(name)
         if release == LEGACY_MODEL or name not in self.table or (entry and not entry.is_built_in):
             return entry is not None
         return not release or self.table[name].is_known(
-            release, self.reading.registry.feature_gates
+            release, self.options.registry.feature_gates
         )
 
     def _entry(self, name: str) -> Entry | None:
@@ -100,13 +104,14 @@ class _RuleList(ABC):
         return Entry(name) if name in self.table and self.table[name].is_modelled else None
 
     def _add_bare(self, name: str, weight: int, place: Place, listed: bool = True) -> None:
+        """Add an entry that has no argument, and so refers to a rule by name."""
         if earlier := [rule for rule in self.rules if rule.name == name]:
             self._put(evolve(earlier[-1], weight=weight, place=place))
         elif self._knows(name):
             self._put(Rule(name, self._entry(name), weight, place, listed))
-        elif name in _RESERVED_NAMES and self.reading.within(old.IGNORES_RESERVED_NAMES):
+        elif name in _RESERVED_NAMES and self.options.within(old.IGNORES_RESERVED_NAMES):
             self._ignore(Rule(name, None, weight, place), "it has no argument")
-        elif self.reading.skip_unknown:
+        elif self.options.skip_unknown:
             self.unknown.append(Rule(name, None, weight, place))
         else:
             self.findings.append(self._not_found(name, place))
@@ -114,19 +119,20 @@ class _RuleList(ABC):
     def _add_custom(
         self, entry: PredicatePolicy | PriorityPolicy, weight: int, part: Document
     ) -> None:
-        name, arguments, reading = entry.name, arguments_of(entry), self.reading
+        """Add an entry that has an argument."""
+        name, arguments, options = entry.name, arguments_of(entry), self.options
         if len(arguments) != 1:
             self.findings.append(validation.not_one_argument(entry, self.noun, part))
             return
         rule = Rule(name, Entry(arguments[0]), weight, part.place("name"))
-        if reading.within(old.CHECKS_NAMES) and not re.fullmatch(VALID_NAME, name):
-            self.findings.append(validation.bad_name(rule, reading.release))
-        elif reading.within(old.REFUSES_RESERVED_NAMES) and name in _RESERVED_NAMES:
+        if options.within(old.CHECKS_NAMES) and not re.fullmatch(VALID_NAME, name):
+            self.findings.append(validation.bad_name(rule, options.release))
+        elif options.within(old.REFUSES_RESERVED_NAMES) and name in _RESERVED_NAMES:
             self.findings.append(self._not_found(name, rule.place))
-        elif reading.within(old.CONVERTS_TO_PLUGINS) and name in _RESERVED_NAMES:
+        elif options.within(old.CONVERTS_TO_PLUGINS) and name in _RESERVED_NAMES:
             self._ignore(rule, "under this very name its argument was dropped")
-        elif reading.within(old.CONVERTS_TO_PLUGINS) and name in self.table and self._knows(name):
-            cause = f"{reading.release} dropped the argument of {name} and ran the built-in rule"
+        elif options.within(old.CONVERTS_TO_PLUGINS) and name in self.table and self._knows(name):
+            cause = f"{options.release} dropped the argument of {name} and ran the built-in rule"
             advice = "To have the argument count, give the entry a name of its own."
             self._warn(Code.ARGUMENT_DROPPED, name, part.place("argument"), cause, advice)
             self._add_bare(name, weight, rule.place)
@@ -134,21 +140,22 @@ class _RuleList(ABC):
             self._put(rule)
 
     def _put(self, rule: Rule) -> None:
+        """Append the rule. It replaces an earlier one of the same name, unless both count."""
         earlier = next((one for one in reversed(self.rules) if one.name == rule.name), None)
-        if earlier is not None and not self._adds_to(earlier, rule):
+        if earlier is not None and not self._both_count(earlier, rule):
             self.rules = [one for one in self.rules if one is not earlier]
             differs = (earlier.weight, earlier.argument) != (rule.weight, rule.argument)
             cause = f"{rule.name} is listed twice" + ", and only the last entry counts" * differs
             self._warn(Code.REPEATED_RULE, rule.name, rule.place, cause, "Keep one entry.")
         self.rules.append(rule)
 
-    def _adds_to(self, earlier: Rule, rule: Rule) -> bool:
+    def _both_count(self, earlier: Rule, rule: Rule) -> bool:
         return False
 
     def _ignore(self, rule: Rule, why: str) -> None:
         self.rules = [one for one in self.rules if one is not rule]
         self.ignored.append(rule)
-        cause = f"{self.reading.release} never ran {rule.name}: {why}"
+        cause = f"{self.options.release} never ran {rule.name}: {why}"
         advice = "It is left out; read as written, it would count."
         self._warn(Code.NEVER_RAN, rule.name, rule.place, cause, advice)
 
@@ -160,7 +167,7 @@ class _RuleList(ABC):
 
     def _why_not_found(self, name: str) -> tuple[str, str]:
         """The cause and the next step."""
-        noun, release = self.noun, self.reading.release
+        noun, release = self.noun, self.options.release
         if name in self.table:
             cause = f"{release} had no {noun} {name}: it is in {self.table[name].releases}"
             return cause, "Give the --source and --feature-gates that it ran under, or remove it."
@@ -183,33 +190,33 @@ class _RuleList(ABC):
 class PredicateList(_RuleList):
     noun, table = "predicate", old.PREDICATES
 
-    def __init__(self, reading: ResolveOptions) -> None:
-        super().__init__(reading, reading.registry.predicates)
+    def __init__(self, options: ResolveOptions) -> None:
+        super().__init__(options, options.registry.predicates)
 
     def _provided(self, provider: str) -> Iterable[str]:
-        keys = self.reading.registry.get_algorithm_provider(provider).fit_predicate_keys
+        keys = self.options.registry.get_algorithm_provider(provider).fit_predicate_keys
         return self._defaults_of_release(provider, keys)
 
-    def _adds_to(self, earlier: Rule, rule: Rule) -> bool:
+    def _both_count(self, earlier: Rule, rule: Rule) -> bool:
         """From 1.17 the arguments of all entries were merged, whatever their names."""
-        return not self.reading.within(old.CHECKS_NAMES) and earlier.argument != rule.argument
+        return not self.options.within(old.CHECKS_NAMES) and earlier.argument != rule.argument
 
     def _finish(self) -> None:
-        reading = self.reading
+        options = self.options
         for name in sorted(self._mandatory()):
-            # As run, an entry that borrows a mandatory name replaces that rule.
-            if not any(r.name == name and (reading.release or not r.argument) for r in self.rules):
+            # When read as run, a custom entry with a mandatory rule's name replaces that rule.
+            if not any(r.name == name and (options.release or not r.argument) for r in self.rules):
                 self.rules.append(Rule(name, self._entry(name), listed=False))
         for rule in list(self.rules):
             is_freely_named = rule.argument and rule.name not in _POSITION
-            if rule.name == "PodFitsPorts" and reading.within(old.SKIPS_POD_FITS_PORTS):
+            if rule.name == "PodFitsPorts" and options.within(old.SKIPS_POD_FITS_PORTS):
                 self._ignore(rule, "only the name PodFitsHostPorts was evaluated")
-            elif is_freely_named and reading.within(old.SKIPS_FREE_NAMES):
+            elif is_freely_named and options.within(old.SKIPS_FREE_NAMES):
                 self._ignore(rule, "only upstream's own names were evaluated")
         self.rules.sort(key=lambda rule: (_POSITION.get(rule.name, len(_POSITION)), rule.name))
 
     def _mandatory(self) -> Iterator[str]:
-        release, registry = self.reading.release, self.reading.registry
+        release, registry = self.options.release, self.options.registry
         if release is None:
             yield from registry.mandatory_predicates | {"PodToleratesNodeTaints"}
         elif release == LEGACY_MODEL:
@@ -222,11 +229,11 @@ class PredicateList(_RuleList):
 class PriorityList(_RuleList):
     noun, table = "priority", old.PRIORITIES
 
-    def __init__(self, reading: ResolveOptions) -> None:
-        super().__init__(reading, reading.registry.priorities)
+    def __init__(self, options: ResolveOptions) -> None:
+        super().__init__(options, options.registry.priorities)
 
     def _provided(self, provider: str) -> Iterable[str]:
-        registered = self.reading.registry.get_algorithm_provider(provider).priority_function_keys
+        registered = self.options.registry.get_algorithm_provider(provider).priority_function_keys
         keys = self._defaults_of_release(provider, registered)
         is_from_table = keys is not registered
         return packing(keys) if is_from_table and provider == old.AUTOSCALER_PROVIDER else keys
@@ -234,15 +241,15 @@ class PriorityList(_RuleList):
     def _default_weight(self, name: str) -> int:
         if name in self._registered:
             return self._registered[name].weight
-        return old.default_weight(name, self.reading.release or LEGACY_MODEL)
+        return old.default_weight(name, self.options.release or LEGACY_MODEL)
 
     def _finish(self) -> None:
         spreading = [rule for rule in self.rules if rule.name in _SPREADING]
-        if len(spreading) == 2 and self.reading.within(old.CONVERTS_TO_PLUGINS):
+        if len(spreading) == 2 and self.options.within(old.CONVERTS_TO_PLUGINS):
             self._ignore(spreading[0], f"it was taken for {spreading[1].name}, whose weight won")
         for rule in list(self.rules):
             is_bare_ratio = (
                 isinstance(rule.argument, RatioArguments) and not rule.argument.resources
             )
-            if is_bare_ratio and self.reading.within(old.RATIO_NEEDS_RESOURCES):
+            if is_bare_ratio and self.options.within(old.RATIO_NEEDS_RESOURCES):
                 self._ignore(rule, "with no list of resources it gave every node 0")

@@ -1,4 +1,4 @@
-"""What a scheduler refused in a Policy once it had decoded it, and the words that v1.13 used."""
+"""Validation of a decoded Policy: what a scheduler refused, with v1.13's own error messages."""
 
 from collections.abc import Iterator, Sequence
 
@@ -36,7 +36,7 @@ _REPORTED_TOGETHER = (Code.BAD_WEIGHT, Code.BAD_RESOURCE, Code.TWO_BINDERS)
 
 
 def start_up_error(errors: Sequence[Finding]) -> str:
-    """What the scheduler's log says, given all faults in the order in which it meets them."""
+    """The message that the scheduler logs, given all errors in the order in which it finds them."""
     if undecodable := [one for one in errors if SCHEDULER_SAYS not in one.data]:
         return f"invalid policy: {undecodable[0].message}"
     together = [
@@ -125,7 +125,7 @@ def validate_after_registration(
 
 
 def _refused_later(algorithm: Algorithm) -> Iterator[tuple[Span, Place, str]]:
-    """What v1.13 took, but releases that turned a Policy into plugins did not."""
+    """What v1.13 accepted, but the later releases that converted a Policy to plugins refused."""
     rules = (*algorithm.priorities, *algorithm.ignored)
     for kind in (LabelPreference, ServiceAntiAffinity, RatioArguments):
         same = [rule for rule in rules if isinstance(rule.argument, kind)]

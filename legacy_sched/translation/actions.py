@@ -51,7 +51,7 @@ def _installer(move: Move) -> Iterator[Finding]:
 def _namespaces(move: Move) -> Iterator[str]:
     found = move.found
     yield from (found.launch.namespace, move.lease or "")
-    yield from (piece.namespace for piece in (found.policy, found.config) if piece)
+    yield from (source.namespace for source in (found.policy, found.config) if source)
     if found.config:
         yield text_at(found.config.document, "algorithmSource", "policy", "configMap", "namespace")
 

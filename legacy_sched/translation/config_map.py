@@ -1,4 +1,4 @@
-"""The ConfigMap that `-o configmap` prints. Applying it loses nothing that the inputs hold."""
+"""The ConfigMap that `-o configmap` prints. It keeps the keys of an input of the same name."""
 
 from itertools import chain, count
 from typing import Any
@@ -87,7 +87,7 @@ def config_map_for(config: dict[str, Any], found: FoundScheduler, name: str | No
 
 
 def _is_free(existing: Document, key: str, config: dict[str, Any]) -> bool:
-    """A key that holds anything else, such as the old configuration, is the user's way back."""
+    """Whether the key is unused or already holds `config`. Other content is kept for a rollback."""
     entry = existing.at("data", key)
     if not isinstance(entry.value, str):
         return entry.value is None and existing.at("binaryData", key).value is None

@@ -1,4 +1,4 @@
-"""What differs when the target's defaults take the place of the source's."""
+"""The warning that lists what changes when the target's default rules replace the source's."""
 
 from collections.abc import Iterator
 
@@ -12,7 +12,9 @@ from legacy_sched.translation.filters import default_filters
 from legacy_sched.translation.plan import Plan
 
 
-def tell_of_defaults(plan: Plan, algorithm: Algorithm, for_filters: bool, for_scores: bool) -> None:
+def warn_of_changed_defaults(
+    plan: Plan, algorithm: Algorithm, for_filters: bool, for_scores: bool
+) -> None:
     changes = [
         *(_changes_in_scores(plan, algorithm) if for_scores else ()),
         *(_changes_in_filters(plan, algorithm) if for_filters else ()),

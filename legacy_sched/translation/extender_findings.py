@@ -1,4 +1,4 @@
-"""Extenders are carried over exactly, but the scheduler around them has changed."""
+"""Findings about extenders. Their settings carry over exactly, but newer schedulers differ."""
 
 from collections.abc import Iterator, Sequence
 

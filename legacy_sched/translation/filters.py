@@ -1,4 +1,4 @@
-"""Predicates to filters."""
+"""Translates predicates to filter plugins."""
 
 from collections.abc import Sequence
 
@@ -25,19 +25,20 @@ def add_filters(plan: Plan, rules: Sequence[SourceRule]) -> None:
         if isinstance(rule.kind, str):
             successor = successors.PREDICATES[rule.kind].on(plan.target)
             plan.filters.update(successor.plugins)
-            follow(plan, rule, successor)
+            report_successor(plan, rule, successor)
     checked_selectors = "NodeAffinity" in plan.filters
     for rule in rules:
         if isinstance(rule.kind, LabelsPresence):
             _require_labels(plan, rule, rule.kind, checked_selectors)
         elif isinstance(rule.kind, ServiceAffinity) and rule.kind.labels:
             labels = f" ({listing(rule.kind.labels)})"
-            follow(plan, rule, successors.ARGUMENTS["serviceAffinity"], labels)
+            report_successor(plan, rule, successors.ARGUMENTS["serviceAffinity"], labels)
         elif isinstance(rule.kind, ServiceAffinity):
-            no_effect(plan, rule)
+            report_no_effect(plan, rule)
 
 
-def follow(plan: Plan, rule: SourceRule, successor: Successor, detail: str = "") -> None:
+def report_successor(plan: Plan, rule: SourceRule, successor: Successor, detail: str = "") -> None:
+    """Record the rule's verdict as the table of successors gives it. `detail` extends a caveat."""
     if successor.caveat:
         caveat = successor.caveat + detail
         plan.judge(
@@ -47,13 +48,16 @@ def follow(plan: Plan, rule: SourceRule, successor: Successor, detail: str = "")
         plan.keep(rule, *successor.plugins)
 
 
-def no_effect(plan: Plan, rule: SourceRule) -> None:
+def report_no_effect(plan: Plan, rule: SourceRule) -> None:
     message = f"{rule.name} had no effect on any choice, and needs no plugin"
     plan.judge(rule, Level.KEPT, Code.NO_EFFECT, message)
 
 
 def has_invalid_label(plan: Plan, rule: SourceRule, *labels: str) -> bool:
-    """A Policy took any text, but a profile with such a key does not load."""
+    """Whether a label key is invalid, in which case the rule is also reported as lost.
+
+    A Policy accepted any text as a label, but a profile with an invalid one does not load.
+    """
     invalid = [label for label in labels if qualified_name_complaints(label)]
     if invalid:
         message = (
@@ -66,7 +70,7 @@ def has_invalid_label(plan: Plan, rule: SourceRule, *labels: str) -> bool:
 
 
 def keep_newer_filters(plan: Plan, gates: old.Gates) -> None:
-    """A Policy cannot have meant to leave out a filter that its release did not have."""
+    """Enable the default filters that the source release lacked, as no Policy could list them."""
     source = plan.source or LEGACY_MODEL
     known = (name for name, facts in old.PREDICATES.items() if facts.is_known(source, gates))
     had = {plugin for name in known for plugin in successors.PREDICATES[name].plugins}
@@ -92,7 +96,7 @@ def _require_labels(
     plan: Plan, rule: SourceRule, argument: LabelsPresence, checked_selectors: bool
 ) -> None:
     if not argument.labels:
-        no_effect(plan, rule)
+        report_no_effect(plan, rule)
         return
     if has_invalid_label(plan, rule, *argument.labels):
         return

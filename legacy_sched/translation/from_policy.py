@@ -1,4 +1,4 @@
-"""An Algorithm to a Plan."""
+"""Fills a Plan from an Algorithm, which is a resolved Policy or provider."""
 
 from collections.abc import Iterable
 
@@ -11,8 +11,8 @@ from legacy_sched.profiles.plugin_args import MOST
 from legacy_sched.profiles.user_plugins import user_plugins
 from legacy_sched.releases import policies as old
 from legacy_sched.translation import filters, scores
-from legacy_sched.translation.defaults import tell_of_defaults
-from legacy_sched.translation.foreign_plugins import tell_of_own_plugin
+from legacy_sched.translation.defaults import warn_of_changed_defaults
+from legacy_sched.translation.out_of_tree import warn_of_out_of_tree_plugin
 from legacy_sched.translation.plan import Plan, SourceRule
 
 
@@ -28,7 +28,7 @@ def plan_algorithm(
     if not stock_filters:
         _plan_filters(plan, algorithm)
     if stock_filters or keep_filters:
-        _turn_on_all_filters(plan, tell=not stock_filters)
+        _turn_on_all_filters(plan, warn=not stock_filters)
     if not stock_scores:
         rules = _source_rules(algorithm.priorities, judge_unlisted=True)
         scores.add_scores(plan, rules)
@@ -39,7 +39,7 @@ def plan_algorithm(
     _plan_settings(plan, algorithm)
     filters.warn_of_filters_off(plan, algorithm.place)
     if stock_filters or stock_scores:
-        tell_of_defaults(plan, algorithm, stock_filters, stock_scores)
+        warn_of_changed_defaults(plan, algorithm, stock_filters, stock_scores)
 
 
 def _is_stock(provider: str | None, rules: Iterable[Rule]) -> bool:
@@ -65,10 +65,10 @@ def _source_rule(rule: Rule, judged: bool = True) -> SourceRule:
     return SourceRule(rule.name, rule.argument or rule.name, rule.weight, rule.place, judged)
 
 
-def _turn_on_all_filters(plan: Plan, tell: bool) -> None:
+def _turn_on_all_filters(plan: Plan, warn: bool) -> None:
     added = [name for name in filters.default_filters(plan) if name not in plan.filters]
     plan.filters.update(added)
-    if added and tell:
+    if added and warn:
         message = f"{listing(added)} now filter nodes, which they did not under the Policy"
         advice = "Pods that relied on their absence will stay pending."
         plan.warn(Code.FILTERS_ADDED, "predicates", message, advice)
@@ -105,7 +105,7 @@ def _plan_users_rule(plan: Plan, rule: Rule, point: str, plugin: str | None) -> 
         plan.filters.add(plugin)
     plan.keep(_source_rule(rule), plugin, note=", by your own mapping")
     if not built_in:
-        tell_of_own_plugin(plan, plugin)
+        warn_of_out_of_tree_plugin(plan, plugin)
         if (earlier := f"pre{point.title()}") in points:
             plan.enable(earlier, PluginEntry(plugin))
 

@@ -1,4 +1,4 @@
-"""A profile of an earlier API version to a Plan, from what it really ran."""
+"""Fills a Plan from a profile of an earlier API version, with the plugins that it really ran."""
 
 from collections.abc import Iterator
 
@@ -26,12 +26,12 @@ from legacy_sched.profiles.assembly import Profile
 from legacy_sched.releases import successors, targets
 from legacy_sched.releases.targets import Target
 from legacy_sched.translation import filters, scores
-from legacy_sched.translation.foreign_plugins import foreign, keep_foreign_entries
+from legacy_sched.translation.out_of_tree import keep_out_of_tree_entries, out_of_tree
 from legacy_sched.translation.plan import Plan, SourceRule
 from legacy_sched.translation.resource_scores import FIT, is_resource_score
 from legacy_sched.translation.spreading import SPREAD
 
-# The priority that each removed scorer stood for.
+# The Policy priority that is equivalent to each removed score plugin.
 _PRIORITIES = {
     "NodeResourcesLeastAllocated": "LeastRequestedPriority",
     "NodeResourcesMostAllocated": "MostRequestedPriority",
@@ -40,13 +40,14 @@ _PRIORITIES = {
     "SelectorSpread": "SelectorSpreadPriority",
     "DefaultPodTopologySpread": "SelectorSpreadPriority",
 }
-# Points where order matters and no plugin needs an earlier step, so the user's entries stand.
+# Extension points whose entries are copied as written: order matters there, and no plugin depends
+# on an earlier point.
 _AS_WRITTEN = ("preEnqueue", "queueSort", "postFilter", "permit", "bind", "postBind")
 
 
 @frozen
 class _RemovedArgs:
-    """The args of all the plugins that are gone."""
+    """The args of all the plugins that later releases removed, in one class."""
 
     resources: tuple[ResourceWeight, ...] = ()
     shape: tuple[ShapePoint, ...] = ()
@@ -58,11 +59,11 @@ class _RemovedArgs:
     anti_affinity_labels_preference: tuple[str, ...] = ()
 
 
-def plan_profile(plan: Plan, profile: Profile, was: Target, keep_filters: bool) -> None:
+def plan_profile(plan: Plan, profile: Profile, old_target: Target, keep_filters: bool) -> None:
     _keep_args(plan, profile)
-    _plan_filters(plan, profile, was, keep_filters)
-    _plan_scores(plan, profile, was)
-    _keep_own_entries(plan, profile, was)
+    _plan_filters(plan, profile, old_target, keep_filters)
+    _plan_scores(plan, profile, old_target)
+    _keep_own_entries(plan, profile, old_target)
     filters.warn_of_filters_off(plan, profile.document.place("plugins"))
 
 
@@ -71,7 +72,7 @@ def _keep_args(plan: Plan, profile: Profile) -> None:
         if entry.name not in targets.PLUGINS:
             plan.args[entry.name] = entry.args
         elif entry.name in plan.target.points and isinstance(entry.args, dict):
-            # Their own header would name the old API version.
+            # Drop the args' own kind and apiVersion, which would name the old API version.
             plan.args[entry.name] = {k: v for k, v in entry.args.items() if k not in HEADER}
         elif entry.args and not any(entry.name in names for names in profile.points.values()):
             message = (
@@ -86,15 +87,17 @@ def _keep_args(plan: Plan, profile: Profile) -> None:
             )
 
 
-def _plan_filters(plan: Plan, profile: Profile, was: Target, keep_filters: bool) -> None:
+def _plan_filters(plan: Plan, profile: Profile, old_target: Target, keep_filters: bool) -> None:
     ran = [name for name in profile.points["filter"] if name in targets.PLUGINS]
     gone = [name for name in ran if name not in plan.target.points]
-    newer = [n for n in filters.default_filters(plan) if keep_filters or n not in was.defaults]
+    newer = [
+        n for n in filters.default_filters(plan) if keep_filters or n not in old_target.defaults
+    ]
     plan.filters |= {*ran, *newer} - set(gone)
     filters.add_filters(plan, [rule for name in gone for rule in _filter_rules(profile, name)])
 
 
-def _plan_scores(plan: Plan, profile: Profile, was: Target) -> None:
+def _plan_scores(plan: Plan, profile: Profile, old_target: Target) -> None:
     gone = [n for n in profile.weights if n in targets.PLUGINS and n not in plan.target.points]
     plan.scores = {
         name: weight
@@ -108,7 +111,7 @@ def _plan_scores(plan: Plan, profile: Profile, was: Target) -> None:
         raise ConfigError(error_finding(Code.BAD_PLUGINS, place, cause, "Keep one."))
     if scores.BALANCED in plan.scores and not plan.source_in(targets.HALVED_BALANCE):
         plan.scores[scores.BALANCED] *= 2
-    if SPREAD in plan.scores and was.release not in targets.SPREADS_BY_DEFAULT:
+    if SPREAD in plan.scores and old_target.release not in targets.SPREADS_BY_DEFAULT:
         _default_spreading(plan, "List")
     own_resources = (_args(profile, name).resources for name in gone if name.endswith("Allocated"))
     scores.add_scores(plan, rules, next(filter(None, own_resources), ()))
@@ -178,21 +181,21 @@ def _args(profile: Profile, plugin: str) -> _RemovedArgs:
     return structure(_args_part(profile, plugin), _RemovedArgs, ConfigError)
 
 
-def _keep_own_entries(plan: Plan, profile: Profile, was: Target) -> None:
+def _keep_own_entries(plan: Plan, profile: Profile, old_target: Target) -> None:
     release = plan.target.release
-    everywhere = [entry.name for entry in foreign(profile.config.at(MULTI_POINT).enabled)]
+    everywhere = [entry.name for entry in out_of_tree(profile.config.at(MULTI_POINT).enabled)]
     if everywhere and release not in targets.POINTS_IN[MULTI_POINT]:
         cause = f"{release} has no multiPoint, and the points of {everywhere[0]} are not known"
         place = profile.document.place("plugins", MULTI_POINT)
         raise ConfigError(
             error_finding(Code.BAD_PLUGINS, place, cause, "List it under each of its points.")
         )
-    keep_foreign_entries(plan, profile.config.plugins, with_scores=False)
+    keep_out_of_tree_entries(plan, profile.config.plugins, with_scores=False)
     for point in POINTS:
         if not targets.has_point(release, point):
             continue
         if point in _AS_WRITTEN:
-            kept = _as_written(profile, point, was, plan.target)
+            kept = _as_written(profile, point, old_target, plan.target)
         else:
             given = profile.config.at(point)
             silenced = [
@@ -205,14 +208,18 @@ def _keep_own_entries(plan: Plan, profile: Profile, was: Target) -> None:
             plan.extra[point] = kept
 
 
-def _as_written(profile: Profile, point: str, was: Target, target: Target) -> PluginSet:
-    """A default plugin that was off through multiPoint has to be turned off at the point."""
+def _as_written(profile: Profile, point: str, old_target: Target, target: Target) -> PluginSet:
+    """The user's entries at this point, also disabling defaults that multiPoint had turned off."""
     given = profile.config.at(point)
     if given.disables(ALL):
         return given
     shared = [
-        name for name in target.defaults if name in was.defaults and name != "DynamicResources"
+        name
+        for name in target.defaults
+        if name in old_target.defaults and name != "DynamicResources"
     ]
-    here = [name for name in shared if point in target.points[name] and point in was.points[name]]
+    here = [
+        name for name in shared if point in target.points[name] and point in old_target.points[name]
+    ]
     idle = [PluginEntry(name) for name in here if not profile.runs(name, point)]
     return PluginSet(given.enabled, (*given.disabled, *idle))

@@ -1,7 +1,7 @@
-"""A Plan as a profile, laid out so that no plugin loses a step that it needs.
+"""Writes a Plan as a profile, keeping each plugin at every extension point that it needs.
 
-The target's defaults are left on and only named plugins are taken away, so plugins that later
-releases add keep all their steps.
+The target's defaults stay enabled and plugins are disabled by name, so a plugin that a later
+release adds keeps all its extension points.
 """
 
 from collections.abc import Iterable
@@ -77,7 +77,8 @@ def _lay_out_filters(plan: Plan, scorers: dict[str, int], points: _Points) -> No
 
 def _lay_out_scores(plan: Plan, scores: dict[str, int], points: _Points) -> None:
     target = plan.target
-    # A star would also silence the user's multiPoint plugins, of which we cannot tell which score.
+    # Disabling "*" would also turn off the user's multiPoint plugins, and we cannot tell which of
+    # those score.
     if plan.extra.get(MULTI_POINT, PluginSet()).enabled:
         for plugin in sorted(target.default_weights.keys() - scores.keys()):
             points.disable(plugin, ["score"])

@@ -1,4 +1,4 @@
-"""Reading a half-migrated file: its profiles as the release that ran them put them together."""
+"""Loads a half-migrated configuration (v1alpha2 to v1beta3) as the release that ran it did."""
 
 from attrs import evolve
 
@@ -17,7 +17,10 @@ _KEYS = ("apiVersion", "kind", "profiles", "extenders")
 
 
 def load_old_profiles(document: Document, source: Release | None) -> LoadedConfig:
-    """Its other settings are left out, as they are fitted to the target separately."""
+    """Load only the profiles and extenders. The other settings are translated separately.
+
+    Without a source release that reads this API version, the newest that loads the file is used.
+    """
     version = version_of(document)
     if version not in targets.API_VERSIONS:
         return load(document, MODERN_MODEL)
@@ -38,7 +41,7 @@ def load_old_profiles(document: Document, source: Release | None) -> LoadedConfi
 
 
 def _mark_default_constraints(document: Document) -> None:
-    """Before defaultingType existed, default constraints needed none."""
+    """Add `defaultingType: List` to default constraints, which predate that field."""
     for profile in document.entries("profiles"):
         for entry in profile.entries("pluginConfig"):
             if entry.at("args", "defaultConstraints").value:

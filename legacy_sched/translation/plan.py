@@ -25,7 +25,8 @@ class SourceRule:
     kind: str | Argument
     weight: int = 0
     place: Place = Place()
-    # Only rules that the user listed, or asked to have spelt out, get a verdict.
+    # Whether it gets a verdict (kept, approximated or lost). True for rules that the user listed,
+    # and for defaults written out by `--defaults source`.
     judged: bool = True
 
 
@@ -40,7 +41,7 @@ class Plan:
     scores: dict[str, int] | None = None
     args: dict[str, Any] = Factory(dict)
     preempts: bool = True
-    # What the user's own entries add at each point.
+    # Entries carried over from the user's configuration, by extension point.
     extra: dict[str, PluginSet] = Factory(dict)
     findings: list[Finding] = Factory(list)
 
@@ -71,7 +72,7 @@ class Plan:
         advice: str = "",
         plugins: tuple[str, ...] = (),
     ) -> None:
-        """Say how a rule fared. A loss is told even of a rule that the user never listed."""
+        """Record a rule's verdict. One that is not `judged` gets a warning, unless it is kept."""
         if rule.judged or level is not Level.KEPT:
             level = level if rule.judged else Level.WARNING
             data = {"plugins": list(plugins)}

@@ -1,4 +1,4 @@
-"""Least, most and ratio priorities to the one scoring strategy that a profile has."""
+"""Translates least, most and ratio priorities to the one scoringStrategy of NodeResourcesFit."""
 
 import math
 from collections.abc import Sequence
@@ -48,7 +48,9 @@ def _add_linear(
     plan: Plan, rules: Sequence[SourceRule], resources: Sequence[ResourceWeight]
 ) -> None:
     """Least and most add up to a constant, so only the difference of their weights ranks nodes."""
-    packing = sum(w.weight if w.kind == "MostRequestedPriority" else -w.weight for w in rules)
+    packing = sum(
+        rule.weight if rule.kind == "MostRequestedPriority" else -rule.weight for rule in rules
+    )
     strategy = MOST if packing > 0 else LEAST
     if packing:
         plan.score(FIT, abs(packing))
@@ -64,7 +66,7 @@ def _add_linear(
 def _add_ratio(plan: Plan, rule: SourceRule) -> None:
     shape, resources = _shape_of(rule), _resources_of(rule)
     scores = [score for _, score in shape]
-    # From 1.16 a resource that scores 0 leaves the mean. Before, it pulled the mean down.
+    # From 1.16 a resource that scores 0 is left out of the mean. Before, it lowered the mean.
     gap_is_new = min(scores) == 0 < max(scores) and not plan.source_in(old.RATIO_DROPS_ZEROS)
     if gap_is_new and plan.source and max(scores) < 10:
         shape, gap_is_new = tuple((utilization, score + 1) for utilization, score in shape), False
@@ -89,7 +91,10 @@ def _add_ratio(plan: Plan, rule: SourceRule) -> None:
 
 
 def _add_blend(plan: Plan, rules: Sequence[SourceRule]) -> None:
-    """The summed curve is shifted and scaled into 1 to 10. Touching 0 would bend it."""
+    """Sum the rules' curves into one RequestedToCapacityRatio shape.
+
+    The sum is shifted and scaled into 1 to 10, as a resource that scores 0 is left out of the mean.
+    """
     corners = sorted({utilization for rule in rules for utilization, _ in _shape_of(rule)})
     sums = [sum(rule.weight * _at(_shape_of(rule), u) for rule in rules) for u in corners]
     heights = [Fraction(one - min(sums)) for one in sums]

@@ -19,7 +19,7 @@ _AS_BAD_AS = {"lost": (Level.LOST,), "approximated": (Level.LOST, Level.APPROXIM
 
 @frozen
 class Translation:
-    # It may hold key material, so it is the one thing that no report or repr shows.
+    # The configuration may hold private keys, so no report or repr shows it.
     config: dict[str, Any] = field(repr=False)
     findings: tuple[Finding, ...] = field(repr=False)
     source: str | None
@@ -51,12 +51,12 @@ class Translation:
         return config_map.to_yaml(self.to_yaml())
 
     def to_dict(self) -> dict[str, Any]:
-        """The report. It leaves the configuration out."""
+        """The source, the target and the findings. The configuration is left out."""
         findings = [finding.to_dict() for finding in self.findings]
         return {"source": self.source, "target": self.target, "findings": findings}
 
     def failing(self, fail_on: str, allow: Iterable[str] = ()) -> list[Finding]:
-        """The rules that fare this badly or worse, less the allowed subjects and codes."""
+        """The verdicts of level `fail_on` or worse, except the subjects and codes in `allow`."""
         if fail_on not in _AS_BAD_AS:
             cause, next_step = f'fail_on is "{fail_on}"', "Give lost or approximated."
             raise bad_option(cause, next_step, "fail_on")

@@ -1,4 +1,4 @@
-"""Priorities to scorers and their weights."""
+"""Translates priorities to score plugins and their weights."""
 
 from collections.abc import Sequence
 from fractions import Fraction
@@ -11,7 +11,7 @@ from legacy_sched.documents.codes import Code
 from legacy_sched.documents.text import listing
 from legacy_sched.releases import policies as old
 from legacy_sched.releases import successors, targets
-from legacy_sched.translation.filters import follow, has_invalid_label, no_effect
+from legacy_sched.translation.filters import has_invalid_label, report_no_effect, report_successor
 from legacy_sched.translation.plan import Plan, SourceRule
 from legacy_sched.translation.resource_scores import add_resource_scores, is_resource_score
 from legacy_sched.translation.spreading import SPREAD, add_spreading, is_spreading
@@ -31,12 +31,12 @@ def add_scores(
             _add_plain(plan, rule, successors.PRIORITIES[rule.kind])
     add_resource_scores(plan, [rule for rule in rules if is_resource_score(rule)], resources)
     add_spreading(plan, [rule for rule in rules if is_spreading(rule)])
-    _prefer_labels(plan, {w: w.kind for w in rules if isinstance(w.kind, LabelPreference)})
+    _prefer_labels(plan, {one: one.kind for one in rules if isinstance(one.kind, LabelPreference)})
 
 
 def _add_plain(plan: Plan, rule: SourceRule, successor: successors.Successor) -> None:
     if not (successor.plugins or successor.caveat):
-        no_effect(plan, rule)
+        report_no_effect(plan, rule)
     elif successor.plugins == (BALANCED,) and not plan.source_in(targets.HALVED_BALANCE):
         plan.score(BALANCED, 2 * rule.weight)
         plan.keep(rule, BALANCED, note=" at twice its weight, as its scores now vary half as much")
@@ -45,11 +45,15 @@ def _add_plain(plan: Plan, rule: SourceRule, successor: successors.Successor) ->
             plan.score(plugin, rule.weight)
         if successor.plugins == (SPREAD,):  # with no args it would also spread every Service
             plan.configure(SPREAD, defaultingType="List")
-        follow(plan, rule, successor)
+        report_successor(plan, rule, successor)
 
 
 def _prefer_labels(plan: Plan, preferences: dict[SourceRule, LabelPreference]) -> None:
-    """Each term is weighed against a typical term of a pod's own, and the plugin gets the sum."""
+    """Translate labelPreference rules to preferred terms of NodeAffinity's addedAffinity.
+
+    Each term's weight is scaled against a typical term of a pod's own. The rules' weights are added
+    to the plugin's weight.
+    """
     preferences = {
         rule: argument
         for rule, argument in preferences.items()
@@ -73,7 +77,7 @@ def _prefer_labels(plan: Plan, preferences: dict[SourceRule, LabelPreference]) -
                 "preference": {"matchExpressions": [expression]},
             }
         )
-        follow(
+        report_successor(
             plan,
             rule,
             successors.ARGUMENTS["labelPreference"],
@@ -84,20 +88,27 @@ def _prefer_labels(plan: Plan, preferences: dict[SourceRule, LabelPreference]) -
 
 
 def warn_of_strict_ranking(plan: Plan, rules: Sequence[SourceRule]) -> None:
-    """With scores up to 10, a weight above ten times all lighter ones always decided."""
+    """Warn where weights no longer rank the rules strictly.
+
+    With scores up to 10, a rule whose weight was over ten times the sum of all lighter ones always
+    decided. With scores up to 100 it may not.
+    """
     if plan.source and plan.source not in old.SCORES_TO_TEN:
         return
-    scoring = [w for w in rules if w.kind not in ("EqualPriority", "NodePreferAvoidPodsPriority")]
+    scoring = [
+        one for one in rules if one.kind not in ("EqualPriority", "NodePreferAvoidPodsPriority")
+    ]
     below = {
         rule: sum(other.weight for other in scoring if other.weight < rule.weight)
         for rule in scoring
     }
     ranked = sorted(
-        (w for w in scoring if 10 * below[w] < w.weight <= 100 * below[w]), key=lambda w: -w.weight
+        (one for one in scoring if 10 * below[one] < one.weight <= 100 * below[one]),
+        key=lambda one: -one.weight,
     )
     if ranked:
         message = (
-            f"on scores up to 10, {listing(w.name for w in ranked)} always outranked lighter "
+            f"on scores up to 10, {listing(one.name for one in ranked)} always outranked lighter "
             "rules; on scores up to 100 small differences no longer do"
         )
         advice = "The ratios are kept. For a strict order, make each weight 101 times the next."
@@ -105,7 +116,10 @@ def warn_of_strict_ranking(plan: Plan, rules: Sequence[SourceRule]) -> None:
 
 
 def fit_weights(plan: Plan, extenders: Sequence[Extender]) -> list[Extender]:
-    """A plugin's weight has 32 bits. Extenders' scores go into the same sum, so they shrink too."""
+    """Scale all weights down if a plugin's does not fit 32 bits, and return the extenders.
+
+    Extenders' scores go into the same sum, so their weights are scaled too.
+    """
     if not plan.scores or (largest := max(plan.scores.values())) <= MAX_WEIGHT:
         return list(extenders)
     divisor = -(-largest // MAX_WEIGHT)

@@ -1,4 +1,4 @@
-"""Selector spreading and service anti-affinity to PodTopologySpread, or to SelectorSpread."""
+"""Translates selector spreading and serviceAntiAffinity to PodTopologySpread or SelectorSpread."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,7 +12,7 @@ from legacy_sched.objects.selectors import BETA_ZONE, HOSTNAME, ZONE
 from legacy_sched.profiles.plugin_args import SCHEDULE_ANYWAY
 from legacy_sched.releases import policies as old
 from legacy_sched.releases import successors, targets
-from legacy_sched.translation.filters import follow, has_invalid_label
+from legacy_sched.translation.filters import has_invalid_label, report_successor
 from legacy_sched.translation.plan import NodeLabels, Plan, SourceRule
 
 SPREAD = "PodTopologySpread"
@@ -24,7 +24,7 @@ def is_spreading(rule: SourceRule) -> bool:
 
 
 def add_spreading(plan: Plan, rules: Sequence[SourceRule]) -> None:
-    """Any weight that the plugin already has is for the pods' own constraints."""
+    # Any weight that PodTopologySpread already has is for the pods' own constraints.
     for_own_constraints = plan.weight_of(SPREAD)
     by_selector = [rule for rule in rules if rule.kind in _BY_SELECTOR]
     by_label = {
@@ -33,7 +33,8 @@ def add_spreading(plan: Plan, rules: Sequence[SourceRule]) -> None:
         if isinstance(rule.kind, ServiceAntiAffinity)
         and not has_invalid_label(plan, rule, rule.kind.label)
     }
-    # A profile's SelectorSpread stayed itself, even in releases whose Policy no longer ran it.
+    # In some releases a Policy's selector spreading already ran as PodTopologySpread. A profile
+    # that enabled SelectorSpread still ran that plugin.
     is_from_policy = all(rule.name == rule.kind for rule in by_selector)
     unchanged = is_from_policy and plan.source_in(old.SPREADS_BY_TOPOLOGY) and not by_label
     if by_selector and "SelectorSpread" in plan.target.points and not unchanged:
@@ -57,7 +58,7 @@ def add_spreading(plan: Plan, rules: Sequence[SourceRule]) -> None:
     for rule in by_selector:
         _judge_selector(plan, rule, unchanged, bool(by_label))
     for rule, label in by_label.items():
-        follow(plan, rule, successors.ARGUMENTS["serviceAntiAffinity"], f" ({label})")
+        report_successor(plan, rule, successors.ARGUMENTS["serviceAntiAffinity"], f" ({label})")
     if for_own_constraints and plan.weight_of(SPREAD) != for_own_constraints:
         message = (
             f"pods' own spread constraints now weigh {plan.weight_of(SPREAD)}, not "
@@ -90,7 +91,10 @@ def warn_of_unlabelled_nodes(plan: Plan) -> None:
 
 
 def _keys(plan: Plan, by_selector: bool, labels: list[str]) -> list[str]:
-    """None means the system defaults, which are safest while the nodes' labels are unknown."""
+    """The topology keys of the default constraints.
+
+    An empty list means the system defaults, which are safest while the nodes' labels are unknown.
+    """
     keys = []
     if by_selector and plan.nodes:
         nodes = plan.nodes
@@ -100,7 +104,7 @@ def _keys(plan: Plan, by_selector: bool, labels: list[str]) -> list[str]:
         )
         # A node that lacks any key scores 0, so a key that most lack does more harm than good.
         keys = [key for key in (HOSTNAME, zone) if 2 * len(_lacking(nodes, key)) <= len(nodes)]
-    elif by_selector and (labels or _default_constraints(plan)):  # these rule out the system's
+    elif by_selector and (labels or _default_constraints(plan)):  # no system defaults with these
         keys = [HOSTNAME]
     return list(dict.fromkeys([*keys, *labels]))
 
@@ -130,18 +134,18 @@ def _configure_list(plan: Plan, keys: list[str]) -> None:
     plan.configure(SPREAD, defaultingType="List", defaultConstraints=[*existing, *added])
 
 
-def _judge_selector(plan: Plan, rule: SourceRule, unchanged: bool, beside_labels: bool) -> None:
+def _judge_selector(plan: Plan, rule: SourceRule, unchanged: bool, has_label_rules: bool) -> None:
     successor = successors.PRIORITIES[str(rule.kind)]
     if unchanged:
         plan.keep(rule, SPREAD, note=", as it already had in that release")
     elif plan.nodes is not None:
-        follow(plan, rule, evolve(successor, advice="See how much with compare."))
+        report_successor(plan, rule, evolve(successor, advice="See how much with compare."))
     else:
-        follow(
+        report_successor(
             plan,
             rule,
             successor,
-            "; the standard zone labels no longer count" if beside_labels else "",
+            "; the standard zone labels no longer count" if has_label_rules else "",
         )
 
 

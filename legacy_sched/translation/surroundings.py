@@ -1,4 +1,4 @@
-"""The settings around the profiles, fitted to the target: lock, client and sampling."""
+"""Translates the settings outside the profiles: leader election, client and node sampling."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -40,7 +40,9 @@ _REMOVED_SETTINGS = {
 }
 _LOCK_KEYS = {"lockObjectName": "resourceName", "lockObjectNamespace": "resourceNamespace"}
 # What people write in a kubeconfig's path when they mean to fill it in later.
-_STAND_IN = re.compile(r"(?i:replace.?me|change.?me|\bpath.to\b)|\b(?:TODO|FIXME)\b|[<$]|^[A-Z_]+$")
+_PLACEHOLDER_PATH = re.compile(
+    r"(?i:replace.?me|change.?me|\bpath.to\b)|\b(?:TODO|FIXME)\b|[<$]|^[A-Z_]+$"
+)
 
 
 def fit_settings(
@@ -70,8 +72,8 @@ def fit_settings(
     return config, findings
 
 
-def name_dropped_settings(document: Document, after: Configuration) -> Iterator[Finding]:
-    """The settings of the old file that the new one has no place for."""
+def warn_of_dropped_settings(document: Document, after: Configuration) -> Iterator[Finding]:
+    """Warnings for the settings of the old file that the new one has no field for."""
     for key, why in _REMOVED_SETTINGS.items():
         if document.at(key).value:
             message, place = f"{key} is left out", document.place(key)
@@ -107,7 +109,7 @@ def _takes_main_lock(election: LeaderElection) -> bool:
 
 
 def _without_zeros(given: T) -> T:
-    """A zero got the default in every release, so it is no setting. False is one."""
+    """Unset zero values, which every release replaced with the default. False is kept."""
     values = asdict(given, recurse=False).items()
     zeros = [key for key, value in values if value is not False and value in ("", 0, Duration())]
     return evolve(given, **dict.fromkeys(zeros))
@@ -138,7 +140,7 @@ def _about_the_lock(
     before: LeaderElection, after: LeaderElection, names: Sequence[str]
 ) -> Iterator[Finding]:
     kind = before.resource_lock or "leases"
-    # The checklist speaks of a lock that does not see a Lease, as long as one is taken at all.
+    # The checklist covers the endpoints and configmaps locks, unless leader election is off.
     if kind != "leases" and (
         kind not in ("endpoints", "configmaps") or after.leader_elect is False
     ):
@@ -173,7 +175,7 @@ def _about_the_rest(
         key = "delayCacheUntilActive"
         message = f"{target} has no {key}, so it is left out"
         yield _warning(Code.SETTING_DROPPED, key, message, "A standby replica uses more memory.")
-    if _STAND_IN.search(path := after.client_connection.kubeconfig or ""):
+    if _PLACEHOLDER_PATH.search(path := after.client_connection.kubeconfig or ""):
         message = f'the kubeconfig "{path}" looks like a placeholder, and is kept as it is'
         advice = "Write the real path, or remove it to use the pod's service account."
         yield _warning(Code.PLACEHOLDER_KUBECONFIG, "kubeconfig", message, advice, kubeconfig=path)

@@ -1,4 +1,4 @@
-"""One scheduler to one configuration for the target."""
+"""Translates one scheduler to a configuration for the target. The package lists the steps."""
 
 from collections.abc import Hashable, Iterable, Iterator
 
@@ -20,8 +20,8 @@ from legacy_sched.releases import targets
 from legacy_sched.releases.release import MODERN_MODEL, Release
 from legacy_sched.releases.targets import Target, target_for
 from legacy_sched.translation.actions import checklist
-from legacy_sched.translation.beside_policy import plan_entries_beside_policy
 from legacy_sched.translation.config_map import config_map_for
+from legacy_sched.translation.config_with_policy import plan_config_entries
 from legacy_sched.translation.container_actions import mount
 from legacy_sched.translation.extender_findings import judge_extenders
 from legacy_sched.translation.from_policy import plan_algorithm
@@ -33,7 +33,7 @@ from legacy_sched.translation.plan import NodeLabels, Plan
 from legacy_sched.translation.result import Translation
 from legacy_sched.translation.scores import fit_weights
 from legacy_sched.translation.spreading import warn_of_unlabelled_nodes
-from legacy_sched.translation.surroundings import fit_settings, name_dropped_settings
+from legacy_sched.translation.surroundings import fit_settings, warn_of_dropped_settings
 
 _USUAL_BIND_TIMEOUT = 600
 
@@ -45,7 +45,7 @@ class TranslateOptions:
     keep_filters: bool = False
     skip_unknown: bool = False
     nodes: NodeLabels | None = None
-    # True if the output is a ConfigMap of the usual name, or else that name.
+    # The name of the ConfigMap to output, True for the default name, or False for a plain file.
     configmap: str | bool = False
 
     @property
@@ -71,7 +71,7 @@ def translate_scheduler(found: FoundScheduler, options: TranslateOptions) -> Tra
     loaded = _load_output(value, found, target)
     config_map = config_map_for(value, found, options.configmap_name)
     findings += more
-    findings += name_dropped_settings(found.config.document, config) if found.config else ()
+    findings += warn_of_dropped_settings(found.config.document, config) if found.config else ()
     findings += checklist(
         Move(found, settings, config, options.release, config_map, bool(options.configmap))
     )
@@ -85,13 +85,13 @@ def _from_algorithm(
     plan = Plan(options.target, found.source, options.nodes)
     plan_algorithm(plan, algorithm, options.spell_out_defaults, options.keep_filters)
     if found.config:
-        plan_entries_beside_policy(plan, settings.config, found.config.document.place())
+        plan_config_entries(plan, settings.config, found.config.document.place())
     extenders = tuple(fit_weights(plan, algorithm.extenders))
     profile = _finish(plan, found.name, settings, extenders)
-    verdicts = judge_extenders(
+    about_extenders = judge_extenders(
         extenders, algorithm.extender_places, found.source, options.target.release
     )
-    findings = [*plan.findings, *algorithm.findings, *verdicts]
+    findings = [*plan.findings, *algorithm.findings, *about_extenders]
     return Configuration(profiles=(profile,), extenders=extenders), findings
 
 
@@ -131,9 +131,9 @@ def _about_old_file(loaded: LoadedConfig, document: Document, target: Target) ->
     yield from lint_extenders(extenders, document.at("extenders"))
     places = [document.place("extenders", n) for n in range(len(extenders))]
     yield from judge_extenders(extenders, places, was.release, target.release)
-    for trap in lint_config(loaded):
-        if trap.code == Code.IGNORED_NAME and trap.subject not in targets.PLUGINS:
-            yield trap
+    for finding in lint_config(loaded):
+        if finding.code == Code.IGNORED_NAME and finding.subject not in targets.PLUGINS:
+            yield finding
 
 
 def _own_percentage(plan: Plan, profile: Profile) -> Int32 | None:
@@ -183,14 +183,14 @@ def _if_already_modern(found: FoundScheduler, options: TranslateOptions) -> Tran
 
 
 def _load_output(value: object, found: FoundScheduler, target: Target) -> LoadedConfig:
-    """Old releases let through some settings that the target refuses. The user must hear now."""
+    """Load the output as the target would, to catch old settings that the target refuses."""
     place = found.config.document.place() if found.config else found.launch.options.place
 
-    def restated(error_finding: Finding) -> Finding:
-        message = f"{target.release} would refuse this setting: {error_finding.message}"
+    def restated(error: Finding) -> Finding:
+        message = f"{target.release} would refuse this setting: {error.message}"
         return evolve(
-            error_finding,
-            place=evolve(place or Place(), path=error_finding.place.path),
+            error,
+            place=evolve(place or Place(), path=error.place.path),
             message=message,
         )
 
@@ -225,7 +225,7 @@ def target_notes(release: Release) -> Iterator[Finding]:
 
 
 def sorted_findings(findings: Iterable[Finding]) -> tuple[Finding, ...]:
-    """Gravest first, and each once. A rule that has several verdicts keeps its worst."""
+    """The findings, most severe first and without duplicates. A rule keeps its worst verdict."""
     levels = list(Level)
     first: dict[Hashable, Finding] = {}
     for finding in sorted(
@@ -236,6 +236,9 @@ def sorted_findings(findings: Iterable[Finding]) -> tuple[Finding, ...]:
 
 
 def _rule_judged(verdict: Finding) -> Hashable:
-    """A predicate and a priority may have one name, and two extenders one address."""
+    """Identifies the rule of a verdict.
+
+    Its name is not enough: a predicate and a priority may share a name, and two extenders a URL.
+    """
     list_name = verdict.place.path[-3:-2]
     return verdict.subject, list_name, verdict.data.get("extender")

@@ -1,4 +1,4 @@
-"""From a Policy's entries to the rules in force, with its faults and its likely mistakes."""
+"""From a Policy's entries to the rules in force, with its validation errors and lint warnings."""
 
 from legacy_sched import check
 from legacy_sched.testing import policy
@@ -96,7 +96,7 @@ def test_all_faults_come_at_once_each_with_a_place_and_a_next_step():
 @table(
     "given, source, advice",
     {
-        "a slip": (policy(["PodFitsResource"]), None, "Did you mean PodFitsResources?"),
+        "a typo": (policy(["PodFitsResource"]), None, "Did you mean PodFitsResources?"),
         "a missing suffix": (
             policy(None, ["NodeAffinity"]),
             None,

@@ -100,7 +100,7 @@ def test_secrets_reach_only_the_configuration(given):
 @table(
     "text",
     {
-        "a fault elsewhere in the extender": (
+        "an error elsewhere in the extender": (
             json.dumps(policy(extenders=[WITH_SECRETS | {"prioritizeVerb": "p"}])),
         ),
         "no scheme": (f"{HEAD}urlPrefix: me:{SECRET}@host",),

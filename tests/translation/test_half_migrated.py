@@ -105,7 +105,7 @@ def test_a_foreign_plugin_keeps_its_points_weight_and_args():
 @table(
     "name, hint",
     {
-        "a slip": ("NodeAfinity", "Did you mean NodeAffinity? "),
+        "a typo": ("NodeAfinity", "Did you mean NodeAffinity? "),
         "a shared word": ("coscheduling", ""),
         "several shared words": ("NodeResourcesAllocatable", ""),
     },

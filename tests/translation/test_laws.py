@@ -42,7 +42,7 @@ def test_every_listed_rule_gets_exactly_one_verdict(given_policy, target, as_run
 
 @given(ANY_POLICY, OPTIONS)
 @settings(max_examples=settings().max_examples // 2)
-def test_every_target_loads_the_translation_and_meets_no_trap(given_policy, options):
+def test_every_target_loads_the_translation_and_has_no_lint_warning(given_policy, options):
     for target in TARGETS:
         config = translate(given_policy, target=str(target), **options).config
         assert lint_config(load(Document(config), target)) == []
@@ -97,4 +97,6 @@ def test_a_translation_can_be_brought_to_any_other_target(given_policy, first, s
     once = translate(given_policy, target=str(first)).config
     twice = translate(once, target=str(second)).config
     # A file that the target loads is left alone, even if it disables a plugin that has gone.
-    assert {trap.code for trap in lint_config(load(Document(twice), second))} <= {"ignored-name"}
+    assert {finding.code for finding in lint_config(load(Document(twice), second))} <= {
+        "ignored-name"
+    }

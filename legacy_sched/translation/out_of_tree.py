@@ -1,4 +1,4 @@
-"""Plugins that are not kube-scheduler's own. They keep their points and their args."""
+"""Out-of-tree plugins, which keep their extension points and their args."""
 
 from collections.abc import Mapping
 
@@ -11,26 +11,31 @@ from legacy_sched.documents.text import did_you_mean
 from legacy_sched.releases import targets
 from legacy_sched.translation.plan import Plan
 
-# Real plugins share words with the built-in ones, so only a near miss is taken for a slip.
+# Out-of-tree names share words with built-in ones, so only a very close match counts as a typo.
 _TYPO_SIMILARITY = 0.87
 
 
-def foreign(entries: tuple[PluginEntry, ...]) -> tuple[PluginEntry, ...]:
+def out_of_tree(entries: tuple[PluginEntry, ...]) -> tuple[PluginEntry, ...]:
     return tuple(entry for entry in entries if entry.name not in targets.PLUGINS)
 
 
-def keep_foreign_entries(plan: Plan, plugins: Mapping[str, PluginSet], with_scores: bool) -> None:
-    """`unreserve` is now part of `reserve`. Without `with_scores`, the caller weighs scorers."""
+def keep_out_of_tree_entries(
+    plan: Plan, plugins: Mapping[str, PluginSet], with_scores: bool
+) -> None:
+    """Enable each out-of-tree plugin at the extension points where it was enabled.
+
+    `unreserve` is now part of `reserve`. Without `with_scores`, the caller adds the score plugins.
+    """
     for point, given in plugins.items():
-        for entry in foreign(given.enabled):
+        for entry in out_of_tree(given.enabled):
             if point != "score":
                 plan.enable(point.replace("unreserve", "reserve"), entry)
             elif with_scores:
                 plan.enable(point, evolve(entry, weight=entry.weight or Int32(1)))
-            tell_of_own_plugin(plan, entry.name)
+            warn_of_out_of_tree_plugin(plan, entry.name)
 
 
-def tell_of_own_plugin(plan: Plan, plugin: str) -> None:
+def warn_of_out_of_tree_plugin(plan: Plan, plugin: str) -> None:
     message = f"{plugin} is not a plugin of kube-scheduler, and is kept as it is"
     hint = did_you_mean(plugin, plan.target.points, _TYPO_SIMILARITY)
     advice = f"{hint}Only a {plan.target.release} scheduler that is built with it will start."

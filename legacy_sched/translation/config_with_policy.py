@@ -1,4 +1,4 @@
-"""What a configuration that stood beside a Policy said of plugins and profiles."""
+"""The plugins and profiles of a KubeSchedulerConfiguration that was used together with a Policy."""
 
 from attrs import evolve
 
@@ -9,13 +9,13 @@ from legacy_sched.documents.text import listing
 from legacy_sched.objects.base import DEFAULT_SCHEDULER
 from legacy_sched.releases import policies as old
 from legacy_sched.releases import targets
-from legacy_sched.translation.foreign_plugins import keep_foreign_entries
+from legacy_sched.translation.out_of_tree import keep_out_of_tree_entries
 from legacy_sched.translation.plan import Plan
 
 
-def plan_entries_beside_policy(plan: Plan, config: Configuration, place: Place) -> None:
+def plan_config_entries(plan: Plan, config: Configuration, place: Place) -> None:
     given, *others = config.profiles or (ProfileConfig(),)
-    _keep_foreign_plugins(plan, given)
+    _keep_out_of_tree_plugins(plan, given)
     if dropped := _built_in_plugins_named(given):
         message = f"the entries for {listing(dropped)} are left out, as the Policy decides"
         plan.warn(
@@ -39,8 +39,8 @@ def plan_entries_beside_policy(plan: Plan, config: Configuration, place: Place) 
         plan.warn(Code.NAME_WAS_RESET, "schedulerName", message, advice, place)
 
 
-def _keep_foreign_plugins(plan: Plan, given: ProfileConfig) -> None:
-    keep_foreign_entries(plan, given.plugins, with_scores=True)
+def _keep_out_of_tree_plugins(plan: Plan, given: ProfileConfig) -> None:
+    keep_out_of_tree_entries(plan, given.plugins, with_scores=True)
     if sorters := plan.extra.get("queueSort"):  # only one plugin may sort
         plan.extra["queueSort"] = evolve(sorters, disabled=(PluginEntry("PrioritySort"),))
     for entry in given.plugin_config:
