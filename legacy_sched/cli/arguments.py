@@ -52,29 +52,37 @@ FLAGS: list[tuple[str, str, dict[str, Any]]] = [
     (
         "--cluster",
         "explain simulate",
-        _value("DUMP", "the cluster; may be repeated", action="append", required=True),
+        _value("DUMP", "a dump of the cluster; may be repeated", action="append", required=True),
     ),
     (
         "--cluster",
         "compare",
-        _value("DUMP", "the cluster; without one, small clusters are searched", action="append"),
+        _value(
+            "DUMP",
+            "a dump of the cluster; without one, small generated clusters are tried",
+            action="append",
+        ),
     ),
     (
         "--cluster",
         "translate",
-        _value("DUMP", "choose the spreading keys from these nodes' labels", action="append"),
+        _value("DUMP", "choose topology spread keys from its nodes' labels", action="append"),
     ),
     (
         "--pod",
         "explain",
-        _value("NS/NAME", "a running pod is taken off its node first", required=True),
+        _value(
+            "NS/NAME",
+            "the pod to explain; a running pod is taken off its node first",
+            required=True,
+        ),
     ),
     (
         "--to",
         "compare",
         _value(
             "CONFIG",
-            "the other scheduler, in place of the translation; may be repeated",
+            "the configuration to compare with, instead of the translation; may be repeated",
             action="append",
         ),
     ),
@@ -83,25 +91,38 @@ FLAGS: list[tuple[str, str, dict[str, Any]]] = [
         "translate check",
         _value("1.N", "the release of the new scheduler image (default 1.34)"),
     ),
-    ("--source", _READING, _value("1.N", "read the Policy as this release did, not as written")),
+    (
+        "--source",
+        _READING,
+        _value("1.N", "read the Policy as this old release ran it, instead of as written"),
+    ),
     (
         "--defaults",
         "translate compare",
         {
             "choices": ["target", "source"],
             "default": "target",
-            "help": "whose defaults an absent list gets (default target)",
+            "help": "if the Policy omits predicates or priorities, use the defaults of the new "
+            "release (target, the default) or of the old one (source)",
         },
     ),
-    ("--keep-filters", "translate compare", _switch("leave all of the target's filters on")),
+    (
+        "--keep-filters",
+        "translate compare",
+        _switch("keep the new release's default filters on, even if the Policy omits them"),
+    ),
     (
         "--feature-gates",
         _READING,
-        _value("A=true,B=false", "as kube-scheduler's own", action="append"),
+        _value("A=true,B=false", "same as kube-scheduler's flag", action="append"),
     ),
-    ("--scheduler-name", _READING, _value("NAME", "as kube-scheduler's own")),
-    ("--algorithm-provider", _READING, _value("NAME", "as kube-scheduler's own; needs no INPUT")),
-    ("--select", _READING, _value("NAME", "which scheduler, where the inputs hold several")),
+    ("--scheduler-name", _READING, _value("NAME", "same as kube-scheduler's flag")),
+    (
+        "--algorithm-provider",
+        _READING,
+        _value("NAME", "same as kube-scheduler's flag; needs no INPUT"),
+    ),
+    ("--select", _READING, _value("NAME", "the scheduler to use, if the inputs contain several")),
     (
         "--skip-unknown",
         _READING,
@@ -125,40 +146,67 @@ FLAGS: list[tuple[str, str, dict[str, Any]]] = [
         _switch("give every pod to this scheduler, whatever its schedulerName"),
     ),
     ("--add", "simulate", _value("FILE", "workloads to create; may be repeated", action="append")),
-    ("--events", "simulate", _value("FILE", "a list of {at, apply} and {at, delete}")),
+    (
+        "--events",
+        "simulate",
+        _value("FILE", "timed changes: a list of {at, apply} and {at, delete} entries"),
+    ),
     (
         "--seed",
         RUNNING,
-        _value("N", "for tie-breaks: same seed, same output", type=int, default=0),
+        _value(
+            "N",
+            "the seed for breaking ties; the same seed gives the same output",
+            type=int,
+            default=0,
+        ),
     ),
     (
         "--sample",
         RUNNING,
         _switch("honour percentageOfNodesToScore instead of scoring every node"),
     ),
-    ("--call-extenders", RUNNING, _switch("send filter, prioritize and preempt calls")),
+    (
+        "--call-extenders",
+        RUNNING,
+        _switch("send filter, prioritize and preempt calls to the configured extenders"),
+    ),
     (
         "--tries",
         "compare",
-        _value("N", "with no dump: how many clusters to try", type=_at_least(1)),
+        _value("N", "without --cluster: how many generated clusters to try", type=_at_least(1)),
     ),
-    ("--save", "compare", _value("DIR", "with no dump: write each example there, for explain")),
+    (
+        "--save",
+        "compare",
+        _value("DIR", "without --cluster: save each example there, as input for explain"),
+    ),
     (
         "--min-agreement",
         "compare",
-        _value("X", "exit 1 below this share, or if nothing was decided", type=_share),
+        _value(
+            "X", "exit 1 if agreement is below X (0.9 or 90%%), or nothing was decided", type=_share
+        ),
     ),
     (
         "--fail-on",
         "translate",
-        {"choices": ["approximated", "lost"], "help": "exit 1 if a rule fares that badly or worse"},
+        {
+            "choices": ["approximated", "lost"],
+            "help": "exit 1 if a rule is lost (lost), or lost or approximated (approximated)",
+        },
     ),
     (
         "--allow",
         "translate",
-        _value("NAME", "a subject or code that --fail-on lets pass", action="append", default=[]),
+        _value(
+            "NAME",
+            "exempt a finding from --fail-on, by its subject or code",
+            action="append",
+            default=[],
+        ),
     ),
-    ("--configmap", "translate", _value("NS/NAME", "the name for -o configmap")),
+    ("--configmap", "translate", _value("NS/NAME", "the namespace and name for -o configmap")),
     ("--report", "translate", _value("FILE", "also write the full report, .json or .md")),
     ("--report", "compare", _value("FILE", "also write the full report, .json, .md or .html")),
 ]
@@ -175,7 +223,7 @@ def flags_of_our_own(command: str) -> set[str]:
 
 
 def overview() -> ArgumentParser:
-    commands = "\n".join(f"  {name:<11}{cached_query}" for name, cached_query in QUESTIONS.items())
+    commands = "\n".join(f"  {name:<11}{question}" for name, question in QUESTIONS.items())
     parser = ArgumentParser(
         prog=PROGRAM,
         description=f"Move from a scheduler Policy to a modern profile.\n\ncommands:\n{commands}",

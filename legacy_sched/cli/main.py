@@ -36,7 +36,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     if sys.stdout is None or sys.stderr is None:
-        return _fail(_unwritable("it is closed"))
+        return _fail(_unwritable("standard output or standard error is closed"))
     try:
         try:
             return _run(words)
@@ -81,7 +81,7 @@ def _fail(*findings: Finding) -> int:
 
 
 def _discard(stream: TextIO) -> None:
-    """Python flushes each stream once more as it exits, and would fail on this one again."""
+    """Redirect a broken stream to /dev/null, so that Python's flush at exit does not fail too."""
     with suppress(OSError):
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
@@ -95,7 +95,7 @@ def _run(words: list[str]) -> int:
 
 
 def _run_command(command: str, args: Namespace) -> int:
-    """Only a command that runs a scheduler pays for importing one."""
+    """Import the command's module only now, so that reading a file loads no scheduler."""
     module = importlib.import_module(
         f"legacy_sched.cli.{'running' if command in RUNNING.split() else 'reading'}"
     )
@@ -123,7 +123,7 @@ def _parse(words: list[str]) -> Namespace:
         pasting = "" if words[0] == "rules" else "The old scheduler's own flags go after --."
         parser.error(f"{words[0]} does not take {name}. {hint}{pasting}".strip())
     if late := sorted(ours & {word.partition("=")[0] for word in args.flags}):
-        parser.error(f"all after -- is the old scheduler's: put {', '.join(late)} before it")
+        parser.error(f"flags after -- are the old scheduler's: put {', '.join(late)} before it")
     if words[0] != "rules" and not (args.inputs or args.flags or args.algorithm_provider):
         parser.error("give a file, a directory or -; or --algorithm-provider for the defaults")
     paths = [getattr(args, name, None) for name in ("inputs", "cluster", "to", "add", "events")]
@@ -133,7 +133,7 @@ def _parse(words: list[str]) -> Namespace:
 
 
 def _import_rules(module: str) -> None:
-    if os.getcwd() not in sys.path:  # as `python -m` has it, so that both ways to start agree
+    if os.getcwd() not in sys.path:  # find the same modules as `python -m legacy_sched` does
         sys.path.append(os.getcwd())
     try:
         with redirect_stdout(sys.stderr):  # what the module prints is no part of the result

@@ -14,9 +14,9 @@ from legacy_sched.cli.shared import (
     NO,
     READING,
     keywords_of,
+    print_failure,
     print_result,
     reporter,
-    say_no,
 )
 from legacy_sched.cli.terminal import as_json, progress_bar, show, tell
 from legacy_sched.documents.errors import bad_option
@@ -41,7 +41,7 @@ def run_translate(args: Namespace) -> int:
     tell(result.findings)
     failing = result.failing(args.fail_on, args.allow) if args.fail_on else []
     if failing:
-        say_no(
+        print_failure(
             f"--fail-on {args.fail_on} was hit by {listing(one.subject for one in failing)}; "
             "--allow NAME lets one pass"
         )

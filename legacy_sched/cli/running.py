@@ -10,9 +10,9 @@ from legacy_sched.cli.shared import (
     NO,
     READING,
     keywords_of,
+    print_failure,
     print_result,
     reporter,
-    say_no,
 )
 from legacy_sched.cli.terminal import progress_bar, screen_width, show
 from legacy_sched.comparison.result import Comparison
@@ -45,8 +45,8 @@ def run_compare(args: Namespace) -> int:
     )
     if args.cluster and (args.save or args.tries):
         raise bad_option(
-            "--save and --tries are for the search, which runs with no dump",
-            "Leave out --cluster, or them.",
+            "--save and --tries apply only to generated clusters, not to a dump",
+            "Leave out either --cluster, or --save and --tries.",
         )
     with progress_bar("Comparing") as progress:
         keywords = keywords_of(
@@ -61,7 +61,7 @@ def run_compare(args: Namespace) -> int:
     show([Line(f"saved {path}") for path in saved], sys.stderr)
     shortfall = None if args.min_agreement is None else _shortfall(result, args.min_agreement)
     if shortfall:
-        say_no(shortfall)
+        print_failure(shortfall)
     return NO if shortfall or result.filters_differ else DONE
 
 

@@ -1,4 +1,4 @@
-"""What the commands share: flags as keywords, and results on their way out."""
+"""What the commands share: turning flags into keyword arguments, and printing results."""
 
 import sys
 from argparse import Namespace
@@ -29,12 +29,15 @@ def print_result(args: Namespace, result: Any, as_lines: Callable[[Any], Iterabl
     tell(result.findings)
 
 
-def say_no(why: str) -> None:
+def print_failure(why: str) -> None:
     show([Line(why, f"bold {BAD}", "failed: ", hang=2)], sys.stderr)
 
 
 def reporter(args: Namespace, formats: Mapping[str, Callable[[Any], str]]) -> Callable[[Any], None]:
-    """Checks the file's name at once, so that no work is done in vain and no input is lost."""
+    """Return a function that writes the --report file.
+
+    The file's name is checked now, so that a bad one wastes no work and overwrites no input.
+    """
     if args.report is None:
         return lambda _: None
     formats = {".json": lambda result: as_json(result.to_dict()), **formats}

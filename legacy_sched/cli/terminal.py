@@ -1,4 +1,4 @@
-"""Writing to the two streams. Rich is loaded only for a terminal."""
+"""Writing to standard output and standard error. Rich is loaded only for a terminal."""
 
 import json
 import os

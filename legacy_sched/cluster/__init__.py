@@ -1,1 +1,1 @@
-"""The scheduler cache: node columns, the pod index, and answers kept right as things change."""
+"""The scheduler cache: per-node arrays, the pod index, and cached queries over them."""

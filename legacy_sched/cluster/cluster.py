@@ -34,7 +34,7 @@ class Cluster:
     """Nodes, pods and the objects around them.
 
     The public part is `nodes`, `pods`, `pending`, `findings`, `bind`, `unbind`, `apply`,
-    `delete`, `copy` and `to_manifests`. The rest serves the rules.
+    `delete`, `copy` and `to_manifests`. The other members are internal, for the built-in rules.
     """
 
     def __init__(self, objects: Iterable[AnyObject] = ()) -> None:
@@ -47,7 +47,7 @@ class Cluster:
         pods: dict[str, Pod] = {}
         for found in objects:
             if isinstance(found, Pod):
-                pods.pop(key := found.key, None)  # a pod that is given again arrives again
+                pods.pop(key := found.key, None)  # a repeated pod moves to the end of the order
                 pods[key] = found
             elif isinstance(found, Node):
                 nodes[found.name] = found
@@ -74,7 +74,7 @@ class Cluster:
         return self._stores[kind]
 
     def bind(self, pod: Pod | Mapping[str, Any], node: str) -> Pod:
-        """Put the pod on the node, in place of any pod of its name. No rule is asked."""
+        """Put the pod on the node, replacing any pod of the same name. No filter is run."""
         if node not in self.nodes.rows:
             cause = f'the cluster has no node "{node}"'
             next_step = did_you_mean(str(node), self.nodes.names) + "Name one of its nodes."
@@ -132,7 +132,7 @@ class Cluster:
         return self.of(cls).get(f"{namespace}/{name}" if issubclass(cls, Namespaced) else name)
 
     def delete(self, kind: str, name: str, namespace: str = "default") -> AnyObject:
-        """Remove an object and give it back. A node takes its pods with it."""
+        """Remove an object and return it. Deleting a node also deletes its pods."""
         found = self.find(kind, name, namespace)
         if found is None:
             cause = f'the cluster has no {kind} "{name}"'
@@ -154,7 +154,7 @@ class Cluster:
         return found
 
     def copy(self) -> "Cluster":
-        """A cluster in the same state, which changes on its own."""
+        """An independent copy: changing either cluster does not affect the other."""
         twin = Cluster()
         twin.nodes, twin.index, twin.findings = self.nodes, self.index.copy(), self.findings
         twin._stores = {kind: Store(store) for kind, store in self._stores.items()}
@@ -180,7 +180,7 @@ class Cluster:
         printer.text("\n" + "---\n".join(map(to_yaml, self.to_manifests())))
 
     def _put_pod(self, pod: Pod) -> bool:
-        """False if the pod is left out because its node is unknown."""
+        """Add or replace a pod. Returns False if it is left out because its node is unknown."""
         key = pod.key
         if key in self._pods:
             self._drop_pod(key)
@@ -212,7 +212,7 @@ class Cluster:
         self._touch_users(found)
 
     def _touch_users(self, found: Object) -> None:
-        """Which volumes a node has attached depends on the claims and classes behind its pods."""
+        """Invalidate the cached attachments of the nodes whose pods use this storage object."""
         if isinstance(found, StorageClass | CSINode | VolumeAttachment):
             self.index.forget()
         elif isinstance(found, PersistentVolume):
@@ -240,7 +240,8 @@ def _stray_pods(pods: list[Pod]) -> Finding:
         Code.PODS_WITHOUT_NODE,
         Level.WARNING,
         "Node",
-        f"{counted(len(pods), 'pod')} left out, as the dump lacks {listing(nodes, most=3)}",
-        "Dump nodes and pods in one command, so that they agree.",
+        f"{counted(len(pods), 'pod')} left out, because the dump lacks the nodes "
+        f"that they are bound to: {listing(nodes, most=3)}",
+        "Dump nodes and pods in one command, so that they are consistent.",
         data={"nodes": nodes},
     )

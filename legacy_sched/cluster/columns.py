@@ -6,10 +6,10 @@ from numpy.typing import NDArray
 Mask = NDArray[np.bool_]
 Counts = NDArray[np.int64]
 Rows = NDArray[np.intp]
-# A plain int stands for the same number on every node, and costs nothing to weigh and add.
+# A plain int means the same score on every node, which is cheaper to weight and add than an array.
 Scores = Counts | int
 
 
 def uniform(column: Counts) -> Scores:
-    """The column, or its one value if it has only one."""
+    """Collapse a column to a plain int if all its entries are equal."""
     return int(column[0]) if len(column) and column.min() == column.max() else column

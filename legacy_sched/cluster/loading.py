@@ -1,4 +1,4 @@
-"""Dumps and manifests to a Cluster."""
+"""Loading a Cluster from dumps and manifests."""
 
 import gc
 import os
@@ -42,7 +42,7 @@ def as_cluster(dump: Dump, *, whole_pods: bool = False) -> Cluster:
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """Loading makes millions of objects and no cycles, so looking for cycles only costs time."""
+    """Pause the garbage collector: loading makes millions of objects but no cycles to collect."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -53,7 +53,7 @@ def collector_paused() -> Iterator[None]:
 
 
 def manifests_in(part: FilePath | Mapping[str, Any], warnings: list[Finding]) -> Iterator[Document]:
-    """Each object of a file, a directory or a mapping, with Lists opened."""
+    """Yield each object of a file, a directory or a mapping, replacing Lists by their items."""
     for manifest, file, line in _manifests(part, warnings):
         yield _located(file, line, manifest)
 

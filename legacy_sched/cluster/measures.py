@@ -1,4 +1,8 @@
-"""A measure gives each pod a number. Its sum on each node is all that most rules ask about pods."""
+"""Measures: functions that give each pod a number, such as its cpu request.
+
+Most rules need nothing more about existing pods than the sum of a measure on each node. Tags, such
+as a pod's labels, index the pods so that a sum visits only those that can contribute.
+"""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from enum import Enum, auto
@@ -16,10 +20,13 @@ HAS_VOLUMES: Tag = "volumes"
 
 @frozen(eq=False)
 class Measure:
-    """Sums are cached by identity, so make measures in a function that is itself cached."""
+    """A number for each pod.
+
+    Sums are cached by the measure's identity, so create measures in a function that is cached too.
+    """
 
     of: Callable[[PodTemplate], int]
-    # Only templates with one of these tags measure above 0. None means that any may.
+    # If set, the measure is 0 for every template that has none of these tags.
     tags: Sequence[Tag] | None = None
 
 
@@ -34,7 +41,10 @@ class TermKind(Enum):
 
 @frozen(cache_hash=True)
 class OwnedTerm:
-    """An affinity term, with what its owner wants by it. Avoiding is preferring below 0."""
+    """A pod affinity or anti-affinity term, with the namespace of the pod that declares it.
+
+    Preferred anti-affinity is PREFERS with a negative weight.
+    """
 
     kind: TermKind
     term: AffinityTerm
@@ -70,20 +80,20 @@ def tags_of(pod: PodTemplate) -> Iterator[Tag]:
 
 
 def tags_for(selector: LabelSelector, namespace: str | None = None) -> Sequence[Tag] | None:
-    """Tags of which every pod that the selector matches has one."""
+    """Tags to look pods up by: every pod that the selector matches has at least one of them."""
     anchors = selector.anchors()
     return [(namespace, None)] if anchors is None and namespace else anchors
 
 
 @lru_cache(maxsize=16384)
-def holding(held: OwnedTerm) -> Measure:
-    """How many times a pod has this term."""
-    return Measure(lambda pod: owned_terms(pod).count(held), [held])
+def holding(owned: OwnedTerm) -> Measure:
+    """A measure of how many times a pod declares this term."""
+    return Measure(lambda pod: owned_terms(pod).count(owned), [owned])
 
 
 @lru_cache(maxsize=16384)
 def selected(namespace: str, selectors: tuple[LabelSelector, ...], live_only: bool) -> Measure:
-    """1 for a pod of the namespace that any of the selectors matches."""
+    """A measure that is 1 for a pod in the namespace that any of the selectors matches."""
 
     def count(pod: PodTemplate) -> int:
         if pod.namespace != namespace or (live_only and pod.terminating):

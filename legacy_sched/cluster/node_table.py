@@ -14,7 +14,10 @@ from legacy_sched.objects.quantities import ZERO, amount
 
 @frozen(eq=False)
 class Domains:
-    """The nodes grouped by the value of a label. Code 0 is for the nodes that have none."""
+    """Topology domains: the nodes grouped by the value of a label.
+
+    Each value has an integer code. Code 0 is for the nodes that lack the label.
+    """
 
     codes: Rows
     values: dict[str, int]
@@ -34,7 +37,7 @@ class Domains:
         return len(self.values) + 1
 
     def sums(self, counts: Counts, codes: Rows | None = None) -> Counts:
-        """The total for each code. `codes` are those of the nodes counted, if not all are."""
+        """Sum `counts` by domain code. If they cover only some nodes, pass those nodes' `codes`."""
         totals = np.zeros(self.size, np.int64)
         np.add.at(totals, self.codes if codes is None else codes, counts)
         return totals

@@ -1,7 +1,8 @@
 """The pods on each node, grouped by template, and the sums of measures over them.
 
-A cached sum notes how much of the journal of changes it has seen, and catches up when it is next
-asked for. So binding a pod costs the same however many answers are cached.
+Each pod that is added or removed is appended to a journal. A cached sum records how much of the
+journal it has applied, and applies the rest when it is next read. So binding a pod costs the same
+however many sums are cached.
 """
 
 from array import array
@@ -20,7 +21,7 @@ from legacy_sched.documents.findings import Place, error_finding
 from legacy_sched.objects.pods import Pod, PodTemplate
 
 _LONGEST_JOURNAL = 1 << 16
-_MOST_TALLIES = 512
+_MOST_CACHED_SUMS = 512
 _LARGEST_TOTAL = 2**62
 
 
@@ -34,9 +35,11 @@ F = TypeVar("F", bound=Follower)
 
 
 @define
-class _Tally:
+class _CachedSum:
     sums: Counts
+    # How many journal entries `sums` includes.
     seen: int
+    # How many templates a recount visits. If more entries than this are new, recounting is cheaper.
     templates: int
 
 
@@ -49,7 +52,7 @@ class PodIndex:
         self._rows: list[array[int]] = []  # for each template, the row of each of its pods
         self._tagged: dict[Tag, list[int]] = {}
         self._journal: list[tuple[int, PodTemplate, int]] = []
-        self._tallies: dict[Measure, _Tally] = {}
+        self._cached_sums: dict[Measure, _CachedSum] = {}
         self._values: dict[Measure, Counts] = {}
         self._followers: dict[Hashable, tuple[Follower, int]] = {}
 
@@ -62,7 +65,7 @@ class PodIndex:
         return twin
 
     def number(self, template: PodTemplate) -> int:
-        """The template's position in `values`. A new one is filed, so that its terms are found."""
+        """The template's position in `values`. A new one is indexed by tag and affinity term."""
         number = self._numbers.get(template)
         if number is None:
             number = self._numbers[template] = len(self._templates)
@@ -81,17 +84,17 @@ class PodIndex:
     def add(self, key: str, pod: Pod, row: int) -> None:
         self.on_node[row][key] = pod
         self._rows[self.number(pod.template)].append(row)
-        self._note(row, pod.template, 1)
+        self._record_change(row, pod.template, 1)
 
     def remove(self, key: str, row: int) -> None:
         template = self.on_node[row].pop(key).template
         self._rows[self._numbers[template]].remove(row)
-        self._note(row, template, -1)
+        self._record_change(row, template, -1)
 
     def touch(self, rows: Iterable[int]) -> None:
         """Tell followers that something these nodes' pods refer to has changed."""
         for row in rows:
-            self._note(row, PodTemplate(), 0)
+            self._record_change(row, PodTemplate(), 0)
 
     def rows_tagged(self, tag: Tag) -> set[int]:
         return {row for number in self._tagged.get(tag, ()) for row in self._rows[number]}
@@ -101,33 +104,36 @@ class PodIndex:
         self.forget()
 
     def remove_node(self, row: int) -> None:
-        """The node must be empty."""
+        """Remove a node's row. The node must have no pods left."""
         del self.on_node[row]
         self._rows = [array("q", [r - (r > row) for r in rows]) for rows in self._rows]
         self.forget()
 
     def forget(self) -> None:
-        self._journal, self._tallies, self._followers = [], {}, {}
+        self._journal, self._cached_sums, self._followers = [], {}, {}
 
     def tally(self, measure: Measure) -> Counts:
-        """The sum of the measure on each node. It is good until the pods next change."""
+        """The sum of the measure on each node. The array is valid until the pods next change."""
         journal = self._journal
-        tally = self._tallies.pop(measure, None)
+        tally = self._cached_sums.pop(measure, None)
         if tally is None or len(journal) - tally.seen > tally.templates:
             numbers = self._candidates(measure)
-            tally = _Tally(self._recount(measure, numbers), len(journal), len(numbers))
-            if len(self._tallies) >= _MOST_TALLIES:
-                self._drop_a_tally()
+            tally = _CachedSum(self._recount(measure, numbers), len(journal), len(numbers))
+            if len(self._cached_sums) >= _MOST_CACHED_SUMS:
+                self._evict_cached_sum()
         elif tally.seen < len(journal):
             for row, template, sign in journal[tally.seen :]:
                 if value := measure.of(template):
                     tally.sums[row] = _in_range(tally.sums.item(row) + sign * value)
             tally.seen = len(journal)
-        self._tallies[measure] = tally  # last in the dict is most recently used
+        self._cached_sums[measure] = tally  # the last is the most recently used
         return tally.sums
 
     def values(self, measure: Measure) -> Counts:
-        """The measure of each template by its number, and then a 0, so that -1 means no pod."""
+        """The measure of each template, indexed by its number.
+
+        A final 0 is appended, so that the index -1 can stand for no pod.
+        """
         values = self._values.get(measure)
         known = 0 if values is None else len(values) - 1
         if values is None or known < len(self._templates):
@@ -135,13 +141,13 @@ class PodIndex:
             grown[:known] = 0 if values is None else values[:known]
             fresh = [number for number in self._candidates(measure) if number >= known]
             grown[fresh] = [measure.of(self._templates[number]) for number in fresh]
-            if len(self._values) >= _MOST_TALLIES // 8:
+            if len(self._values) >= _MOST_CACHED_SUMS // 8:
                 del self._values[next(iter(self._values))]
             values = self._values[measure] = grown
         return values
 
     def follower(self, key: Hashable, make: Callable[[], F]) -> F:
-        """The table kept under this key, made if need be, and brought up to date."""
+        """Return the Follower cached under `key`, up to date. `make` creates a missing one."""
         rows: Iterable[int]
         if key in self._followers:
             table, seen = self._followers[key]
@@ -153,12 +159,12 @@ class PodIndex:
         self._followers[key] = table, len(self._journal)
         return cast(F, table)
 
-    def _drop_a_tally(self) -> None:
-        """The least recently used of those that the tags make cheap to count again."""
-        cheap = (measure for measure in self._tallies if measure.tags is not None)
-        del self._tallies[next(cheap, None) or next(iter(self._tallies))]
+    def _evict_cached_sum(self) -> None:
+        """Evict the least recently used sum, preferring one whose tags make a recount cheap."""
+        cheap = (measure for measure in self._cached_sums if measure.tags is not None)
+        del self._cached_sums[next(cheap, None) or next(iter(self._cached_sums))]
 
-    def _note(self, row: int, template: PodTemplate, sign: int) -> None:
+    def _record_change(self, row: int, template: PodTemplate, sign: int) -> None:
         self._journal.append((row, template, sign))
         if len(self._journal) > _LONGEST_JOURNAL:
             self.forget()

@@ -1,4 +1,4 @@
-"""The equivalence cache: an answer is kept with the data it was drawn from, under its own input."""
+"""The equivalence cache: each query's result is stored on the object that it was computed from."""
 
 from collections.abc import Callable
 from functools import lru_cache, wraps
@@ -6,8 +6,8 @@ from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 import numpy as np
 
-# A column of 5,000 nodes takes 40 kB at most, so one memo stays below 80 MB.
-_MOST_ANSWERS = 2048
+# A column of 5,000 nodes takes 40 kB at most, so one cache stays below 80 MB.
+_MOST_RESULTS = 2048
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -15,32 +15,36 @@ M = TypeVar("M", bound="QueryCache")
 
 
 class QueryCache:
-    """Data that remembers the questions put to it. Call `forget` when it changes."""
+    """Base class for data that caches `@cached_query` results. Call `forget` when it changes."""
 
     def __init__(self) -> None:
-        self.answers: Callable[..., Any] = self._answer_afresh
-        self._remembers = False
+        self.answers: Callable[..., Any] = self._start_cache
+        self._has_cache = False
 
     def forget(self) -> None:
-        if self._remembers:
-            self.answers, self._remembers = self._answer_afresh, False
+        if self._has_cache:
+            self.answers, self._has_cache = self._start_cache, False
 
-    def _answer_afresh(self, *cached_query: Any) -> Any:
-        self.answers, self._remembers = lru_cache(_MOST_ANSWERS)(self._answer), True
-        return self.answers(*cached_query)
+    def _start_cache(self, *call: Any) -> Any:
+        """Create the LRU cache on first use, so that `forget` is cheap for data never queried."""
+        self.answers, self._has_cache = lru_cache(_MOST_RESULTS)(self._answer), True
+        return self.answers(*call)
 
-    def _answer(self, ask: Callable[..., Any], *arguments: Any) -> Any:
-        answer = ask(self, *arguments)
+    def _answer(self, query: Callable[..., Any], *arguments: Any) -> Any:
+        answer = query(self, *arguments)
         if isinstance(answer, np.ndarray):
             answer.flags.writeable = False
         return answer
 
 
-def cached_query(ask: Callable[Concatenate[M, P], R]) -> Callable[Concatenate[M, P], R]:
-    """Cache a function of a Memo. Its other arguments are positional and hashable."""
+def cached_query(query: Callable[Concatenate[M, P], R]) -> Callable[Concatenate[M, P], R]:
+    """Cache a function's results on its first argument, which is a QueryCache.
 
-    @wraps(ask)
-    def remembered(memo: M, /, *arguments: Any) -> Any:
-        return memo.answers(ask, *arguments)
+    The other arguments form the cache key, and must be positional and hashable.
+    """
 
-    return cast(Callable[Concatenate[M, P], R], remembered)
+    @wraps(query)
+    def cached(cache: M, /, *arguments: Any) -> Any:
+        return cache.answers(query, *arguments)
+
+    return cast(Callable[Concatenate[M, P], R], cached)

@@ -16,7 +16,10 @@ _ABOVE_ALL = np.iinfo(np.int32).max
 
 
 class Ranking:
-    """Level 0 holds each node's least important pod: the lowest priority, the latest start."""
+    """Each node's pods, sorted for preemption.
+
+    Row 0 of each matrix is each node's least important pod: lowest priority, then latest start.
+    """
 
     def __init__(self, index: PodIndex) -> None:
         size = len(index.on_node)
@@ -30,18 +33,18 @@ class Ranking:
         self._unranked[row] = True
 
     def rank(self, rows: Rows) -> None:
-        """Sorting every node's pods is slow, so only these columns are made right."""
+        """Sort the pods of these nodes, if they changed. Sorting every node's would be slow."""
         if not len(rows := rows[self._unranked[rows]]):
             return
-        on_node, facts = self._index.on_node, _Facts(self._index)
+        on_node, keys = self._index.on_node, _SortKeys(self._index)
         self._deepen(max(len(on_node[row]) for row in rows.tolist()))
         self.templates[:, rows], self.priorities[:, rows] = NO_POD, _ABOVE_ALL
         self._unranked[rows] = False
         for row in rows.tolist():
             entries = [
-                (fact[0], started(pod), key, fact[1], pod)
+                (sort_key[0], started(pod), key, sort_key[1], pod)
                 for key, pod in on_node[row].items()
-                for fact in (facts[pod.template],)
+                for sort_key in (keys[pod.template],)
             ]
             entries.sort(reverse=True)
             if entries:
@@ -58,15 +61,15 @@ class Ranking:
             self.priorities = np.pad(self.priorities, more, constant_values=_ABOVE_ALL)
 
 
-class _Facts(dict[PodTemplate, tuple[int, int]]):
+class _SortKeys(dict[PodTemplate, tuple[int, int]]):
     """Each template's negated priority and its number, worked out when first wanted."""
 
     def __init__(self, index: PodIndex) -> None:
         self._index = index
 
     def __missing__(self, template: PodTemplate) -> tuple[int, int]:
-        facts = self[template] = -(template.spec.priority or 0), self._index.number(template)
-        return facts
+        keys = self[template] = -(template.spec.priority or 0), self._index.number(template)
+        return keys
 
 
 def ranking(cluster: Cluster) -> Ranking:
@@ -74,7 +77,7 @@ def ranking(cluster: Cluster) -> Ranking:
 
 
 def started(pod: Pod) -> float:
-    """A pod that has not started counts as starting now, which is after all the others."""
+    """The pod's start time. A pod that has not started sorts after all the others."""
     try:
         return datetime.fromisoformat(pod.start_time).timestamp()
     except (ValueError, OverflowError):

@@ -39,7 +39,7 @@ class Store(QueryCache, Generic[O]):
 
 
 class SelectorIndex(Generic[T]):
-    """Things filed under a label that their selector demands."""
+    """Finds the items whose selector matches some labels, indexed by a label that it requires."""
 
     def __init__(self) -> None:
         self._filed: dict[tuple[str, str] | None, list[tuple[LabelSelector, T]]] = {}
@@ -60,7 +60,7 @@ class SelectorIndex(Generic[T]):
 
 @cached_query
 def selectors_of(store: Store[S], namespace: str, labels: Labels) -> tuple[LabelSelector, ...]:
-    """The selectors in the store that select a pod with these labels, by their owners' names."""
+    """The store's selectors that match a pod with these labels, sorted by their object's name."""
     index = _by_namespace(store).get(namespace)
     return tuple(selector for _, selector in sorted(index.matching(labels))) if index else ()
 

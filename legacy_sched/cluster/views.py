@@ -15,10 +15,11 @@ Column = TypeVar("Column", bound=NDArray[Any] | int)
 
 
 class NodeView:
-    """Nodes as they are, until the cluster next changes. Subclasses change their pods.
+    """A subset of the nodes, valid until the cluster next changes.
 
-    A change on one node is that node's own supposition: the other nodes do not see it. That is
-    what lets every candidate for preemption try its victims in the same pass.
+    Subclasses add or remove pods hypothetically. The pods that a view adds to or removes from one
+    node affect only the result for that node: every other node is evaluated as if they had not
+    moved. This lets preemption try the victims of every candidate node in one pass.
     """
 
     is_bare = False
@@ -37,7 +38,7 @@ class NodeView:
         return np.arange(self.size) if self._rows is None else self._rows
 
     def take(self, column: Column) -> Column:
-        """The part of a column of all nodes that is in view."""
+        """Select this view's nodes from a column that covers all nodes."""
         if self._rows is None or isinstance(column, int):
             return column
         part: Column = column.take(self._rows)  # type: ignore[assignment]
@@ -49,20 +50,22 @@ class NodeView:
         return column
 
     def capacity(self, resource: str) -> tuple[Counts, Scores]:
-        """Allocatable as a divisor, with 1 in place of 0; and 1 where it was not 0, else 0."""
+        """Two columns: allocatable with 0 replaced by 1, so that it is safe to divide by; and a
+        flag that is 1 where the node has the resource and 0 where it has none.
+        """
         if (found := self._capacity.get(resource)) is None:
             divisor, offered = self.table.capacity(resource)
             found = self._capacity[resource] = self.take(divisor), self.take(offered)
         return found
 
     def tally(self, measure: Measure) -> Counts:
-        """The sum of the measure on each node, changes included."""
+        """The sum of the measure on each node, after this view has added and removed its pods."""
         if (sums := self._tallies.get(measure)) is None:
             sums = self._tallies[measure] = self.take(self.cluster.index.tally(measure))
         return sums
 
     def evicted(self, measure: Measure) -> Counts | int:
-        """The sum over the pods that were taken off, even if they have been put back."""
+        """The sum over the pods that this view removed, including those that it put back."""
         return 0
 
     def restored(self, measure: Measure) -> Counts | int:
@@ -77,7 +80,7 @@ class NodeView:
         return self.restored(measure) + self.nominated(measure) - self.evicted(measure)
 
     def changed(self, measure: Measure) -> Iterable[int]:
-        """The positions where a pod that measures above 0 is missing or added."""
+        """The positions of nodes where this view adds or removes a pod that measures above 0."""
         differs = self.evicted(measure) - self.restored(measure) + self.nominated(measure)
         positions: list[int] = np.flatnonzero(differs).tolist()
         return positions
@@ -94,7 +97,7 @@ class NodeView:
 
 
 class WithNominated(NodeView):
-    """Another view, plus the pods that wait for room on its nodes."""
+    """Another view, plus the pending pods that are nominated to its nodes."""
 
     def __init__(self, inner: NodeView, by_row: Mapping[int, Sequence[Pod]]) -> None:
         super().__init__(inner.cluster, inner._rows)
@@ -124,7 +127,7 @@ class WithNominated(NodeView):
 
 
 class BareNodes(NodeView):
-    """Nodes with no pods and no images, as 1.34 sees those that an extender sent back whole."""
+    """Nodes with no pods or images, as 1.34 sees those that an extender returns as Node objects."""
 
     is_bare = True
 

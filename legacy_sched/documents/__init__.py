@@ -1,1 +1,1 @@
-"""Bytes to located documents and back: encodings, JSON, YAML, limits, errors and findings."""
+"""Reading and writing JSON and YAML with line numbers, plus input limits, errors and findings."""

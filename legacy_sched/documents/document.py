@@ -1,4 +1,4 @@
-"""A parsed document that knows where each of its values stood."""
+"""A parsed JSON or YAML document that knows the line of each of its values."""
 
 import datetime
 import math
@@ -21,25 +21,25 @@ from legacy_sched.documents.yaml_reader import YamlReader, is_syntax_error
 _SEPARATOR = re.compile(r"^(?:---|\.\.\.)(?!\S)", re.MULTILINE)
 _LITERAL_BLOCK = re.compile(r":\s+\|[-+0-9]*\s*(#.*)?$")
 _SURROGATE = re.compile("[\ud800-\udfff]")
-# A text counts as one more value for each stretch of this length.
+# When measuring how far shared values expand, this many characters of a string count as one value.
 _TEXT_PER_VALUE = 64
 
 
 @frozen(eq=False)
 class Document:
-    """Plain values (dict, list, str, int, float, bool, None), or a part of such a document."""
+    """A tree of plain values (dict, list, str, int, float, bool, None), or a subtree at `path`."""
 
     value: Any = field(repr=False)
     source: Source = Source(None, "")
     path: KeyPath = ()
     lines: Mapping[KeyPath, int] = field(factory=dict, repr=False)
-    # Keys that stand more than once in one mapping. The last value is the one kept.
+    # Keys that appear more than once in one mapping. The last value is the one kept.
     repeated: tuple[Place, ...] = ()
     # What had to be taken out of the text, such as "// comments", before it would parse.
     repairs: tuple[str, ...] = ()
 
     def place(self, *steps: str | int) -> Place:
-        """The place of a value, or of the nearest thing above it that the text has."""
+        """The place of a value or, if the text omits that value, of its nearest ancestor."""
         path = (*self.path, *steps)
         return self.source.place(self._line(path), path) if self.source.file else Place(path=path)
 
@@ -60,7 +60,7 @@ class Document:
         return map(part.at, keys if isinstance(keys, range | dict) else ())
 
     def check_size(self) -> None:
-        """Refuse a Policy or configuration so large that reporting on each value would not end."""
+        """Refuse a Policy or configuration that has too many values to report on each of them."""
         if next(islice(_values_in(self.value), limits.MAX_SETTINGS, None), False):
             raise limits.past_limit(self.place(), limits.TOO_MANY_SETTINGS)
 
@@ -83,7 +83,7 @@ class Document:
 
 
 def parse(source: Source) -> list[Document]:
-    """Every document that is not empty. Each may be JSON or YAML."""
+    """Parse every non-empty document in the source. Each may be JSON or YAML."""
     documents, values = [], 0
     for number, document in enumerate(_documents(source), 1):
         values += len(document.lines) - 1
@@ -102,7 +102,7 @@ def _documents(source: Source) -> Iterator[Document]:
         after_comments = _skip(json_reader.GAP, text, first)
         if after_comments == len(text) and ":" not in text[first:]:
             return
-        # YAML is indented from the start of its line, unless a `---` stands there.
+        # Keep the indentation of YAML's first line, unless that line begins with `---`.
         margin = text.rfind("\n", 0, first) + 1
         start = first if text[margin:first].strip(" \t\ufeff") or margin < start else margin
         line, counted_to = line + text.count("\n", counted_to, start), start
@@ -118,7 +118,10 @@ def _documents(source: Source) -> Iterator[Document]:
 
 
 def as_document(given: FilePath | Mapping[str, Any] | Document, what: str) -> Document:
-    """The one document in a file, or a parsed mapping. `what` names it in errors."""
+    """Load a file's only document, or wrap a parsed mapping.
+
+    `what` names the expected document in errors, such as "one Pod".
+    """
     if isinstance(given, Document):
         return given
     if not isinstance(given, str) and not hasattr(given, "__fspath__"):
@@ -126,7 +129,7 @@ def as_document(given: FilePath | Mapping[str, Any] | Document, what: str) -> Do
     source = read_source(given)  # type: ignore[arg-type]
     documents = parse(source)
     if len(documents) != 1:
-        cause = f"expected {what}, and the file holds {len(documents) or 'no'} documents"
+        cause = f"expected {what}, and the file contains {len(documents) or 'no'} documents"
         raise InputError(
             error_finding(Code.NOT_ONE_DOCUMENT, Place(source.file), cause, f"Give {what}.")
         )
@@ -134,14 +137,14 @@ def as_document(given: FilePath | Mapping[str, Any] | Document, what: str) -> Do
 
 
 def plain(value: Any, place: Place) -> Any:
-    """A copy in the types of JSON, within the limits, of values that came from elsewhere."""
+    """Copy a caller's Python value into plain JSON types, enforcing the input limits."""
     return _Copier(place).copy(value, 0)
 
 
 class _Copier:
     def __init__(self, place: Place) -> None:
         self._place = place
-        self._met: dict[int, Any] = {}  # holding each value keeps its id from being used again
+        self._seen: dict[int, Any] = {}  # keeps each value alive, so that its id is not reused
         self._allowance = limits.SHARING_ALLOWANCE
 
     def copy(self, value: Any, depth: int) -> Any:
@@ -176,15 +179,16 @@ class _Copier:
             return float(value) if math.isfinite(value) else str(value)
         if isinstance(value, datetime.date):  # what other YAML loaders make of a timestamp
             return value.isoformat()
-        cause = f"a value of the Python type {type(value).__name__} has no place in a manifest"
-        next_step = "Give a path, or a mapping that holds only what JSON can."
+        cause = f"a value of the Python type {type(value).__name__} is not allowed in a manifest"
+        next_step = "Give a path, or a mapping that contains only JSON types."
         raise InputError(error_finding(Code.WRONG_TYPE, self._place, cause, next_step))
 
     def _count(self, value: Any, size: int) -> None:
-        if id(value) in self._met:
+        """Enforce the limit on expansion: a value that is referenced twice is copied twice."""
+        if id(value) in self._seen:
             self._allowance -= size
         else:
-            self._met[id(value)] = value
+            self._seen[id(value)] = value
             self._allowance += limits.SHARING_RATIO * size
         if self._allowance < 0:
             raise limits.past_limit(self._place, limits.TOO_SHARED)
@@ -205,7 +209,10 @@ def _skip(gap: re.Pattern[str], text: str, start: int) -> int:
 def _from_flow(
     source: Source, start: int, json_end: int, yaml_end: int, first_line: int
 ) -> tuple[list[Document], int]:
-    """Text that opens as JSON does, and where it ends. It may be YAML's flow style after all."""
+    """Parse text that starts like JSON, and return its documents and the offset of its end.
+
+    Text that is not valid JSON may still be YAML in flow style, so that is tried next.
+    """
     text = source.text[start:json_end]
     bare = json_reader.strip_extras(_SEPARATOR.sub("", text).lstrip("\ufeff"))
     repairs = () if bare == text.lstrip("\ufeff") else ("comments or trailing commas",)
@@ -236,7 +243,7 @@ def _from_yaml(source: Source, text: str, first_line: int) -> list[Document]:
     for repaired, repairs in repaired_versions(text) if is_syntax_error(failure) else ():
         try:
             return _read_yaml(source, repaired, first_line, repairs)
-        except InputError as error:  # the fault that is left after all repairs is the real one
+        except InputError as error:  # report the error that remains after all repairs
             failure = error
     raise failure
 

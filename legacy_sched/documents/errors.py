@@ -1,11 +1,11 @@
-"""Everything that the library raises on purpose."""
+"""The exceptions that the library raises on purpose."""
 
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.findings import Finding, Place, error_finding
 
 
 class LegacySchedError(Exception):
-    """The base of all errors. `findings` holds every fault where input was to blame."""
+    """The base of all errors. If the input was invalid, `findings` lists every problem in it."""
 
     findings: tuple[Finding, ...] = ()
 
@@ -22,11 +22,11 @@ class InputError(LegacySchedError):
 
 
 class PolicyError(InputError):
-    """A Policy, a provider or a registry key is at fault."""
+    """A Policy, an algorithm provider or a name in the registry is invalid."""
 
 
 class ConfigError(InputError):
-    """A KubeSchedulerConfiguration is at fault."""
+    """A KubeSchedulerConfiguration is invalid."""
 
 
 class SchedulingError(LegacySchedError):

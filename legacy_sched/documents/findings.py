@@ -13,14 +13,14 @@ KeyPath = tuple[str | int, ...]
 
 
 def dotted(path: KeyPath) -> str:
-    """`priorities[2].weight`."""
+    """Format a key path as in `priorities[2].weight`."""
     steps = (f"[{step}]" if isinstance(step, int) else f".{shown_key(step)}" for step in path)
     return "".join(steps).removeprefix(".")
 
 
 @frozen
 class Place:
-    """Where something stands in the input. A parsed mapping has only a path."""
+    """A position in the input. Input given as a parsed mapping has a path but no file or line."""
 
     file: str | None = None
     line: int | None = None
@@ -36,7 +36,7 @@ class Place:
 
 
 class Level(StrEnum):
-    """How a finding bears on the result, gravest first."""
+    """The severity of a finding, most severe first."""
 
     ERROR = "error"
     LOST = "lost"
@@ -55,7 +55,7 @@ def _redact_all(value: Any) -> Any:
 
 
 def _as_text(code: Code) -> str:
-    """A plain string, which any serializer takes."""
+    """Store the code as a plain string, which any serializer accepts, and not as an enum."""
     return str(code)
 
 
@@ -77,7 +77,7 @@ class Finding:
 
     @property
     def is_verdict(self) -> bool:
-        """Whether this says how a rule fared in a translation."""
+        """Whether this says that a translation kept, approximated or lost a rule."""
         return self.level in (Level.KEPT, Level.APPROXIMATED, Level.LOST)
 
     def to_dict(self) -> dict[str, Any]:
@@ -99,6 +99,6 @@ class Finding:
 def error_finding(
     code: Code, place: Place, cause: str, next_step: str, subject: str = ""
 ) -> Finding:
-    """A finding that stops the work. Its subject is its place unless a better one is given."""
+    """Make a finding of level `error`. Its subject defaults to its key path or file."""
     subject = subject or dotted(place.path) or place.file or "input"
     return Finding(code, Level.ERROR, subject, cause, next_step, place)

@@ -6,7 +6,7 @@ V = TypeVar("V")
 
 
 class FrozenDict(dict[str, V]):
-    """A dict that cannot change, so that objects which hold one can be hashed and shared."""
+    """An immutable, hashable dict, so that objects which contain one can be hashed and shared."""
 
     __slots__ = ("_hash",)
     _hash: int

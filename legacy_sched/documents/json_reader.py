@@ -18,7 +18,7 @@ _BLANK = rf"(?:[\s\ufeff]++|{_COMMENT})*+"
 
 BLANK = re.compile(_BLANK, re.DOTALL)
 _MARKER = r"---|\.\.\.|%(?:YAML|TAG) [^\n]*+"
-# What may stand between documents: blanks, comments and YAML's markers.
+# What may appear between documents: whitespace, comments and YAML's document markers.
 GAP = re.compile(rf"(?:[\s\ufeff]++|{_COMMENT}|{_MARKER})*+", re.DOTALL)
 YAML_GAP = re.compile(rf"(?:[ \t\n\ufeff]++|#[^\n]*+|{_MARKER})*+")
 _START = re.compile(rf'(?:\[{_BLANK})?(?:\{{{_BLANK}["}}]|\])', re.DOTALL)
@@ -31,7 +31,7 @@ DECODER = json.JSONDecoder(parse_int=integer, parse_float=real, parse_constant=s
 
 
 def starts_json(text: str, start: int) -> bool:
-    """Whether a JSON document starts here. YAML's flow style leaves its keys unquoted."""
+    """Whether a JSON document starts here. An unquoted first key means YAML's flow style."""
     return _START.match(text, start) is not None
 
 
@@ -49,12 +49,12 @@ def find_end(text: str, start: int, place: Place, end: int = sys.maxsize) -> int
 
 
 def has_yaml_syntax(text: str) -> bool:
-    """Whether it has an unquoted word or an escape that only YAML's flow style allows."""
+    """Whether the text has an unquoted word or an escape that only YAML's flow style allows."""
     return bool(_JSON_TOKEN.sub("", text))
 
 
 def strip_extras(text: str) -> str:
-    """Strict JSON with the same line numbers."""
+    """Blank out comments, trailing commas and no-break spaces, keeping the line numbers."""
     return _EXTRA.sub(lambda token: token[1] or " " + "\n" * token[0].count("\n"), text)
 
 
@@ -74,13 +74,13 @@ def decode(text: str, place: Callable[[int], Place]) -> Any:
 
 
 def truncated(place: Place) -> InputError:
-    cause = "the document stops before it is complete"
-    next_step = "If the file was cut short, copy or make it again; else close the bracket or quote."
+    cause = "the document ends before it is complete"
+    next_step = "If the file was cut short, copy or create it again, or close the bracket or quote."
     return InputError(error_finding(Code.TRUNCATED, place, cause, next_step))
 
 
 def locate(text: str, place: Place) -> tuple[dict[KeyPath, int], list[tuple[int, KeyPath]]]:
-    """The line of each key and item of valid, strict JSON, and the keys that repeat."""
+    """Find the line of each key and list item in valid, strict JSON, and any duplicate keys."""
     lines: dict[KeyPath, int] = {}
     repeated: list[tuple[int, KeyPath]] = []
     path: list[str | int] = []

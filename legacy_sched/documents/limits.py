@@ -1,4 +1,4 @@
-"""How much input is too much. Each limit is well above real use."""
+"""Limits on the size of input. Each is well above what real files need."""
 
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.errors import InputError
@@ -6,31 +6,32 @@ from legacy_sched.documents.findings import Place, error_finding
 
 MIB = 1 << 20
 
-# An API server stores no object above 1.5 MiB, so this serves for one object of a dump too.
+# An API server stores no object above 1.5 MiB, so this also limits each object in a dump.
 MAX_CONFIG_BYTES = 16 * MIB
 MAX_DUMP_BYTES = 8192 * MIB
 # The items of a List are not documents. The largest supported cluster has 150,000 pods.
 MAX_DUMP_DOCUMENTS = 300_000
-# Of one input file that is not a dump. The line of each value is kept.
+# Per input file other than a dump. The line number of each value is kept in memory.
 MAX_VALUES = 500_000
 MAX_DOCUMENTS = 10_000
-# Of one Policy or configuration. A release's whole default configuration has about 300.
+# Values per Policy or configuration. A release's whole default configuration has about 300.
 MAX_SETTINGS = 10_000
 MAX_DEPTH = 100
 MAX_NUMBER_LENGTH = 64
-# YAML aliases may stand for this many characters, plus a multiple of the text read so far.
+# YAML aliases may expand to ALIAS_ALLOWANCE characters, plus ALIAS_RATIO times the text so far.
 ALIAS_ALLOWANCE = MIB
 ALIAS_RATIO = 10
-# Parts of a parsed mapping may be met again for this many values, plus a multiple of the rest.
+# The same limit for a parsed mapping that refers to one Python object many times: repeats may add
+# SHARING_ALLOWANCE values, plus SHARING_RATIO times the number of values that are not repeats.
 SHARING_ALLOWANCE = 100_000
 SHARING_RATIO = 100
 
 TOO_DEEP = f"values are nested more than {MAX_DEPTH} deep"
 TOO_LONG = f"a number has more than {MAX_NUMBER_LENGTH} characters"
-TOO_MANY = f"the file holds more than {MAX_VALUES:,} values"
-TOO_MANY_DOCUMENTS = f"the file holds more than {MAX_DOCUMENTS:,} documents"
-TOO_MANY_SETTINGS = f"this Policy or configuration holds more than {MAX_SETTINGS:,} values"
-TOO_SHARED = f"shared parts expand to more than {SHARING_RATIO} times the mapping"
+TOO_MANY = f"the file contains more than {MAX_VALUES:,} values"
+TOO_MANY_DOCUMENTS = f"the file contains more than {MAX_DOCUMENTS:,} documents"
+TOO_MANY_SETTINGS = f"this Policy or configuration contains more than {MAX_SETTINGS:,} values"
+TOO_SHARED = f"shared values expand to more than {SHARING_RATIO} times the mapping's size"
 
 
 def past_limit(place: Place, cause: str) -> InputError:

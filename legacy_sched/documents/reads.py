@@ -1,4 +1,4 @@
-"""Which files a command has read, so that no output replaces one, and how far a dump has got."""
+"""Tracks which files were read, so that no output overwrites one, and reports read progress."""
 
 import os
 import stat
@@ -10,7 +10,7 @@ from attrs import frozen
 
 # Device and inode, which are the same by whatever path or link a file is reached.
 FileId = tuple[int, int]
-# Is told how many bytes of a file are read, and its size if that is known.
+# Called with the number of bytes read so far, and the file's size if that is known.
 ReadProgress = Callable[[int, int | None], None]
 
 
@@ -27,7 +27,7 @@ _watchers: ContextVar[tuple[_Watcher, ...]] = ContextVar("watchers", default=())
 def watching_reads(
     already_read: Iterable[FileId] = (), progress: ReadProgress | None = None
 ) -> Iterator[set[FileId]]:
-    """Collect the files that are read inside the block. `write_file` refuses them there."""
+    """Collect the files read inside the block, where `write_file` refuses to overwrite them."""
     watcher = _Watcher(set(already_read), progress)
     token = _watchers.set((*_watchers.get(), watcher))
     try:
@@ -37,7 +37,7 @@ def watching_reads(
 
 
 def note_read(file: str | os.PathLike[str] | int) -> None:
-    """`file` is a path or an open descriptor."""
+    """Record that a file, given as a path or an open descriptor, was read as input."""
     if file_id := _file_id(file):
         for watcher in _watchers.get():
             watcher.files.add(file_id)

@@ -29,9 +29,10 @@ def _mark_slash_comments(lines: str) -> str:
 
 
 def _expand_tabs(lines: str) -> str:
-    """A tab stands for more spaces than any indentation that was left as spaces.
+    """Replace indenting tabs with spaces.
 
-    If no usual tab width is that large, the indentation is ambiguous and the parser says where.
+    The tab width is the first of 2, 4 and 8 that exceeds every indentation made of spaces. If none
+    does, the indentation is ambiguous, so the text is left for the parser to report.
     """
     if "\t" not in lines:
         return lines
@@ -40,7 +41,7 @@ def _expand_tabs(lines: str) -> str:
     return _TABBED_INDENT.sub(lambda tabs: tabs[0].expandtabs(width), lines) if width else lines
 
 
-# Each under the name of what it repairs.
+# Keyed by the problem that each repairs, worded as the warning shows it.
 _REPAIRS: dict[str, Callable[[str], str]] = {
     "no-break spaces or byte order marks": _replace_invisible_blanks,
     "// comments": _mark_slash_comments,
@@ -49,7 +50,7 @@ _REPAIRS: dict[str, Callable[[str], str]] = {
 
 
 def repaired_versions(text: str) -> Iterator[tuple[str, tuple[str, ...]]]:
-    """The text with each repair alone, and then with all, so that none is made needlessly."""
+    """Yield the text with each repair alone and then with all, so that none is made needlessly."""
     needed = {name: repair for name, repair in _REPAIRS.items() if repair(text) != text}
     yield from ((repair(text), (name,)) for name, repair in needed.items())
     if len(needed) > 1:
@@ -59,6 +60,6 @@ def repaired_versions(text: str) -> Iterator[tuple[str, tuple[str, ...]]]:
 
 
 def repair_warning(place: Place, repairs: Iterable[str]) -> Finding:
-    message = f"{place} does not parse as it stands, and is read without its {listing(repairs)}"
+    message = f"{place} does not parse as written, so it was read without its {listing(repairs)}"
     advice = "Kubernetes makes no such repair, so correct the file."
     return Finding(Code.TEXT_REPAIRED, Level.WARNING, place.file or "input", message, advice, place)

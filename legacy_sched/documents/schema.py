@@ -1,7 +1,7 @@
-"""How attrs classes lie in a document: which key each field is read from.
+"""Maps the fields of attrs classes to the keys of a document.
 
-A field `host_port` is the key `hostPort`, unless `key("spec.ports")` says otherwise. A dotted
-key lets a flat class read a nested manifest.
+A field `host_port` is read from the key `hostPort`, unless `key("spec.ports")` says otherwise. A
+dotted key lets a flat class read a nested manifest.
 """
 
 from collections.abc import Iterator, Mapping
@@ -21,19 +21,22 @@ _KEY = "legacy_sched.key"
 
 
 def key(name: str, default: Any, **options: Any) -> Any:
-    """A field that is read from `name`. What follows a slash is one key, dots and all."""
+    """Declare a field that is read from the dotted path `name`.
+
+    Everything after the first slash is one key, even if it has dots, as annotation keys do.
+    """
     steps = tuple(name.split("/", 1)[0].split(".")) + tuple(name.split("/", 1)[1:])
     return attrs.field(default=default, metadata={_KEY: steps}, **options)
 
 
 def unread(default: Any, **options: Any) -> Any:
-    """A field that no document fills."""
+    """Declare a field that is never read from a document."""
     return attrs.field(default=default, metadata={_KEY: ()}, **options)
 
 
 @cache
 def keys_of(cls: type) -> Mapping[str, tuple[tuple[str, ...], "Attribute[Any]"]]:
-    """For the name of each field that is read, its steps in a document and its definition."""
+    """Map the name of each field that is read to its key path and its attrs definition."""
     found = {}
     for field in attrs.fields(attrs.resolve_types(cls)):
         first, *rest = field.name.split("_")

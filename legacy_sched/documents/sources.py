@@ -1,4 +1,4 @@
-"""Files to text: standard input, gzip, byte order marks, UTF-16 and stray Latin-1."""
+"""Reading files as text: standard input, gzip, byte order marks, UTF-16 and stray Latin-1."""
 
 import codecs
 import gzip
@@ -45,11 +45,11 @@ codecs.register_error(_LATIN_1_FALLBACK, _as_latin_1)
 
 @frozen
 class Source:
-    """Text and where it came from. It may hold key material, so it is never shown."""
+    """Text and where it came from. The text may contain private keys, so it is never shown."""
 
     file: str | None
     text: str = field(repr=False)
-    # The bytes as stored, which a release's own decoder would have met. None if never a file.
+    # The bytes as stored, as the scheduler's own decoder would see them. None if not from a file.
     data: bytes | None = field(default=None, repr=False)
     first_line: int = 1
     # Text that was a quoted string inside another document has no lines of its own.
@@ -94,7 +94,7 @@ def read_chunks(path: FilePath) -> Iterator[str]:
 
 
 def _position(descriptor: int | None, unpacked: int) -> tuple[int, int | None]:
-    """How many bytes are read, and out of how many. A pipe has neither a position nor a size."""
+    """The bytes read so far and the file's size. For a pipe, the decompressed count and None."""
     with suppress(OSError):
         if descriptor is not None:
             return os.lseek(descriptor, 0, os.SEEK_CUR), os.fstat(descriptor).st_size or None
@@ -112,11 +112,13 @@ def _decoder(head: bytes) -> io.IncrementalNewlineDecoder:
 
 @contextmanager
 def _opened(path: FilePath) -> Iterator[tuple[IO[bytes], int | None]]:
-    """The unpacked bytes, and the descriptor of the file behind them if there is one."""
+    """Open a file, decompressing gzip. Yields the stream, and its file descriptor if it has one."""
     place, descriptor = Place(file_name(path)), None
     if path == "-" and sys.stdin is None:
         raise InputError(
-            error_finding(Code.UNREADABLE, place, "it is closed", "Give a path instead.")
+            error_finding(
+                Code.UNREADABLE, place, "standard input is closed", "Give a path instead."
+            )
         )
     try:
         with ExitStack() as stack:
@@ -134,10 +136,10 @@ def _opened(path: FilePath) -> Iterator[tuple[IO[bytes], int | None]]:
     except (EOFError, zlib.error, gzip.BadGzipFile):
         cause = "the gzip data is damaged or cut short"
         raise InputError(
-            error_finding(Code.TRUNCATED, place, cause, "Copy or make the file again.")
+            error_finding(Code.TRUNCATED, place, cause, "Copy or create the file again.")
         ) from None
     except (OSError, ValueError) as error:
-        if _LOOKS_LIKE_A_DOCUMENT.search(file_name(path)):  # so it may hold key material
+        if _LOOKS_LIKE_A_DOCUMENT.search(file_name(path)):  # do not echo it: it may have keys
             cause = "a document's text was given in place of its path"
             next_step = "Give the path of the file or, from Python, the parsed mapping."
             raise InputError(error_finding(Code.UNREADABLE, Place(), cause, next_step)) from None

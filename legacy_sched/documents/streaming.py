@@ -15,23 +15,28 @@ from legacy_sched.documents.repairs import repair_warning, repaired_versions
 from legacy_sched.documents.sources import FilePath, file_name, read_chunks
 from legacy_sched.documents.yaml_reader import YamlReader
 
-# A value, its line, and whether it is an item of the document that follows it.
+# A value, its line, and whether it is one of the `items` of a List. Items are yielded before the
+# List that contains them.
 Entry = tuple[Any, int, bool]
 Objects = Iterator[tuple[dict[str, Any], int]]
 
 _LOOKAHEAD = 1 << 16
-# Repairing takes a second reading, so only YAML up to this size is held for it.
+# Repairing means parsing the text again, so it is tried only for YAML smaller than this.
 _LARGEST_REPAIRED = 8 * limits.MIB
 _TOO_LARGE = f"one object is larger than {limits.MAX_CONFIG_BYTES // limits.MIB} MiB"
 
 
 def stream_objects(path: FilePath, warnings: list[Finding] | None = None) -> Objects:
-    """Each object in a file, with its line. Lists are opened. A repair is added to `warnings`."""
+    """Yield each object in a file with its line, replacing each List by its items.
+
+    If the text had to be repaired, a finding is appended to `warnings`.
+    """
     return open_lists(_Dump(path, [] if warnings is None else warnings).entries(), file_name(path))
 
 
 def open_lists(entries: Iterable[Entry], file: str | None, depth: int = 0) -> Objects:
-    unnamed: list[tuple[dict[str, Any], int]] = []  # a PodList's items leave their kind to it
+    """Flatten entries into Kubernetes objects, replacing each List or array by its items."""
+    kindless: list[tuple[dict[str, Any], int]] = []  # items that take their kind from the List
     for value, line, is_item in entries:
         if value is None:
             continue
@@ -44,21 +49,21 @@ def open_lists(entries: Iterable[Entry], file: str | None, depth: int = 0) -> Ob
         if not isinstance(kind, str):
             if not (is_item and isinstance(value, dict) and value.get("metadata")):
                 raise _not_an_object(value, Place(file, line))
-            unnamed.append((value, line))
+            kindless.append((value, line))
         elif kind.endswith("List") and isinstance(value.get("items", ""), list | None):
-            items = [*unnamed, *((item, line) for item in value["items"] or ())]
-            unnamed = []
-            named = ((_named(item, kind), at, False) for item, at in items)
+            items = [*kindless, *((item, line) for item in value["items"] or ())]
+            kindless = []
+            named = ((_with_kind(item, kind), at, False) for item, at in items)
             yield from open_lists(named, file, depth + 2)
         elif not is_item and "items" in value and "List".startswith(kind):
             raise json_reader.truncated(Place(file, line))
         else:
             yield value, line
-    if unnamed:
-        raise _not_an_object(unnamed[0][0], Place(file, unnamed[0][1]))
+    if kindless:
+        raise _not_an_object(kindless[0][0], Place(file, kindless[0][1]))
 
 
-def _named(item: Any, list_kind: Any) -> Any:
+def _with_kind(item: Any, list_kind: Any) -> Any:
     if isinstance(item, dict) and "kind" not in item and str(list_kind).endswith("List"):
         return {"kind": str(list_kind).removesuffix("List") or None} | item
     return item
@@ -73,7 +78,7 @@ def _not_an_object(value: Any, place: Place) -> InputError:
 
 
 class _Dump:
-    """A window that slides over the text."""
+    """Parses a dump through a sliding window, so that its text is never all in memory."""
 
     def __init__(self, path: FilePath, warnings: list[Finding]) -> None:
         self._file, self._warnings = file_name(path), warnings
@@ -81,12 +86,12 @@ class _Dump:
         self._text = ""
         self._at = 0
         self._line_number, self._counted_to = 1, 0
-        self._unspent = 0  # characters read since the last whole object
+        self._read_since_object = 0  # characters since the last whole object
 
     def entries(self) -> Iterator[Entry]:
         self._fill(_LOOKAHEAD)
         if len(self._text) < _LOOKAHEAD and not self._text.strip():
-            next_step = "See whether the command that wrote it failed, and make it again."
+            next_step = "Check whether the command that wrote the file failed, and run it again."
             raise InputError(
                 error_finding(Code.TRUNCATED, Place(self._file), "the file is empty", next_step)
             )
@@ -118,21 +123,21 @@ class _Dump:
             if self._skip() == "[" and key == "items":
                 document[key] = []
                 kind = document.get("kind")
-                yield from ((_named(item, kind), at, True) for item, at in self._items())
+                yield from ((_with_kind(item, kind), at, True) for item, at in self._items())
             else:
                 document[key] = self._value()
-        self._unspent = 0
+        self._read_since_object = 0
         yield document, line, False
 
     def _items(self) -> Iterator[tuple[Any, int]]:
         for _ in self._members("]"):
             line, item = self._line(), self._value()
             if item:
-                self._unspent = 0
+                self._read_since_object = 0
             yield item, line
 
     def _members(self, closer: str) -> Iterator[None]:
-        """Stop at the start of each member of the object or array that opens here."""
+        """Yield once at the start of each member of the object or array that opens here."""
         self._at += 1
         while self._skip() != closer:
             yield
@@ -147,11 +152,11 @@ class _Dump:
         try:
             value, self._at = json_reader.DECODER.raw_decode(self._text, self._at)
         except (ValueError, RecursionError):
-            value = self._untidy_value()
+            value = self._value_slowly()
         return value
 
-    def _untidy_value(self) -> Any:
-        """One that has comments or trailing commas, is longer than the window, or is at fault."""
+    def _value_slowly(self) -> Any:
+        """Decode a value that has comments or trailing commas, outruns the window or is invalid."""
         line = self._line()
         if not self._text.startswith(("{", "["), self._at):
             if self._text.startswith('"', self._at) and self._fill(2 * len(self._text)):
@@ -165,7 +170,7 @@ class _Dump:
         return json_reader.decode(text, lambda inner: Place(self._file, line + inner - 1))
 
     def _skip(self, blank: Pattern[str] = json_reader.BLANK) -> str:
-        """Move to the next character that counts, and give it; empty at the end."""
+        """Skip whitespace and comments, and return the next character, or "" at the end."""
         while True:
             end = match.end() if (match := blank.match(self._text, self._at)) else self._at
             # Two more characters are needed to tell whether a comment or a marker starts here.
@@ -174,7 +179,7 @@ class _Dump:
                 return self._text[self._at : self._at + 1]
 
     def _fill(self, wanted: int) -> bool:
-        """Read on until the window holds this much. True if anything was added."""
+        """Read until the window has `wanted` unparsed characters. True if anything was added."""
         grew = False
         while len(self._text) - self._at < wanted and (chunk := self._chunk()) is not None:
             self._line()
@@ -183,10 +188,10 @@ class _Dump:
         return grew
 
     def _chunk(self) -> str | None:
-        if self._unspent > limits.MAX_CONFIG_BYTES:
+        if self._read_since_object > limits.MAX_CONFIG_BYTES:
             raise limits.past_limit(Place(self._file, self._line_number), _TOO_LARGE)
         chunk = next(self._chunks, None)
-        self._unspent += len(chunk or "")
+        self._read_since_object += len(chunk or "")
         return chunk
 
     def _line(self) -> int:
@@ -200,7 +205,7 @@ class _Dump:
             return json_reader.truncated(place)
         cause = f"not valid JSON: expected {expected}"
         return InputError(
-            error_finding(Code.SYNTAX, place, cause, "Mend the file, or make the dump again.")
+            error_finding(Code.SYNTAX, place, cause, "Fix the file, or make the dump again.")
         )
 
     def _yaml(self) -> Iterator[Entry]:
@@ -219,10 +224,10 @@ class _Dump:
         documents = 0
         for value, line, is_item in YamlReader(text, place, None, bool(repairs)).read("items"):
             if (documents := documents + (not is_item)) > limits.MAX_DUMP_DOCUMENTS:
-                cause = f"the dump holds more than {limits.MAX_DUMP_DOCUMENTS:,} YAML documents"
+                cause = f"the dump contains more than {limits.MAX_DUMP_DOCUMENTS:,} YAML documents"
                 raise limits.past_limit(place(line), cause)
             if value:
-                self._line_number, self._unspent = line + offset, 0
+                self._line_number, self._read_since_object = line + offset, 0
             yield value, line + offset, is_item
 
 
@@ -237,7 +242,7 @@ def _parsable_version(text: str, place: Callable[[int], Place]) -> tuple[str, tu
 
 
 class _Chunks:
-    """Pieces of text as a file for the YAML parser."""
+    """Presents chunks of text to the YAML parser as a file."""
 
     def __init__(self, chunks: Iterator[str]) -> None:
         self._chunks = filter(None, chunks)

@@ -1,4 +1,4 @@
-"""Documents to attrs classes and back, with none of the coercions that a scheduler refuses.
+"""Converts documents to attrs classes and back, refusing the wrong types as a scheduler does.
 
 As in Go, `null` means the zero value, which here is the field's default.
 """
@@ -31,7 +31,7 @@ _writers: dict[type, Callable[[Any], Any]] = {}
 
 
 class BadValueError(ValueError):
-    """What a hook raises: what the value should have been, and how to write that."""
+    """Raised by a structuring hook. Says what was expected and how to correct the value."""
 
     def __init__(self, expected: str, next_step: str, steps: KeyPath = ()) -> None:
         super().__init__(expected)
@@ -39,13 +39,19 @@ class BadValueError(ValueError):
 
 
 def register_scalar(cls: type[T], read: Callable[[Any], T], write: Callable[[T], Any]) -> None:
-    """Teach a type that is one JSON value, such as a quantity. `read` raises BadValueError."""
+    """Register a type that is one JSON value, such as a quantity.
+
+    `read` must raise BadValueError for an invalid value.
+    """
     _converter.register_structure_hook(cls, lambda value, _: read(value))
     _writers[cls] = write
 
 
 def structure(document: Document, cls: type[T], error: type[InputError] = InputError) -> T:
-    """The document as `cls`, or `error` with all its faults. Unknown keys are passed over."""
+    """Convert the document to `cls`, ignoring unknown keys.
+
+    Raises `error` with a finding for every invalid value.
+    """
     value, errors = structure_leniently(document, cls)
     if errors:
         raise error(*errors)
@@ -53,7 +59,7 @@ def structure(document: Document, cls: type[T], error: type[InputError] = InputE
 
 
 def structure_leniently(document: Document, cls: type[T]) -> tuple[T, list[Finding]]:
-    """The document as `cls` with each faulty value left at its default, and the faults."""
+    """Convert the document to `cls` with defaults for invalid values, and return the errors too."""
     try:
         return _converter.structure(document.value, cls), []
     except (ClassValidationError, IterableValidationError, BadValueError) as error:
@@ -74,7 +80,7 @@ def structure_leniently(document: Document, cls: type[T]) -> tuple[T, list[Findi
 
 
 def unstructure(value: Any) -> Any:
-    """Plain values again, without the fields that are at their default."""
+    """Convert an object to plain values, omitting the fields that are at their default."""
     cls: type = type(value)
     if writer := _writers.get(cls):
         return writer(value)

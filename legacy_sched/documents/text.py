@@ -27,13 +27,16 @@ def _hide_credentials(after_scheme: str) -> str:
 
 
 def shown_key(key: str) -> str:
-    """With no space after its colon, a key runs on into its value, which may be a secret."""
+    """A key as it is safe to print, cut off after any colon.
+
+    YAML reads `key:value`, with no space, as one key, and the value may be a secret.
+    """
     name, colon, rest = key.partition(":")
     return f"{name}{colon}..." if rest else key
 
 
 def printable(text: str) -> str:
-    """One line that a terminal or a comment shows as it is: control characters are escaped."""
+    """Escape control characters, so that the text is one harmless line in a terminal or comment."""
     if text.isprintable():
         return text
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
@@ -53,7 +56,7 @@ def did_you_mean(name: str, choices: Iterable[str], similarity: float = 0.6) -> 
 
 
 def listing(items: Iterable[str], most: int | None = None) -> str:
-    """`a, b and c`, or `a, b and 7 more`."""
+    """Join names as `a, b and c` or, past `most` names, as `a, b and 7 more`."""
     names = list(items)
     if most is not None and len(names) > most + 1:
         names[most:] = [f"{len(names) - most} more"]
@@ -61,10 +64,10 @@ def listing(items: Iterable[str], most: int | None = None) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    """`1 pod`, `2,000 pods`."""
+    """A number with its noun, as in `1 pod` or `2,000 pods`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def percent(share: float | None) -> str:
-    """Rounded down, so that 100 % means all."""
+    """Format a share as a percentage. It is rounded down, so that 100 % really means all."""
     return "none" if share is None else f"{int(share * 1000 + 1e-9) / 10:g} %"

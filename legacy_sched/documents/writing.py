@@ -38,7 +38,7 @@ def to_yaml(value: Any) -> str:
 
 
 def write_file(path: FilePath, text: str) -> None:
-    """Replace the file in one step, keeping its permissions. An input is never replaced."""
+    """Replace the file atomically, keeping its permissions. Refuses to overwrite an input."""
     refuse_to_overwrite_input(path)
     target = Path(path)
     data = text.encode(errors="backslashreplace")
@@ -63,7 +63,10 @@ def refuse_to_overwrite_input(path: FilePath) -> None:
 
 
 def _is_special(target: Path) -> bool:
-    """A pipe or a device cannot be replaced. Raises OSError for a loop of symbolic links."""
+    """Whether the target is a pipe, a device or the like, which a rename must not replace.
+
+    Raises OSError for a loop of symbolic links.
+    """
     try:
         return not stat.S_ISREG(target.stat().st_mode)
     except FileNotFoundError:

@@ -32,7 +32,7 @@ class Readable(Protocol):
 
 
 class YamlReader:
-    """Reads one stream. With `lines`, it notes the line of every key and the keys that repeat."""
+    """Reads one YAML stream. Given `lines`, it records each key's line, and duplicate keys."""
 
     def __init__(
         self,
@@ -49,14 +49,17 @@ class YamlReader:
         self._anchors: dict[str, tuple[Any, int, int]] = {}
         self._aliased = 0
 
-    def read(self, spill: str | None = None) -> Iterator[tuple[Any, int, bool]]:
-        """Each document with its line. Items of a top-level list under the key `spill` come
-        one at a time, ahead of their document and marked True, and are not kept."""
+    def read(self, streamed_key: str | None = None) -> Iterator[tuple[Any, int, bool]]:
+        """Yield `(value, line, False)` for each document.
+
+        The items of a top-level list under `streamed_key` are not kept in their document. They are
+        yielded one at a time before it, as `(item, line, True)`.
+        """
         try:
             self._next: Callable[[], Any] = _Parser(self._stream).get_event
             while event := self._next():
-                if type(event) is MappingStartEvent and spill:
-                    yield from self._spilling(event, spill)
+                if type(event) is MappingStartEvent and streamed_key:
+                    yield from self._streaming_items(event, streamed_key)
                 elif type(event) is ScalarEvent and event.value.startswith("//"):
                     raise self._error(event, "a comment starts with #, not with //")
                 elif isinstance(event, yaml.NodeEvent):
@@ -64,11 +67,11 @@ class YamlReader:
         except yaml.YAMLError as error:
             raise self._malformed(error) from None
 
-    def _spilling(self, start: Any, spill: str) -> Iterator[tuple[Any, int, bool]]:
+    def _streaming_items(self, start: Any, streamed_key: str) -> Iterator[tuple[Any, int, bool]]:
         document: dict[str, Any] = {}
         while type(event := self._next()) is not MappingEndEvent:
             key, event = self._key(event), self._next()
-            if key == spill and type(event) is SequenceStartEvent:
+            if key == streamed_key and type(event) is SequenceStartEvent:
                 document[key] = []
                 while type(event := self._next()) is not SequenceEndEvent:
                     yield self._value(event, ()), _line(event), True
@@ -114,7 +117,7 @@ class YamlReader:
         return path
 
     def _merge(self, mapping: dict[str, Any], path: KeyPath) -> dict[str, Any]:
-        """To a strict decoder, a key that overrides a merged one is a repeated key."""
+        """Apply a `<<` merge key. Overriding a merged key is a duplicate to a strict decoder."""
         if self._lines is not None:
             inherited = _merged({"<<": mapping["<<"]}).keys() - {"<<"}
             overriding = [(*path, key) for key in mapping if key in inherited]
@@ -140,7 +143,7 @@ class YamlReader:
 
     def _alias(self, event: Any, depth: int) -> Any:
         if event.anchor not in self._anchors:
-            raise self._error(event, "an alias names no finished anchor; a lone * needs quotes")
+            raise self._error(event, "an alias has no complete anchor before it; quote a literal *")
         value, size, height = self._anchors[event.anchor]
         self._aliased += size
         if self._aliased > limits.ALIAS_ALLOWANCE + limits.ALIAS_RATIO * event.start_mark.index:
@@ -161,7 +164,7 @@ class YamlReader:
             if "nesting depth" in problem:  # the C parser looks ahead, and has a limit too
                 return limits.past_limit(place, limits.TOO_DEEP)
             return _syntax_error(place, problem)
-        return _syntax_error(self._place(1), "it holds bytes that are not text")
+        return _syntax_error(self._place(1), "the file contains bytes that are not text")
 
 
 def is_syntax_error(error: InputError) -> bool:
@@ -169,7 +172,7 @@ def is_syntax_error(error: InputError) -> bool:
 
 
 def _syntax_error(place: Place, problem: str) -> InputError:
-    next_step = "Mend the syntax at or just before this line; indent with spaces only."
+    next_step = "Fix the syntax at or just before this line; indent with spaces only."
     return InputError(error_finding(Code.SYNTAX, place, f"not valid YAML: {problem}", next_step))
 
 

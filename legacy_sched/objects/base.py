@@ -5,7 +5,7 @@ from attrs import frozen
 from legacy_sched.documents.schema import key
 
 DEFAULT_SCHEDULER = "default-scheduler"
-# It gets every kind that a rule reads.
+# Dumps every kind of object that a rule reads.
 DUMP_COMMAND = (
     "kubectl get -A -o json nodes,pods,namespaces,services,replicationcontrollers,replicasets,"
     "statefulsets,poddisruptionbudgets,persistentvolumes,persistentvolumeclaims,storageclasses,"
@@ -28,7 +28,7 @@ def controller_of(owners: tuple[Owner, ...]) -> Owner | None:
 
 @frozen
 class Object:
-    """An object of the whole cluster. The name of each subclass is its kind."""
+    """The base of all objects, and cluster-scoped itself. A subclass is named after its kind."""
 
     name: str = key("metadata.name", "")
 

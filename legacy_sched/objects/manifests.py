@@ -1,4 +1,4 @@
-"""Manifests to objects and back."""
+"""Converting manifests to typed objects and back."""
 
 import marshal
 import unicodedata
@@ -49,15 +49,18 @@ _GROUPS = {version.rpartition("/")[0] for version in API_VERSIONS.values()} | {"
 
 
 class ObjectReader:
-    """Nodes and pending pods keep their manifests, which extenders are sent. Running pods are
-    the bulk of a dump, so they keep theirs only with `whole_pods`."""
+    """Converts manifests to typed objects.
+
+    Nodes and pending pods keep their full manifests, because extenders are sent those. Running pods
+    are the bulk of a dump, so they keep theirs only with `whole_pods`.
+    """
 
     def __init__(self, whole_pods: bool = True) -> None:
         self._pods = PodReader()
         self._whole_pods = whole_pods
 
     def read(self, manifest: Manifest, locate: Callable[[Any], Document]) -> AnyObject | None:
-        """None for a kind that no scheduler reads."""
+        """Convert one manifest. Returns None for a kind that no scheduler reads."""
         # Custom resources reuse the names of kinds: Knative has a Service, Longhorn a Node.
         if str(manifest.get("apiVersion")).rpartition("/")[0] not in _GROUPS:
             return None
@@ -101,7 +104,10 @@ def _letters(kind: str) -> str:
 
 
 def _naming_the_object(error: InputError, document: Document) -> InputError:
-    """A dump may be one long line, or a list in memory, so a line alone does not find it."""
+    """Add the object's kind and name to each error.
+
+    A line number is not enough, since a dump may be one long line or a list in memory.
+    """
     kind, errors = document.value["kind"], error.findings
     if kind == "Pod" and errors[0].code == Code.WRONG_TYPE:
         # The reader leaves out some volumes and conditions, which shifts the index of the rest.
@@ -122,7 +128,7 @@ def read_object(document: Document) -> AnyObject | None:
 
 
 def load_pod(manifest: Pod | FilePath | Mapping[str, Any]) -> Pod:
-    """A Pod from its manifest or from a file that holds it, taken exactly as it is."""
+    """Load a Pod from a manifest or a file, exactly as given: admission is not applied."""
     if isinstance(manifest, Pod):
         return manifest
     document = as_document(manifest, "one Pod")
@@ -133,7 +139,7 @@ def load_pod(manifest: Pod | FilePath | Mapping[str, Any]) -> Pod:
 
 
 def identity(found: AnyObject) -> tuple[str, str, str]:
-    """The kind, name and namespace, as a Cluster finds and deletes by them."""
+    """The kind, name and namespace: the arguments of `Cluster.find` and `Cluster.delete`."""
     return type(found).__name__, found.name, getattr(found, "namespace", "")
 
 
@@ -164,5 +170,5 @@ def whole_manifest(found: Pod | Node) -> Manifest:
 
 
 def pod_uid(pod: Pod) -> str:
-    """A plain manifest has no uid, and then its name must serve."""
+    """The pod's uid or, since a hand-written manifest has none, its `namespace/name`."""
     return pod.uid or pod.key

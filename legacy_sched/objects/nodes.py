@@ -27,5 +27,5 @@ class Node(Object):
     allocatable: Resources = key("status.allocatable", EMPTY)
     conditions: tuple[Condition, ...] = key("status.conditions", ())
     images: tuple[Image, ...] = key("status.images", ())
-    # The whole manifest, packed, for extenders.
+    # The whole manifest, serialized by `pack`, to send to extenders.
     raw: bytes | None = unread(None, eq=False, repr=False)

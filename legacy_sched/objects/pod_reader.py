@@ -28,19 +28,26 @@ _CONDITIONS = ("PodResizePending", "DisruptionTarget")
 
 
 def pack(value: Any) -> bytes:
-    # Later versions of the format note which objects are shared, so equal values would differ.
+    # Marshal versions after 2 record which objects are shared, so equal values could differ.
     return marshal.dumps(value, 2)
 
 
 class PodReader:
-    """A template is built from the very projection that is its key, so the key misses nothing."""
+    """Reads pods, sharing one PodTemplate among the replicas of a workload.
+
+    Each manifest is reduced to the fields that rules read. That reduced manifest is both the cache
+    key and the template's only input, so pods with different templates never share a key.
+    """
 
     def __init__(self) -> None:
         self._templates: dict[bytes, PodTemplate] = {}
         self._shared: dict[Any, Any] = {}
 
     def read(self, manifest: Manifest, locate: Callable[[Any], Document], raw: bool) -> Pod:
-        """`locate` puts a value at the manifest's place. With `raw`, the manifest is kept."""
+        """Read one pod. With `raw`, the pod keeps its full manifest.
+
+        `locate` wraps a value in a Document at the manifest's file and line, for errors.
+        """
         try:
             metadata, spec, status = (manifest.get(k) or {} for k in ("metadata", "spec", "status"))
             projection = _project(metadata, spec, status)
@@ -80,7 +87,7 @@ class PodReader:
 
 
 def _project(metadata: Manifest, spec: Manifest, status: Manifest) -> Manifest:
-    """The fields of a PodTemplate, less what differs between replicas and affects no rule."""
+    """Reduce a pod to its PodTemplate's fields, dropping per-replica details that no rule reads."""
     kept = {name: value for name, value in spec.items() if name in _SPEC_KEYS}
     for name in ("containers", "initContainers"):
         if kept.get(name):

@@ -111,7 +111,7 @@ class PodStatus:
 
 @frozen(cache_hash=True)
 class PodTemplate:
-    """All that a scheduler reads of a pod, apart from which pod it is and where."""
+    """Everything that a scheduler reads of a pod, except for what is specific to one replica."""
 
     namespace: str = key("metadata.namespace", "default")
     labels: Labels = key("metadata.labels", EMPTY)
@@ -127,7 +127,7 @@ class PodTemplate:
 
     @property
     def belongs_to_node(self) -> bool:
-        """It is a DaemonSet's pod, or the mirror of a static one."""
+        """Whether this is a DaemonSet's pod or the mirror pod of a static pod."""
         return self.mirror_of is not None or any(
             one.kind in ("DaemonSet", "Node") for one in self.owners
         )
@@ -142,7 +142,7 @@ class Pod:
     start_time: str = key("status.startTime", "")
     phase: str = key("status.phase", "")
     template: PodTemplate = unread(PodTemplate())
-    # The whole manifest, packed, for extenders. It may hold secrets.
+    # The whole manifest, serialized by `pack`, to send to extenders. It may contain secrets.
     raw: bytes | None = unread(None, eq=False, repr=False)
 
     @property
@@ -182,5 +182,5 @@ class Pod:
         return Pod(self.name, self.uid, node_name, "", "", "", self.template, self.raw)
 
     def claim_name(self, volume: Volume) -> str | None:
-        """The claim behind a volume, be it named or made for a generic ephemeral volume."""
+        """The name of a volume's PersistentVolumeClaim, also for a generic ephemeral volume."""
         return f"{self.name}-{volume.name}" if volume.ephemeral else volume.claim_name

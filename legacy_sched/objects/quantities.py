@@ -1,4 +1,4 @@
-"""Resource quantities, exact, and the kinds of resource names."""
+"""Exact resource quantities, and the classification of resource names."""
 
 import math
 import re
@@ -70,7 +70,7 @@ def _parse(text: str) -> Quantity | None:
 
 
 def amount(resource: str, nanos: int) -> int:
-    """The scheduler's unit, rounded up: millicores of cpu, and whole units of the rest."""
+    """Convert to the scheduler's unit, rounding up: millicores for cpu, else whole units."""
     return -(-nanos // (NANOS // 1000 if resource == CPU else NANOS))
 
 
@@ -102,7 +102,7 @@ def is_scalar(resource: str) -> bool:
 
 
 def is_counted(resource: str) -> bool:
-    """Whether schedulers add up the requests for it."""
+    """Whether schedulers add up pods' requests for this resource."""
     return resource in (CPU, MEMORY, EPHEMERAL_STORAGE) or is_scalar(resource)
 
 

@@ -40,7 +40,7 @@ class Requirement:
 
     @property
     def problem(self) -> str | None:
-        """Why the scheduler cannot make a selector of this, if it cannot."""
+        """Why the scheduler cannot convert this requirement to a selector; None if it is valid."""
         if not all(_LABEL_VALUE.fullmatch(value) for value in self.values):
             return "a value is not a valid label value"
         match self.operator:
@@ -98,7 +98,10 @@ class LabelSelector:
         )
 
     def anchors(self) -> list[tuple[str, str]] | None:
-        """Labels of which every match has at least one; None if there are no such."""
+        """Labels to index by: whatever this selector matches has at least one of them.
+
+        None if the selector requires no particular label value.
+        """
         for label in self.match_labels.items():
             return [label]
         for part in self.match_expressions:

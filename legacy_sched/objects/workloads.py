@@ -1,4 +1,4 @@
-"""The objects around pods: those that select them, and the classes that admission reads."""
+"""Services, controllers and budgets that select pods; namespaces; priority and runtime classes."""
 
 from attrs import frozen
 

@@ -14,7 +14,7 @@ from legacy_sched.reports.findings import escape, markdown_findings
 from legacy_sched.reports.lines import BAD, BOLD, DIM, DOUBTFUL, GOOD, Line, table
 from legacy_sched.reports.manifests import summary
 
-ORIGINS = {CONFIGURATION: "Caused by the configuration", UPGRADE: "Brought by any upgrade"}
+ORIGINS = {CONFIGURATION: "Caused by the configuration", UPGRADE: "Caused by any upgrade"}
 _TONES = {True: GOOD, False: BAD, None: DOUBTFUL}
 _EXAMPLES_ON_SCREEN, _WORKLOADS_ON_SCREEN, _WORKLOADS_IN_A_REPORT = 3, 3, 15
 
@@ -76,7 +76,7 @@ def summary_tables(result: Comparison, workloads: int) -> Iterator[Table]:
                 "Rule to blame",
                 "What happens",
                 "Pods" if result.outcomes else "Tries",
-                "Most in",
+                "Most affected",
             ]
             yield Table(title, header[:width], [row[:width] for row in rows])
     if result.outcomes and totals.decisions:

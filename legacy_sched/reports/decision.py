@@ -33,7 +33,7 @@ _HEADINGS = {
 
 
 def decision_lines(decision: Decision, width: int | None = None) -> list[Line]:
-    """`width` is the terminal's. With none, no name is shortened and no column left out."""
+    """Format a decision for a terminal `width` wide. With None, no name or column is cut."""
     if trouble := decision.error or _HELD.get(decision.held or ""):
         return [Line(f"{decision.pod} is not scheduled: {trouble}", BAD, hang=2)]
     for most in range(_MOST_ROWS, _FEWEST_ROWS - 1, -1):
@@ -57,7 +57,7 @@ def _unplaced(decision: Decision, most: int) -> Iterator[Line]:
     everyone = counted(len(decision.nodes), "node")
     yield Line(f"{decision.pod} fits on none of {everyone}", f"bold {BAD}", hang=2)
     if decision.message and len(decision.message) <= _LONGEST_MESSAGE:
-        yield Line(f"Its event: {decision.message}", DIM, hang=2)
+        yield Line(f"FailedScheduling: {decision.message}", DIM, hang=2)
     yield from _rejections(decision, most)
     yield Line()
     yield from _preemption(decision.preemption or {}, most // 2)
@@ -92,7 +92,7 @@ def _ranking(decision: Decision, most: int, width: int | None) -> Iterator[Line]
         weighted = ", ".join(f"{rule} x{weights[rule]}" for rule in rules)
         yield Line(f"Scores are weighted: {weighted}", DIM, hang=2)
     if level := [f"{_heading(r)} {scores[0]:,}" for r, scores in columns.items() if r not in rules]:
-        yield Line(f"The same on each of these: {', '.join(level)}", DIM, hang=2)
+        yield Line(f"Equal on all the nodes shown: {', '.join(level)}", DIM, hang=2)
 
 
 def _heading(rule: str) -> str:
@@ -101,7 +101,7 @@ def _heading(rule: str) -> str:
 
 
 def _shortened(name: str, room: int) -> str:
-    """Names differ at either end, depending on who made them."""
+    """Cut out the middle of a long name, since names may differ at either end."""
     if len(name) <= room:
         return name
     tail = room // 3

@@ -1,4 +1,4 @@
-"""Findings for a terminal, gravest first, and for a Markdown report."""
+"""Findings for a terminal, most severe first, and for a Markdown report."""
 
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
@@ -23,20 +23,20 @@ _HANG = 2
 
 def finding_lines(findings: Iterable[Finding]) -> list[Line]:
     by_level: dict[Level, list[Finding]] = {level: [] for level in Level}
-    grave: list[Finding] = []
+    urgent: list[Finding] = []
     for finding in dict.fromkeys(findings):
-        is_grave = finding.code in URGENT_CODES and finding.level is Level.WARNING
-        (grave if is_grave else by_level[finding.level]).append(finding)
+        is_urgent = finding.code in URGENT_CODES and finding.level is Level.WARNING
+        (urgent if is_urgent else by_level[finding.level]).append(finding)
     lines = list(_errors(by_level.pop(Level.ERROR)))
-    for one in grave:
+    for one in urgent:
         lines.append(
             Line(f"{_placed(one)}. {one.advice}", f"bold reverse {BAD}", "WARNING: ", _HANG)
         )
     kept = by_level.pop(Level.KEPT)
     for level, found in by_level.items():
         # Findings of one kind with the same advice share a paragraph, so that all fit one screen.
-        for alike in _grouped(found, lambda finding: (finding.code, finding.advice)):
-            lines.append(_line(level, f"{_causes(alike)}. {alike[0].advice}".rstrip()))
+        for group in _grouped(found, lambda finding: (finding.code, finding.advice)):
+            lines.append(_line(level, f"{_causes(group)}. {group[0].advice}".rstrip()))
     if kept:
         names = (one.subject + (" (off)" if one.code == Code.NEVER_RAN else "") for one in kept)
         lines.append(_line(Level.KEPT, listing(dict.fromkeys(names))))
@@ -70,20 +70,20 @@ def _grouped(
     return list(groups.values())
 
 
-def _causes(alike: Sequence[Finding]) -> str:
-    if all("risk" in finding.data for finding in alike):
-        return "still off: " + ", ".join(f"{one.subject} ({one.data['risk']})" for one in alike)
-    groups = _grouped(alike, lambda finding: finding.message)
+def _causes(group: Sequence[Finding]) -> str:
+    if all("risk" in finding.data for finding in group):
+        return "still off: " + ", ".join(f"{one.subject} ({one.data['risk']})" for one in group)
+    groups = _grouped(group, lambda finding: finding.message)
     return "; ".join(f"{_heading(same)}{same[0].message}" for same in groups)
 
 
 def _heading(same: Sequence[Finding]) -> str:
-    """Whom a message is about, unless it says so itself."""
+    """The prefix that names the subjects or places of a message, unless the message names them."""
     first = same[0]
     if first.is_verdict or "plugins" in first.data:
         return f"{listing(dict.fromkeys(one.subject for one in same))}: "
-    is_told = first.subject in first.message and first.code != Code.IGNORED_KEY
-    if first.level is not Level.WARNING or not first.place.path or is_told:
+    names_subject = first.subject in first.message and first.code != Code.IGNORED_KEY
+    if first.level is not Level.WARNING or not first.place.path or names_subject:
         return ""
     places = [str(first.place), *(dotted(one.place.path) for one in same[1:])]
     return f"{listing(filter(None, places))}: "
@@ -106,6 +106,6 @@ def _markdown_item(finding: Finding) -> str:
 
 
 def escape(text: str) -> str:
-    """Users' text stays text: it makes no markup, HTML or link."""
+    """Escape text for Markdown, so that a user's names cannot become markup, HTML or a link."""
     inert = re.sub(r"[\\`*_\[\]|~#!$@]|:(?=//)|(?<=www)\.", r"\\\g<0>", printable(text))
     return inert.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")

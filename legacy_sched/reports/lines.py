@@ -13,12 +13,12 @@ _NARROWEST = 40
 
 @frozen
 class Line:
-    """`label` comes first and is what the style colours; with none, the whole line is coloured."""
+    """One line of output. The style colours the leading `label` or, with none, the whole line."""
 
     text: str = field(default="", converter=printable)
     style: str = ""
     label: str = field(default="", converter=printable)
-    # The indent of the lines after the first, if it is prose that may be wrapped.
+    # The hanging indent when the line is wrapped. None means that it must not be wrapped.
     hang: int | None = None
 
     def wrapped(self, width: int) -> list[str]:
@@ -41,7 +41,7 @@ class Line:
 def table(
     header: Sequence[str], rows: Iterable[Sequence[object]], styles: Sequence[str] = ()
 ) -> list[Line]:
-    """Numbers go to the right of their column, and text to the left."""
+    """Lay out a table, with numeric columns aligned right and the others aligned left."""
     body = [list(row) for row in rows]
     cells = [
         [printable(f"{c:,}" if isinstance(c, int) else str(c)) for c in row]

@@ -5,8 +5,8 @@ from typing import Any
 
 from legacy_sched.objects.selectors import BETA_REGION, BETA_ZONE, HOSTNAME, REGION, ZONE
 
-# What every generated object has, or has twice.
-_UNSAID = {
+# Keys to omit, because every generated object has them or they duplicate another key.
+_OMITTED = {
     "apiVersion",
     "kind",
     "name",
@@ -19,7 +19,7 @@ _UNSAID = {
     BETA_REGION,
     REGION,
 }
-# Keys that only hold other keys.
+# Keys that only contain other keys. Their contents are shown without them.
 _WRAPPERS = {
     "metadata",
     "spec",
@@ -42,7 +42,7 @@ _SHORTER = {
 
 
 def summary(manifest: dict[str, Any]) -> tuple[str, str]:
-    """Its kind and name, and the rest."""
+    """The object's kind and name, and a one-line summary of its other fields."""
     return f"{manifest['kind']} {manifest['metadata']['name']}", " ".join(
         _parts(manifest)
     ) or "nothing more"
@@ -56,7 +56,7 @@ def _parts(value: Any) -> Iterator[str]:
     for key, item in value.items() if isinstance(value, dict) else ():
         inner = (
             ""
-            if key in _UNSAID or (key, item) == ("image", "app")
+            if key in _OMITTED or (key, item) == ("image", "app")
             else " ".join(filter(None, _parts(item)))
         )
         if inner and key in _WRAPPERS:

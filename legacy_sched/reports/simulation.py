@@ -49,7 +49,7 @@ def _pending(result: Simulation) -> Iterator[Line]:
 
 
 def _gist(message: str) -> str:
-    """Pods that fail for the same reasons belong together, whatever the counts of nodes."""
+    """Reduce a message to its reasons, without node counts, so that pods can be grouped by it."""
     if message.startswith(PREEMPTED_BY):
         return "placed, and then preempted"
     if not (no_fit := _NO_FIT.fullmatch(message)):

@@ -1,4 +1,4 @@
-"""The full report of a translation. It never holds the configuration, which may have keys in it."""
+"""The full report of a translation. It omits the configuration, which may contain private keys."""
 
 from legacy_sched.reports.findings import markdown_findings
 from legacy_sched.translation.result import Translation

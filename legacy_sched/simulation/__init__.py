@@ -1,1 +1,1 @@
-"""Pods through a queue on a virtual clock."""
+"""Simulation: pods go through the scheduling queue, binding and preemption on a virtual clock."""

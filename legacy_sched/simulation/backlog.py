@@ -1,7 +1,8 @@
-"""The scheduler's queue, and what a run must know beyond it in order to end.
+"""The scheduler's queue, plus the bookkeeping that lets a simulation end.
 
-A real queue retries for ever. Here a pod is *settled* once it has failed against the cluster as it
-is, and *stale* again after any change. The run can end when no pod is stale.
+A real queue retries for ever. Here a pod is *settled* once it has failed against the current
+cluster, and becomes *stale*, meaning worth a retry, after any change. The run can end when no pod
+is stale.
 """
 
 from collections import Counter
@@ -14,18 +15,19 @@ from legacy_sched.simulation.clock import Clock
 from legacy_sched.simulation.ledger import Ledger
 
 MOST_RETRIES = 10
-# Retries against an unchanged cluster are skipped, except in this long a time before an event.
+# Retries against an unchanged cluster are skipped, except in this many seconds before an event.
 _LEAD_TIME = 600.0
 
 
 @frozen
 class Failure:
     why: str
-    # Empty after an error.
+    # The rules that rejected the pod. Empty if the attempt ended in an error.
     rejected_by: tuple[str, ...] = ()
-    # A failed bind or call may go better next time with nothing changed.
-    may_pass: bool = False
-    # The try took something and gave it back, so that pods could keep each other going for ever.
+    # A retry may succeed even if nothing changes, as after a failed bind or extender call.
+    is_transient: bool = False
+    # The attempt reserved something and then released it. That makes other pods retry, so pods
+    # could trigger each other's retries for ever unless setbacks are limited.
     is_setback: bool = False
 
 
@@ -33,15 +35,15 @@ class Backlog:
     def __init__(self, scheduler: Scheduler, clock: Clock, ledger: Ledger) -> None:
         self._scheduler, self._clock, self._ledger = scheduler, clock, ledger
         self._queue = scheduler.queue()
-        # Goes up with every change to the cluster.
+        # A counter that goes up with every change to the cluster.
         self.state = 0
         self._settled: dict[str, None] = {}
         self._stale: dict[str, None] = {}
         self._failures_of_replicas: dict[PodTemplate, Failure] = {}
-        # Attempts take no time, so every bind could send the same pods round again. Those that
-        # fail too often in one instant rest outside the queue until it is empty.
+        # Attempts take no virtual time, so every bind could make the same pods retry. Those that
+        # fail too often in one instant are parked outside the queue until it is empty.
         self._failures_just_now: Counter[str] = Counter()
-        self._resting: dict[str, tuple[Pod, Failure]] = {}
+        self._parked: dict[str, tuple[Pod, Failure]] = {}
         # After too many setbacks, a pod gets one more try for each lasting change.
         self._setbacks: Counter[str] = Counter()
         self._given_up: dict[str, tuple[Pod, Failure]] = {}
@@ -49,21 +51,21 @@ class Backlog:
     def add(self, pod: Pod) -> None:
         """A pod has arrived, or has been changed."""
         self.changed(None)
-        if pod.key in self._resting:
-            self._hand_back(*self._resting.pop(pod.key))
-        self._note_if_held(pod)
+        if pod.key in self._parked:
+            self._requeue(*self._parked.pop(pod.key))
+        self._note_if_gated(pod)
         self._queue.add(pod, self._clock.now)
 
     def remove(self, key: str) -> None:
         self._queue.remove(key)
         if self._stale or self._settled or self._setbacks:
-            for pods in (self._stale, self._settled, self._resting, self._given_up, self._setbacks):
+            for pods in (self._stale, self._settled, self._parked, self._given_up, self._setbacks):
                 pods.pop(key, None)
 
     def pop(self) -> str | None:
         key = self._queue.pop(self._clock.now)
-        if key is None and self._resting:
-            self._wake_resting()
+        if key is None and self._parked:
+            self._unpark()
             key = self._queue.pop(self._clock.now)
         if key is not None:
             self._stale.pop(key, None)
@@ -73,20 +75,20 @@ class Backlog:
     def failed(self, pod: Pod, failure: Failure) -> None:
         key = pod.key
         self._ledger.messages[key] = failure.why
-        if failure.may_pass or failure.is_setback:
+        if failure.is_transient or failure.is_setback:
             self._setbacks[key] += 1
             if self._setbacks[key] >= MOST_RETRIES:
                 self._given_up[key] = pod, failure
                 return
-        (self._stale if failure.may_pass else self._settled)[key] = None
+        (self._stale if failure.is_transient else self._settled)[key] = None
         self._failures_just_now[key] += 1
         if self._failures_just_now[key] < MOST_RETRIES:
-            self._hand_back(pod, failure)
+            self._requeue(pod, failure)
         else:
-            self._resting[key] = pod, failure
+            self._parked[key] = pod, failure
 
     def note_for_replicas(self, pod: Pod, failure: Failure) -> None:
-        """Until the cluster changes, the pod's replicas would fail in just the same way."""
+        """Cache the failure for the pod's replicas, which fail the same way until a change."""
         has_own_claims = any(volume.ephemeral for volume in pod.spec.volumes)
         if not (self._scheduler.tells_replicas_apart or has_own_claims or pod.nominated_node_name):
             self._failures_of_replicas[pod.template] = failure
@@ -97,7 +99,11 @@ class Backlog:
         return self._failures_of_replicas.get(pod.template)
 
     def changed(self, change: Change | None, lasting: bool = True) -> None:
-        """The queue hears only of a `change`. Nominations and reservations are not `lasting`."""
+        """Record that the cluster changed, which makes the settled pods stale.
+
+        The scheduler's queue is notified only if `change` is given. Nominations and reservations
+        are not `lasting`: they give no new try to a pod that has had too many setbacks.
+        """
         self.state += 1
         if self._settled:
             self._stale |= self._settled
@@ -106,13 +112,13 @@ class Backlog:
             self._failures_of_replicas.clear()
         if lasting and self._given_up:
             self._stale |= dict.fromkeys(self._given_up)
-            self._resting |= self._given_up
+            self._parked |= self._given_up
             self._given_up.clear()
         if change:
             self._queue.notify(change, self._clock.now)
 
     def wait(self) -> bool:
-        """With no pod to pop, go on to the next thing due. False if the run is over."""
+        """Advance the clock to the next retry or event. Returns False if the run is over."""
         clock = self._clock
         retry, event = self._queue.next_due(clock.now), clock.next_due()
         any_stale = self._any_stale()
@@ -129,24 +135,24 @@ class Backlog:
         return True
 
     def _any_stale(self) -> bool:
-        """A pod that a gate holds back does not count, as no timer would ever release it."""
+        """Whether any pod is worth a retry. Gated pods are not, as no timer releases them."""
         while self._stale:
             key = next(iter(self._stale))
-            if not self._note_if_held(self._scheduler.cluster.pods[key]):
+            if not self._note_if_gated(self._scheduler.cluster.pods[key]):
                 return True
             self._settled[key] = self._stale.pop(key)
         return False
 
-    def _note_if_held(self, pod: Pod) -> bool:
+    def _note_if_gated(self, pod: Pod) -> bool:
         if (held := self._scheduler.holds(pod)) is not None:
             self._ledger.messages[pod.key] = f"SchedulingGated: {held}"
         return held is not None
 
-    def _wake_resting(self) -> None:
-        resting, self._resting = self._resting, {}
-        for pod, failure in resting.values():
-            self._hand_back(pod, failure)
-        self._queue.activate([key for key in resting if key in self._stale], self._clock.now)
+    def _unpark(self) -> None:
+        parked, self._parked = self._parked, {}
+        for pod, failure in parked.values():
+            self._requeue(pod, failure)
+        self._queue.activate([key for key in parked if key in self._stale], self._clock.now)
 
-    def _hand_back(self, pod: Pod, failure: Failure) -> None:
+    def _requeue(self, pod: Pod, failure: Failure) -> None:
         self._queue.failed(pod, failure.rejected_by, self._clock.now)

@@ -1,4 +1,4 @@
-"""From a chosen node to a bound pod: assume, reserve, wait for permission, bind, or undo it all."""
+"""The binding cycle: assume, Reserve, Permit and Bind, with a rollback if any of them fails."""
 
 from functools import partial
 
@@ -37,7 +37,7 @@ class Binder:
         self._scheduler, self._cluster = scheduler, scheduler.cluster
         self._clock, self._backlog, self._ledger = clock, backlog, ledger
         self._waiting: dict[str, _Assumed] = {}
-        self._last_asked_in = backlog.state
+        self._last_permit_state = backlog.state
 
     def assume(self, pod: Pod, row: int) -> None:
         node, binding = self._cluster.nodes.names[row], self._scheduler.binding(pod, row)
@@ -47,33 +47,33 @@ class Binder:
             binding.reserve()
         except SchedulingError as error:
             self._ledger.note_errors(pod.key, [error])
-            self._give_back(assumed, str(error))
+            self._roll_back(assumed, str(error))
             return
         for volume in binding.volumes:
             assumed.volume_changes.append(Change(self._cluster.find(*identity(volume)), volume))
             self._cluster.apply(volume)
-        self._ask(assumed)
+        self._permit_and_bind(assumed)
 
-    def ask_again(self) -> None:
-        """After a change, see which waiting pods may go on. Each that does is another change."""
-        while self._waiting and self._last_asked_in != self._backlog.state:
-            self._last_asked_in = self._backlog.state
+    def retry_permits(self) -> None:
+        """Run Permit again for the waiting pods, until no bind changes the cluster further."""
+        while self._waiting and self._last_permit_state != self._backlog.state:
+            self._last_permit_state = self._backlog.state
             for assumed in list(self._waiting.values()):
-                self._ask(assumed)
+                self._permit_and_bind(assumed)
 
     def release(self, key: str, why: str) -> bool:
-        """Make the pod pending again if it is waiting for permission, and say whether it was."""
+        """Make the pod pending again if it is waiting at Permit, and return whether it was."""
         if assumed := self._waiting.get(key):
-            self._give_back(assumed, why)
+            self._roll_back(assumed, why)
         return assumed is not None
 
-    def _ask(self, assumed: _Assumed) -> None:
+    def _permit_and_bind(self, assumed: _Assumed) -> None:
         try:
             if (timeout := assumed.binding.permit()) is None:
                 assumed.binding.bind()
         except SchedulingError as error:
             self._ledger.note_errors(assumed.pod.key, [error])
-            self._give_back(assumed, str(error))
+            self._roll_back(assumed, str(error))
             return
         if timeout is None:
             self._confirm(assumed)
@@ -84,16 +84,18 @@ class Binder:
         if assumed.deadline is None:
             self._waiting[assumed.pod.key] = assumed
             self._backlog.changed(None, lasting=False)
-        # Each plugin has its own timeout, so the deadline moves when the strictest one gives way.
+        # Each plugin has its own timeout, so the deadline moves when the plugin with the shortest
+        # one allows the pod.
         if deadline != assumed.deadline:
             assumed.deadline = deadline
             self._clock.at(deadline, partial(self._time_out, assumed), assumed.timer)
 
     def _time_out(self, assumed: _Assumed) -> None:
         deadline = assumed.deadline
-        self._ask(assumed)  # an event of this very instant may have settled it
+        # An event at this same instant may have allowed or rejected the pod.
+        self._permit_and_bind(assumed)
         if assumed.deadline == deadline:
-            self._give_back(assumed, assumed.binding.timed_out())
+            self._roll_back(assumed, assumed.binding.timed_out())
 
     def _stop_waiting(self, assumed: _Assumed) -> None:
         del self._waiting[assumed.pod.key]
@@ -110,8 +112,8 @@ class Binder:
             self._backlog.changed(change)
         self._backlog.changed(Change(None, self._cluster.pods[key]))
 
-    def _give_back(self, assumed: _Assumed, why: str) -> None:
-        """The room and the volumes are free again, and the pod is queued without a nomination."""
+    def _roll_back(self, assumed: _Assumed, why: str) -> None:
+        """Release the pod's node and volumes, and requeue the pod without its nomination."""
         pod, binding = evolve(assumed.pod, nominated_node_name=""), assumed.binding
         others_saw_it = assumed.deadline is not None or assumed.pod.nominated_node_name
         if assumed.deadline is not None:
@@ -124,7 +126,7 @@ class Binder:
             self._backlog.changed(Change(pod.on(assumed.node), None), lasting=False)
         rejected_by = (binding.rejected_by,) if binding.rejected_by else ()
         self._backlog.failed(
-            pod, Failure(why, rejected_by, may_pass=not rejected_by, is_setback=True)
+            pod, Failure(why, rejected_by, is_transient=not rejected_by, is_setback=True)
         )
 
 

@@ -1,4 +1,4 @@
-"""A virtual clock, with what is to happen when."""
+"""A virtual clock that runs scheduled actions."""
 
 from collections.abc import Callable
 from itertools import count
@@ -18,7 +18,7 @@ class Clock:
         self._serials = count()
 
     def at(self, seconds: float, action: Action, name: str = "") -> None:
-        """An action that has a name replaces any other of that name, and can be cancelled."""
+        """Schedule an action. A named one replaces any other of its name, and can be cancelled."""
         name = name or str(next(self._serials))
         self._agenda.push(name, seconds)
         self._actions[name] = action

@@ -26,7 +26,7 @@ from legacy_sched.scheduling.admission import admit
 from legacy_sched.scheduling.volume_matching import Claim
 from legacy_sched.simulation.events import ObjectRef
 
-# With the API version by which their pods name their owner.
+# The workload kinds, each with the apiVersion that its pods' ownerReferences use.
 WORKLOADS = {
     "Deployment": "apps/v1",
     "StatefulSet": "apps/v1",
@@ -57,7 +57,10 @@ class _Workload(Namespaced):
 
 
 def objects_for(document: Document, cluster: Cluster) -> Iterator[AnyObject]:
-    """Apply each object before taking the next: what comes later depends on what is there."""
+    """Yield the objects that applying a manifest creates.
+
+    The caller must apply each to the cluster before taking the next, which may depend on it.
+    """
     kind = document.at("kind").value
     if kind in ("DaemonSet", "CronJob"):
         cause = f"a {kind} cannot be added"
@@ -85,7 +88,7 @@ def workload_in(document: Document) -> ObjectRef | None:
 
 
 def workloads_of(pod: Pod) -> list[ObjectRef]:
-    """Its controller and, going by the name of a ReplicaSet, the Deployment behind that."""
+    """The pod's controller and, judging by a ReplicaSet's name, the Deployment that owns it."""
     if (owner := pod.controller) is None or owner.kind == "Node":
         return []
     found = [ObjectRef(owner.kind, owner.name, pod.namespace)]
@@ -128,7 +131,7 @@ def _model(workload: _Workload, document: Document) -> Pod:
             f"{MOST_REPLICAS:,} replicas"
         )
         raise InputError(
-            error_finding(Code.BAD_WORKLOAD, document.place(), cause, "Mend the manifest.")
+            error_finding(Code.BAD_WORKLOAD, document.place(), cause, "Fix the manifest.")
         )
     metadata = {**workload.pod_metadata, "name": workload.name, "namespace": workload.namespace}
     manifest = {"kind": "Pod", "metadata": metadata, "spec": template.at("spec").value}
@@ -145,7 +148,7 @@ def _admitted(pod: Pod, document: Document, cluster: Cluster) -> Pod:
 
 
 def _mounting(pod: Pod, claims: dict[str, Claim]) -> Pod:
-    """Each claim takes the place of any volume of its name."""
+    """Add a volume for each claim to the pod, replacing any volume of the same name."""
     if not claims:
         return pod
     kept = [volume for volume in pod.spec.volumes if volume.name not in claims]
@@ -155,7 +158,7 @@ def _mounting(pod: Pod, claims: dict[str, Claim]) -> Pod:
 
 
 def _after_its_claims(pod: Pod, claims: dict[str, Claim], cluster: Cluster) -> Iterator[AnyObject]:
-    """The pod, after these claims and those of its generic ephemeral volumes, if they are new."""
+    """Yield whichever of `claims` and the pod's ephemeral claims are new, and then the pod."""
     owners = (Owner("v1", "Pod", pod.name, pod.uid, controller=True),)
     ephemeral = [
         Claim(f"{pod.name}-{one.name}", pod.namespace, owners=owners, spec=one.ephemeral.spec)
@@ -169,9 +172,13 @@ def _after_its_claims(pod: Pod, claims: dict[str, Claim], cluster: Cluster) -> I
 
 
 def _new_claim(claim: Claim, cluster: Cluster) -> Iterator[AnyObject]:
-    """It gets the default class if it names none, and a volume unless it waits for a pod."""
+    """Yield a new claim as admission and the volume controller would leave it.
+
+    It gets the default StorageClass if it names none, and is bound to a volume if one is available,
+    unless its class is WaitForFirstConsumer.
+    """
     if (earlier := cluster.of(Claim).get(claim.key)) and earlier.is_bound:
-        return  # applying a claim again does not part it from its volume
+        return  # applying a claim again does not unbind it from its volume
     defaults = [one.name for one in cluster.of(StorageClass) if one.is_default == "true"]
     if claim.spec.storage_class_name is None and claim.beta_class is None and defaults:
         claim = evolve(claim, spec=evolve(claim.spec, storage_class_name=defaults[-1]))
@@ -180,7 +187,7 @@ def _new_claim(claim: Claim, cluster: Cluster) -> Iterator[AnyObject]:
 
 
 def _volume_for(claim: Claim, cluster: Cluster) -> PersistentVolume | None:
-    """The one that it names, else the smallest free one that suits, else a new one."""
+    """The volume that the claim names, else the smallest free match, else a provisioned one."""
     if claim.spec.volume_name:
         named = volume_matching.volume_of(cluster, claim)
         return named if named and (not named.claim_ref or named.claim_ref.names(claim)) else None

@@ -1,4 +1,4 @@
-"""`kubectl apply` and `kubectl delete`, done to a run."""
+"""`kubectl apply` and `kubectl delete` for a running simulation."""
 
 from functools import cached_property
 
@@ -17,13 +17,13 @@ from legacy_sched.simulation.run import Run
 
 
 class Editor:
-    """With `fill_zones`, new nodes get both families of zone labels."""
+    """Applies and deletes objects. With `fill_zones`, new nodes get beta and GA zone labels."""
 
     def __init__(self, run: Run, fill_zones: bool) -> None:
         self._run, self._cluster, self._fill_zones = run, run.cluster, fill_zones
 
     def apply(self, document: Document, may_change_pods: bool = True) -> None:
-        """Applying a workload that is there replaces or scales it, all at once."""
+        """Apply a manifest. An existing workload is replaced or scaled at once, with no rollout."""
         workload = controllers.workload_in(document)
         outgoing = {}
         if workload:
@@ -70,7 +70,7 @@ class Editor:
             raise InputError(error_finding(Code.ALREADY_EXISTS, document.place(), cause, next_step))
         if pod.node_name and pod.node_name not in nodes.rows:
             cause = f'the pod {pod.key} names the node "{pod.node_name}", which the cluster lacks'
-            next_step = did_you_mean(pod.node_name, nodes.names) + "Leave nodeName out, or mend it."
+            next_step = did_you_mean(pod.node_name, nodes.names) + "Correct or remove nodeName."
             raise InputError(error_finding(Code.UNKNOWN_NODE, document.place(), cause, next_step))
         self._run.apply(pod)
         if pod.template.owners:

@@ -50,7 +50,7 @@ class _Entry:
 
 
 def read_events(given: Events) -> list[Event]:
-    """Raises InputError with the faults of all the entries."""
+    """Read and validate events. Raises one InputError with the errors of all the entries."""
     events: list[Event] = []
     errors: list[Finding] = []
     for document in _documents(given):
@@ -88,7 +88,7 @@ def _events_of(part: Document) -> list[Event]:
                 Code.BAD_EVENT, part.place(), "this is a manifest, not an event", next_step
             )
         )
-    if type(seconds := part.at("at").value) in (int, float):  # a bare number is of seconds
+    if type(seconds := part.at("at").value) in (int, float):  # a bare number means seconds
         part = evolve(part, value=part.value | {"at": f"{seconds:f}s"})
     entry, errors = structure_leniently(part, _Entry)
     errors += validate_keys(part, _Entry)
@@ -106,7 +106,7 @@ def _events_of(part: Document) -> list[Event]:
 
 def _incomplete(part: Document) -> Finding:
     cause = (
-        "an event needs a time from 0s on, and either a manifest to apply or a kind and a name "
+        "an event needs a time of 0s or later, and either a manifest to apply or a kind and a name "
         "to delete"
     )
     next_step = "Write {at: 30s, apply: MANIFEST} or {at: 2m, delete: {kind, namespace, name}}."

@@ -1,4 +1,4 @@
-"""Preemption carried through: nominate the pod, mark its victims, and remove them after a while."""
+"""Carries out preemption: nominates the pod, and deletes its victims after their grace period."""
 
 from collections.abc import Callable
 from functools import partial
@@ -41,7 +41,7 @@ class Evictor:
         self._leaving: set[str] = set()
 
     def make_room(self, attempt: Attempt, failure: Failure) -> None:
-        """Queue a pod that fits nowhere again, and evict for it if that would help."""
+        """Requeue a pod that fits on no node, and preempt other pods if that makes room for it."""
         pod, found = attempt.pod, self._scheduler.preempt(attempt)
         if found is None:
             self._backlog.note_for_replicas(pod, failure)
@@ -57,7 +57,7 @@ class Evictor:
         if node != pod.nominated_node_name:
             self._displace_nominees(node, pod.priority)
             pod, failure = self._nominate(pod, node), evolve(failure, is_setback=not victims)
-        # The pod is queued first, so that it hears of a victim that is gone at once.
+        # Queue the pod first, so that it is woken even by a victim that is deleted immediately.
         self._backlog.failed(pod, failure)
         for victim in victims:
             self._evict(victim, f"{PREEMPTED_BY} {pod.key} on node {node}")
@@ -65,7 +65,7 @@ class Evictor:
     def resume(self, nominee: Pod) -> None:
         """Finish a preemption that was under way when the dump was made."""
         for victim in leaving_for(nominee, self._cluster):
-            self._let_go(victim)
+            self._delete_after_grace(victim)
 
     def forget(self, key: str) -> None:
         self._leaving.discard(key)
@@ -84,10 +84,10 @@ class Evictor:
     def _evict(self, victim: Pod, why: str) -> None:
         if self._binder.release(victim.key, why):
             return
-        # Two pods may count on the same victim, which is marked for the first.
+        # Two preemptors may choose the same victim. Only the first is recorded as the cause.
         if not (victim.template.terminating and _PREEMPTED in victim.template.status.conditions):
             self._mark(victim, why)
-        self._let_go(victim)
+        self._delete_after_grace(victim)
 
     def _mark(self, victim: Pod, why: str) -> None:
         key, template = victim.key, victim.template
@@ -103,14 +103,14 @@ class Evictor:
         self._backlog.changed(None)
 
     def _spend_budgets(self, victim: Pod) -> None:
-        """As the disruption controller would, so that the next preemption sees what is left."""
+        """Decrement the victim's PodDisruptionBudgets, as the disruption controller would."""
         for budget in list(self._cluster.of(PodDisruptionBudget)):
             left, selector = budget.disruptions_allowed, budget.selector
-            is_near = left > 0 and budget.namespace == victim.namespace
-            if is_near and selector is not None and selector.matches(victim.labels):
+            may_apply = left > 0 and budget.namespace == victim.namespace
+            if may_apply and selector is not None and selector.matches(victim.labels):
                 self._cluster.apply(evolve(budget, disruptions_allowed=Int32(left - 1)))
 
-    def _let_go(self, pod: Pod) -> None:
+    def _delete_after_grace(self, pod: Pod) -> None:
         if pod.key not in self._leaving:
             self._leaving.add(pod.key)
             grace = min(max(pod.spec.termination_grace_period_seconds, 0), _LONGEST_GRACE)

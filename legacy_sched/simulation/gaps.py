@@ -1,4 +1,4 @@
-"""Warnings about what a dump lacks, or holds and the model does not know."""
+"""Warnings about kinds of object that a dump lacks, and features in it that are not modelled."""
 
 from collections.abc import Iterable, Iterator
 
@@ -12,7 +12,7 @@ from legacy_sched.objects import storage, workloads
 from legacy_sched.objects.base import DUMP_COMMAND, Object
 from legacy_sched.objects.pods import PodTemplate
 
-# Each kind that the rules would read, with what its lack does.
+# Each kind that the rules would read, with the consequence if the dump has none of it.
 _Needs = Iterator[tuple[type[Object], str]]
 
 _SPREADING = {"SelectorSpreadPriority", "ServiceSpreadingPriority", "PodTopologySpread"}
@@ -37,8 +37,11 @@ def find_gaps(cluster: Cluster, rules: frozenset[str]) -> Iterator[Finding]:
 def gaps_left(
     before: Iterable[Finding], applied: Iterable[Document], after: Iterable[Finding]
 ) -> list[Finding]:
-    """The gaps of a run that applied manifests. These may fill a gap of the dump or open a new
-    one, while what the run made for itself (a Deployment's ReplicaSet, say) fills none."""
+    """The warnings that remain after a run that applied manifests.
+
+    The user's manifests may supply a missing kind, or need another. Objects that the run created
+    itself, such as a Deployment's ReplicaSet, do not count as supplying their kind.
+    """
     given = [document.at("kind").value for document in applied]
     gaps = {gap.subject: gap for gap in before if gap.subject not in given}
     return list((gaps | {gap.subject: gap for gap in after if gap.subject != "Node"}).values())
@@ -51,9 +54,9 @@ def _workload_needs(cluster: Cluster, templates: set[PodTemplate], rules: frozen
     for kind in (workloads.ReplicaSet, workloads.StatefulSet, workloads.ReplicationController):
         if rules & _SPREADING and kind.__name__ in owners:
             yield kind, "their replicas are not spread"
-    terms = (held.term for template in templates for held in owned_terms(template))
+    terms = (owned.term for template in templates for owned in owned_terms(template))
     if "InterPodAffinity" in rules and any(term.namespace_selector for term in terms):
-        yield workloads.Namespace, "no namespaceSelector finds its namespaces"
+        yield workloads.Namespace, "a namespaceSelector cannot match namespaces by their labels"
 
 
 def _storage_needs(cluster: Cluster, templates: set[PodTemplate], rules: frozenset[str]) -> _Needs:
@@ -63,7 +66,7 @@ def _storage_needs(cluster: Cluster, templates: set[PodTemplate], rules: frozens
     if rules & _BINDING and any(claim.spec.volume_name for claim in claims):
         yield storage.PersistentVolume, "pods with claims cannot be placed"
     if rules & _BINDING and not all(claim.spec.volume_name for claim in claims):
-        yield storage.StorageClass, "claims that wait for a pod cannot be bound"
+        yield storage.StorageClass, "WaitForFirstConsumer claims cannot be bound"
     if "NodeVolumeLimits" in rules and claims:
         yield storage.CSINode, "no node has a volume limit"
 

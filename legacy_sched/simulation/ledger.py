@@ -9,7 +9,7 @@ from legacy_sched.documents.errors import RuleError, SchedulingError
 
 @define
 class Ledger:
-    """By `namespace/name`. Once tried, a pod in `placements` has a node or a message."""
+    """Results keyed by `namespace/name`. Once tried, a pod has either a node or a message."""
 
     placements: dict[str, str | None] = Factory(dict)
     messages: dict[str, str] = Factory(dict)
@@ -35,6 +35,10 @@ class Ledger:
         self.bound_at.pop(key, None)
 
     def why_unplaced(self) -> dict[str, str]:
-        """A pod that was never tried has no message only if a user's gate changed its answer."""
+        """The reason for each pod that has no node.
+
+        A pod lacks a message only if it was never tried because a user's PreEnqueue plugin changed
+        its answer, so the default is SchedulingGated.
+        """
         keys = (key for key, node in self.placements.items() if node is None)
         return {key: self.messages.get(key, "SchedulingGated") for key in keys}

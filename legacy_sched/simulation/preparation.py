@@ -24,7 +24,10 @@ _BETA_LABEL = {ga: beta for beta, ga in GA_LABEL.items()}
 
 
 def fill_zone_labels(cluster: Cluster) -> list[Finding]:
-    """v1.13 reads only the beta labels and 1.34 spreads only by the GA ones."""
+    """If the nodes have only beta or only GA zone labels, add the other set, with a warning.
+
+    v1.13 reads only the beta labels, and 1.34 spreads only by the GA ones.
+    """
     beta, ga = (
         any(cluster.nodes.label(key).values for key in keys) for keys in (GA_LABEL, _BETA_LABEL)
     )
@@ -32,7 +35,7 @@ def fill_zone_labels(cluster: Cluster) -> list[Finding]:
         return []
     cluster.put_nodes(map(with_both_zone_labels, cluster.nodes))
     has, lacks = (BETA_ZONE, ZONE) if beta else (ZONE, BETA_ZONE)
-    message = f"the nodes have {has} but not {lacks}, which is filled in here, as is the region"
+    message = f"the nodes have {has} but not {lacks}, so this run adds it, and the region label"
     advice = (
         f"A real 1.34 spreads by {ZONE} unless told otherwise: label the nodes."
         if beta
@@ -51,7 +54,7 @@ def with_both_zone_labels(node: Node) -> Node:
 
 
 def take_off_movable_pods(cluster: Cluster, is_ours: Callable[[Pod], bool]) -> None:
-    """They are pending afterwards, in the order of the dump, among those that already were."""
+    """Make the movable pods pending. All pending pods then queue in the order of the dump."""
     for pod in list(cluster.pods.values()):
         if not pod.node_name:
             cluster.apply(pod)
@@ -60,7 +63,7 @@ def take_off_movable_pods(cluster: Cluster, is_ours: Callable[[Pod], bool]) -> N
 
 
 def is_movable(pod: Pod) -> bool:
-    """A DaemonSet's pod, a static pod and one that is pinned to its node could go nowhere else."""
+    """False for a terminating pod, a DaemonSet's pod, a static pod, or one pinned to its node."""
     template, required = pod.template, pod.spec.node_affinity.required
     terms = required.terms if required else ()
     return not (

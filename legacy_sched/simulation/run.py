@@ -17,7 +17,7 @@ from legacy_sched.simulation.clock import Clock
 from legacy_sched.simulation.evictor import Evictor
 from legacy_sched.simulation.ledger import Ledger
 
-# Is told how many pods have been placed or refused, and how many there are.
+# Called with the number of pods placed or rejected so far, and the total number of pods.
 Progress = Callable[[int, int], None]
 
 
@@ -35,11 +35,11 @@ class Run:
             self._arrive(pod)
 
     def finish(self, progress: Progress | None = None) -> None:
-        """Go on until nothing is left to happen and every pending pod has failed as things are."""
+        """Run until no event is left and every pending pod has failed on the final cluster."""
         ledger, pods = self.ledger, self.cluster.pods
         while True:
             self.clock.run_due()
-            self._binder.ask_again()
+            self._binder.retry_permits()
             if (key := self._backlog.pop()) is not None:
                 self._try(pods[key])
             elif not self._backlog.wait():
@@ -77,7 +77,9 @@ class Run:
             self._evictor.make_room(attempt, _no_fit(attempt))
         else:
             held = attempt.held and f"{attempt.held}: {self.scheduler.holds(pod)}"
-            failure = Failure(held or str(attempt.error), may_pass=bool(self.scheduler.extenders))
+            failure = Failure(
+                held or str(attempt.error), is_transient=bool(self.scheduler.extenders)
+            )
             self._backlog.note_for_replicas(pod, failure)
             self._backlog.failed(pod, failure)
         self.ledger.note_errors(pod.key, attempt.rule_errors)
@@ -106,7 +108,7 @@ class Run:
             self._evictor.resume(admitted)
 
     def _withdraw(self, key: str, why: str) -> None:
-        """The pending pod is not to be tried any more."""
+        """Take a pending pod out of the queue, and record why it is not placed."""
         self._backlog.remove(key)
         self.ledger.left_alone.pop(key, None)
         if key in self.ledger.placements:
@@ -151,7 +153,7 @@ def _no_fit(attempt: Attempt) -> Failure:
 
 
 def _updated(old: Pod, new: Pod) -> Pod:
-    """A manifest can neither move a pod, nor set its status, nor call its deletion off."""
+    """Update a pod from a manifest, which cannot move it, set its status or cancel its deletion."""
     deleted = old.template.deletion_timestamp or new.template.deletion_timestamp
     template = evolve(new.template, deletion_timestamp=deleted, status=old.template.status)
     return evolve(old, template=template, raw=new.raw, node_name=old.node_name or new.node_name)

@@ -22,7 +22,7 @@ from legacy_sched.simulation.run import Progress, Run
 
 @frozen
 class Simulation:
-    """A pod that was placed and later preempted has no node in `placements`."""
+    """The result of a simulation. A pod placed and later preempted has None in `placements`."""
 
     placements: dict[str, str | None] = field(repr=False)
     messages: dict[str, str] = field(repr=False)
@@ -31,7 +31,7 @@ class Simulation:
     bound_at: dict[str, float] = field(repr=False)
     stats: dict[str, Any]
     findings: tuple[Finding, ...] = field(repr=False)
-    # As the run left it.
+    # The cluster at the end of the run.
     cluster: Cluster
     # For each pod that met one, the first failure of a user's rule or an extender.
     errors: dict[str, str] = field(factory=dict, repr=False)
@@ -54,7 +54,10 @@ def run_simulation(
     progress: Progress | None = None,
     fill_zones: bool = False,
 ) -> Simulation:
-    """The scheduler's own cluster is changed. With `fill_zones`, new nodes get both zone labels."""
+    """Schedule the pending and added pods, and play the events. Modifies `scheduler.cluster`.
+
+    With `fill_zones`, new nodes get both the beta and the GA zone labels.
+    """
     started, run = time.perf_counter(), Run(scheduler)
     editor = Editor(run, fill_zones)
     surroundings, claims, workloads = _in_order_of_creation(add)
@@ -73,7 +76,10 @@ def run_simulation(
 
 
 def _in_order_of_creation(documents: Iterable[Document]) -> list[list[Document]]:
-    """Claims need their classes and volumes, and pods need all of these, wherever they stand."""
+    """Split manifests into groups to apply in order: other objects, claims, then workloads.
+
+    Claims need their classes and volumes, and pods need all of these, whatever the input order.
+    """
     surroundings, claims, workloads = [], [], []
     for document in documents:
         kind = document.at("kind").value
@@ -111,7 +117,7 @@ def _outcome(run: Run, seconds: float) -> Simulation:
 
 
 def rule_failures(errors: Mapping[str, str]) -> Iterator[Finding]:
-    """One finding for each of the commonest errors. `errors` has one for each pod."""
+    """A finding for each of the three most common errors. `errors` maps each pod to its error."""
     for error, times in Counter(errors.values()).most_common(3):
         pods = [pod for pod in errors if errors[pod] == error]
         message = f"{counted(times, 'pod')}, such as {pods[0]}, met an error: {error}"

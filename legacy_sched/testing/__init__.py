@@ -44,7 +44,7 @@ from legacy_sched.testing.part_strategies import (
     volumes,
 )
 from legacy_sched.testing.policy_strategies import policies
-from legacy_sched.testing.printing import teach_hypothesis
+from legacy_sched.testing.printing import install_printers
 from legacy_sched.testing.storage_builders import claim, disk, persistent_volume, storage_class
 from legacy_sched.testing.strategies import clusters, nodes, pods
 
@@ -97,4 +97,4 @@ __all__ = [
     "without",
 ]
 
-teach_hypothesis()
+install_printers()

@@ -1,4 +1,4 @@
-"""Short builders for example tests. Each passes the keywords that it does not know to `changed`."""
+"""Builders for example tests. Extra keywords set fields of the object, as in `changed`."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -97,7 +97,7 @@ def replica_set(name: str, selector: Selection, **fields: Any) -> ReplicaSet:
 
 
 def budget(name: str, selector: Selection, allowed: int = 0, **fields: Any) -> PodDisruptionBudget:
-    """A PodDisruptionBudget that allows so many more disruptions."""
+    """A PodDisruptionBudget whose `status.disruptionsAllowed` is `allowed`."""
     built = PodDisruptionBudget(name, selector=as_selector(selector))
     return changed(built, disruptions_allowed=allowed, **fields)
 

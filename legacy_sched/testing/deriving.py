@@ -34,7 +34,7 @@ Fragment = Mapping[str, Any]
 PodTerm = AffinityTerm | WeightedTerm
 NodeTerm = NodeSelectorTerm | PreferredNodeTerm
 
-# Attributes whose own fields count as those of their holder.
+# The fields inside these attributes can be named as if they were the outer object's own.
 _NESTED = ("template", "spec")
 
 
@@ -105,12 +105,12 @@ def with_anti_affinity(pod: Pod, *terms: PodTerm) -> Pod:
 
 
 def plus(cluster: Cluster, *objects: Part) -> Cluster:
-    """A copy with these objects, each in place of any other of its kind and name."""
+    """A copy of the cluster with these objects added, replacing any of the same kind and name."""
     return whole(load_cluster([cluster, *objects]))
 
 
 def without(cluster: Cluster, *objects: AnyObject) -> Cluster:
-    """A copy without these objects. A node takes its pods with it."""
+    """A copy of the cluster without these objects. Removing a node also removes its pods."""
     smaller = cluster.copy()
     for found in sorted(objects, key=lambda found: isinstance(found, Node)):
         smaller.delete(*identity(found))
@@ -118,20 +118,21 @@ def without(cluster: Cluster, *objects: AnyObject) -> Cluster:
 
 
 def whole(cluster: Cluster) -> Cluster:
-    """In a dump, a pod on an unknown node earns a warning. In a test it is a slip of the pen."""
+    """Raise if a pod is bound to a missing node: in a test that is a typo, not just a warning."""
     for finding in cluster.findings:
         raise ValueError(f"pods are bound to nodes that are missing: {finding.data['nodes']}")
     return cluster
 
 
 def numbered(*volumes: Volume) -> tuple[Volume, ...]:
+    """Give each unnamed volume a free name: `volume-1`, `volume-2` and so on."""
     taken = {one.name for one in volumes}
     free = (name for n in count(1) if (name := f"volume-{n}") not in taken)
     return tuple(one if one.name else evolve(one, name=next(free)) for one in volumes)
 
 
 def as_a(cls: type[T], value: object) -> T:
-    """Typed objects and fragments, in any mixture, checked as a manifest would be."""
+    """Convert any mixture of typed objects and manifest fragments to `cls`, checking types."""
     fragment = unstructure(list(value) if isinstance(value, Iterator) else value)
     return structure(Document(fragment), cls)
 
@@ -154,8 +155,8 @@ def _field_names(original: Any) -> set[str]:
 
 
 def _extended(affinity: PodAffinity, terms: list[PodTerm]) -> PodAffinity:
-    if strangers := [term for term in terms if not isinstance(term, PodTerm)]:
-        raise TypeError(f"expected a term made by pod_term, not {strangers[0]!r}")
+    if others := [term for term in terms if not isinstance(term, PodTerm)]:
+        raise TypeError(f"expected a term made by pod_term, not {others[0]!r}")
     return PodAffinity(
         (*affinity.required, *_only(AffinityTerm, terms)),
         (*affinity.preferred, *_only(WeightedTerm, terms)),

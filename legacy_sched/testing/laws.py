@@ -1,7 +1,8 @@
-"""Laws that any rule should keep. Call them from a `@given` test; they raise AssertionError.
+"""Properties that any rule should satisfy. Call them from a `@given` test.
 
-A rule is a registered name, an entry of a Policy, or a function that makes a whole scheduler
-from a cluster, such as `FrameworkScheduler`. If the rule itself raises, so does the law.
+Each raises AssertionError if the rule breaks it. A rule is a registered name, an entry of a Policy,
+or a function that makes a whole scheduler from a cluster, such as `FrameworkScheduler`. If the rule
+itself raises, so does the law.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -47,7 +48,7 @@ def assert_toleration_loses_no_node(
 def assert_smaller_request_loses_no_node(rule: Rule, pod: Pod, cluster: Cluster) -> None:
     """With half of any one resource, the pod still fits wherever it did.
 
-    Halves are rounded up, because a pod that asks for nothing is of another class of service.
+    Halves are rounded up, because a pod that asks for nothing has another QoS class.
     """
     containers = (*pod.spec.containers, *pod.spec.init_containers)
     variants = {
@@ -91,7 +92,7 @@ def assert_scores_in_range(rule: Rule, pod: Pod, cluster: Cluster) -> None:
 def assert_victims_are_enough(rule: Rule, pod: Pod, cluster: Cluster) -> None:
     """The pod outranks the victims that preemption names, and fits their node once they are gone.
 
-    A single predicate is run by v1.13, beside the mandatory ones.
+    A single predicate is run by the v1.13 scheduler, together with the mandatory predicates.
     """
     make = rule if callable(rule) else _scheduler_of(rule)
     for node, keys in (_explain(make, pod, cluster).preemption or {}).items():
@@ -140,7 +141,7 @@ def _answers(rule: Rule, pod: Pod, cluster: Cluster) -> Mapping[str, Any]:
 
 
 def _explain(make: MakeScheduler, pod: Pod, cluster: Cluster) -> Decision:
-    """A pod that was never tried would keep every law, and so hide a broken rule."""
+    """Explain the pod, and raise if it was never tried: it would pass every law vacuously."""
     decision = make(cluster).explain(pod)
     if decision.error or decision.held:
         raise SchedulingError(decision.error or f"the pod is not tried: {decision.held}")

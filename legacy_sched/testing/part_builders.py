@@ -44,7 +44,7 @@ def taint(key: str, value: str = "", effect: str = NO_SCHEDULE) -> Taint:
 
 
 def toleration(key: str = "", value: str | None = None, effect: str = "") -> Toleration:
-    """Of any value unless one is given, of any effect likewise, and of any key likewise."""
+    """A toleration. Leaving out the key, the value or the effect tolerates any."""
     return Toleration(key, "Exists" if value is None else "Equal", value or "", effect)
 
 
@@ -59,7 +59,7 @@ def node_term(*parts: Requirement | Mapping[str, str], weight: int) -> Preferred
 def node_term(
     *parts: Requirement | Mapping[str, str], weight: int | None = None
 ) -> NodeSelectorTerm | PreferredNodeTerm:
-    """Nodes that meet all of these requirements and labels. With a weight it is a preference.
+    """A node affinity term that needs all these requirements and labels; preferred if weighted.
 
     The key `metadata.name` stands for the name of the node.
     """
@@ -86,7 +86,7 @@ def pod_term(
     namespaces: Iterable[str] = (),
     weight: int | None = None,
 ) -> AffinityTerm | WeightedTerm:
-    """These pods, wherever the label `topology` is the same. With a weight it is a preference."""
+    """A pod affinity term for `pods`, with the topologyKey `topology`; preferred if weighted."""
     selector = None if pods is None else as_selector(pods)
     term = AffinityTerm(selector, tuple(namespaces), topology_key=topology)
     return term if weight is None else WeightedTerm(Int32(weight), term)

@@ -32,12 +32,12 @@ from legacy_sched.testing.part_builders import node_term, requirement
 
 T = TypeVar("T")
 
-# A few nodes of a large cluster are as telling as all of them.
+# Terms name only the first few nodes of a cluster, since more would test nothing new.
 _MOST_NAMED_NODES = 4
 
 
 def quantities(resource: str = CPU) -> st.SearchStrategy[str]:
-    """Amounts of a resource as a manifest has them, from "0" to all that a node has."""
+    """Quantity strings for a resource, from "0" up to a whole node's allocatable."""
     return st.sampled_from(words.QUANTITIES.get(resource, words.COUNTS))
 
 
@@ -96,7 +96,7 @@ def affinities() -> st.SearchStrategy[PodAffinity]:
 def volumes(
     *, cluster: Cluster | None = None, namespace: str = "default"
 ) -> st.SearchStrategy[Volume]:
-    """Inline disks and, given a cluster, its usable claims in the namespace. They have no name."""
+    """Unnamed volumes: inline disks and, given a cluster, its usable claims in the namespace."""
     claims = usable_claims(cluster).get(namespace, ())
     return st.sampled_from((*words.DISKS, *(Volume(claim_name=name) for name in claims)))
 
@@ -148,7 +148,10 @@ def usable_claims(cluster: Cluster | None) -> dict[str, tuple[str, ...]]:
 
 
 def up_to_two(values: Sequence[T], *, none: float) -> list[tuple[T, ...]]:
-    """A table of single values and as many pairs, in which the share `none` is empty."""
+    """A table of tuples to sample from: about as many single values as pairs.
+
+    Empty tuples make up the share `none` of the table.
+    """
     pairs = list(combinations(values, 2))
     singles = [(value,) for value in values] * max(len(pairs) // len(values), 1)
     some = [*singles, *pairs]

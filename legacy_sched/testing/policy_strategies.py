@@ -70,7 +70,7 @@ def _custom(
 
 
 def _custom_predicates() -> st.SearchStrategy[Entry]:
-    """v1.13 evaluates each under its first name here, and accepts but skips it under the second."""
+    """Each kind has two names: v1.13 evaluates the first, and accepts but skips the second."""
     presence = {"labels": _LABELS, "presence": st.booleans()}
     return _custom(("CheckNodeLabelPresence", "RequireLabels"), "labelsPresence", presence) | (
         _custom(("CheckServiceAffinity", "SameRack"), "serviceAffinity", {"labels": _LABELS})

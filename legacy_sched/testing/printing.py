@@ -14,8 +14,11 @@ from legacy_sched.objects.taints import Taint, Toleration
 _PARTS = (LabelSelector, NodeSelector, NodeAffinity, PodAffinity, Taint, Toleration, Volume)
 
 
-def teach_hypothesis() -> None:
-    """The hook is set from here, as writing a manifest is above the classes in `objects`."""
+def install_printers() -> None:
+    """Install Hypothesis's printing hook on the object classes.
+
+    The classes cannot define it themselves, since the code that writes manifests imports them.
+    """
     for classes, show in (((Pod, Node), _as_manifest), (_PARTS, _as_fragment)):
         for cls in classes:
             setattr(cls, "_repr_pretty_", show)  # noqa: B010

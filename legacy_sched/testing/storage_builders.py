@@ -36,7 +36,7 @@ _DISKS = {
 
 
 def disk(kind: str, id: str, **fields: Any) -> Volume:
-    """An inline volume, or the `source` of a persistent one. Keywords are such as `read_only`."""
+    """An inline volume, or the `source` of a persistent one. Keywords set fields of the Disk."""
     if kind not in _DISKS:
         raise ValueError(f'there is no disk of the kind "{kind}", only {", ".join(_DISKS)}')
     return changed(Volume(), **{kind: changed(_DISKS[kind](id), **fields)})
@@ -73,7 +73,7 @@ def persistent_volume(
     claim: str | None = None,
     **fields: Any,
 ) -> PersistentVolume:
-    """Available unless it is reserved for a `claim`, given as NAME or NAMESPACE/NAME.
+    """A PersistentVolume: Available, or Bound to a `claim` given as NAME or NAMESPACE/NAME.
 
     `zone` sets its zone labels, and `nodes` its node affinity.
     """
@@ -101,7 +101,10 @@ def storage_class(
     zones: Iterable[str] | None = None,
     **fields: Any,
 ) -> StorageClass:
-    """It `waits` for the first consumer, or else binds at once. It provisions only in `zones`."""
+    """A StorageClass: WaitForFirstConsumer if it `waits`, and Immediate otherwise.
+
+    `zones` sets its allowedTopologies.
+    """
     allowed = () if zones is None else (TopologyTerm((TopologyLabel(ZONE, tuple(zones)),)),)
     built = StorageClass(
         name,

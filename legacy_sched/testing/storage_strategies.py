@@ -54,7 +54,7 @@ def _provisioned(zones: list[str] | None) -> tuple[Object, ...]:
     return made_by, claim("fast", storage_class="fast")
 
 
-# For the name of each claim, the ways in which it can come with its volumes and its class.
+# For each claim's name, a strategy for that claim together with its volumes and its class.
 CLAIMS = {
     "csi-1": _bound("csi-1", "csi"),
     "csi-2": _bound("csi-2", "csi"),

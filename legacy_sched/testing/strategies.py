@@ -39,8 +39,10 @@ _DISKS = st.lists(st.sampled_from(words.DISKS), max_size=4)
 _CLAIM_COUNTS = st.sampled_from((0, 1, 2, 2, 3, 3))
 _BOOLEANS = st.booleans()
 # One draw says which of the rarer parts a pod has, and only those are drawn.
-_NODE_WISHES = st.sampled_from((*[""] * 4, "selector", "affinity", "affinity"))
-_POD_WISHES = st.sampled_from((*[()] * 4, ("near",), ("apart",), ("apart",), ("near", "apart")))
+_NODE_CONSTRAINTS = st.sampled_from((*[""] * 4, "selector", "affinity", "affinity"))
+_POD_CONSTRAINTS = st.sampled_from(
+    (*[()] * 4, ("near",), ("apart",), ("apart",), ("near", "apart"))
+)
 
 _SIZES = st.sampled_from(
     [FrozenDict({name: quantity(n) for name, n in size.items()}) for size in words.NODE_SIZES]
@@ -70,7 +72,7 @@ def pods(
     spread: bool = False,
     node_name: bool = False,
 ) -> st.SearchStrategy[Pod]:
-    """A pending pod, whose name is that of no pod in a drawn cluster or in the given one.
+    """A pending pod, whose name clashes with no pod in a drawn cluster or in the given one.
 
     Given a `cluster`, it may use that cluster's namespaces and claims, and name its nodes.
     `storage` adds inline disks. `spread` adds topology spread constraints, which v1.13 ignores.
@@ -109,17 +111,17 @@ def _pods(
     def pod(draw: st.DrawFn) -> Pod:
         namespace, labels = draw(any_namespace), draw(_LABELS)
         (first, *others), init_containers = draw(_CONTAINERS)
-        ports, node_wish, pod_wishes = draw(_HOST_PORTS), draw(_NODE_WISHES), draw(_POD_WISHES)
+        ports, by_node, by_pods = draw(_HOST_PORTS), draw(_NODE_CONSTRAINTS), draw(_POD_CONSTRAINTS)
         volumes = list(draw(_DISKS)) if storage else []
         for _ in range(draw(_CLAIM_COUNTS) if namespace in any_claim else 0):
             volumes.append(Volume(claim_name=draw(any_claim[namespace])))
         spec = PodSpec(
             containers=(evolve(first, ports=ports) if ports else first, *others),
             init_containers=init_containers,
-            node_selector=draw(_NODE_SELECTORS) if node_wish == "selector" else EMPTY,
-            node_affinity=draw(node_affinities) if node_wish == "affinity" else NodeAffinity(),
-            pod_affinity=draw(affinities) if "near" in pod_wishes else PodAffinity(),
-            pod_anti_affinity=draw(affinities) if "apart" in pod_wishes else PodAffinity(),
+            node_selector=draw(_NODE_SELECTORS) if by_node == "selector" else EMPTY,
+            node_affinity=draw(node_affinities) if by_node == "affinity" else NodeAffinity(),
+            pod_affinity=draw(affinities) if "near" in by_pods else PodAffinity(),
+            pod_anti_affinity=draw(affinities) if "apart" in by_pods else PodAffinity(),
             tolerations=draw(_TOLERATIONS),
             topology_spread_constraints=(
                 draw(parts.spread_constraints()) if spread and draw(_BOOLEANS) else ()
@@ -141,7 +143,7 @@ def _pods(
 def nodes(
     *, name: str = "node", storage: bool = False, conditions: bool = False
 ) -> st.SearchStrategy[Node]:
-    """A node, whose name is that of none in a drawn cluster.
+    """A node, whose name clashes with no node in a drawn cluster.
 
     `storage` adds low limits on attached volumes. `conditions` adds pressure, failures and
     cordons, each with the taint that the node controller gives it.
@@ -191,7 +193,7 @@ def clusters(
         claims = FrozenDict({"default": storage_strategies.BOUND_CLAIMS} if storage else {})
         pod = _pods("pod", words.NAMESPACES, (), claims, storage, False, False)
     any_nodes = _several(node, min_nodes, max(min_nodes, max_nodes))
-    # A place is taken modulo the number of nodes, so that the shrinker is free to drop a node.
+    # A pod's node index is taken modulo the number of nodes, so that shrinking can drop a node.
     places = st.integers(0, max(min_nodes, max_nodes, 1) - 1)
     any_bound = _several(st.tuples(places, pod), 0, max_pods)
     any_pending = _several(pod, 0, max_pending)
@@ -220,7 +222,10 @@ def clusters(
 
 
 def _several(elements: st.SearchStrategy[T], fewest: int, most: int) -> st.SearchStrategy[list[T]]:
-    """Hypothesis seldom manages to cut a large element out of a list, so each has a switch."""
+    """Lists that shrink well.
+
+    Hypothesis seldom manages to delete a large element, so each has a flag that leaves it out.
+    """
 
     def switched_on(drawn: list[tuple[bool, T]]) -> list[T]:
         kept = [element for on, element in drawn if on]

@@ -1,4 +1,4 @@
-"""The few values that all strategies draw from, so that selectors hit and ports clash.
+"""The few values that all strategies draw from, so that selectors match and ports conflict.
 
 Examples shrink toward the start of each table. A value is repeated to make it more likely.
 """
@@ -141,7 +141,7 @@ IMAGES: tuple[tuple[Image, ...], ...] = (
     (Image(("app:latest",), 900 * MIB), Image(("proxy:latest",), 300 * MIB)),
 )
 
-# Pods of the app "web" belong to this ReplicaSet, which some nodes ask to be spared.
+# Pods of the app "web" belong to this ReplicaSet, which some nodes list in preferAvoidPods.
 WEB_OWNER = replica_set_owner("web")
 _SIGNATURE = {"podController": {"kind": WEB_OWNER.kind, "uid": WEB_OWNER.uid, "controller": True}}
 AVOID_PODS = (*[""] * 5, json.dumps({"preferAvoidPods": [{"podSignature": _SIGNATURE}]}))
@@ -199,7 +199,7 @@ DISKS = (
     disk("rbd", "image-1"),
 )
 VOLUME_LIMITS = (None, 0, 0, 0, 1, 1, 2)
-# A limit is a node's resource to v1.13, and a driver of its CSINode to later releases.
+# v1.13 reads a volume limit from a node's allocatable, and later releases from its CSINode.
 LIMITED_DRIVERS = {
     "attachable-volumes-aws-ebs": "ebs.csi.aws.com",
     "attachable-volumes-gce-pd": "pd.csi.storage.gke.io",

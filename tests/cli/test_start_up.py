@@ -11,7 +11,8 @@ PROGRAM = """
 import sys
 from legacy_sched.cli.main import main
 main(sys.argv[1:])
-print(sorted({"numpy", "hypothesis", "rich", "jinja2", "legacy_sched.cluster"} & sys.modules.keys()))
+slow = {"numpy", "hypothesis", "rich", "jinja2", "legacy_sched.cluster"}
+print(sorted(slow & sys.modules.keys()))
 """
 
 

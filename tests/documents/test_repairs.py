@@ -100,7 +100,10 @@ def test_a_dump_is_repaired_by_the_same_rule(comment, repaired, tmp_path):
     "text, cause",
     {
         "documents": ("a: 1\n---\n" * 11, "documents"),
-        "values, over all documents": ("[1, 2, 3, 4, 5, 6, 7, 8, 9]\n---\n" * 9, "the file holds"),
+        "values, over all documents": (
+            "[1, 2, 3, 4, 5, 6, 7, 8, 9]\n---\n" * 9,
+            "the file contains",
+        ),
         "rules": (json.dumps(policy([f"Rule{n}" for n in range(20)])), "this Policy"),
         "profiles": (json.dumps(configuration("v1", profiles=[{}] * 40)), "this Policy"),
     },
