@@ -16,7 +16,7 @@ URGENT_CODES = (Code.IGNORED_LIST, Code.CONTENT_IGNORED, Code.RULE_FAILED)
 
 def ignored_key(place: Place, likely: str | None, cause: str) -> Finding:
     key, message = shown_key(str(place.path[-1])), f"{cause}, so it is left out"
-    advice = f"If {likely} was meant, mend it and run this again." if likely else ""
+    advice = f"If {likely} was meant, fix the key and run this again." if likely else ""
     return Finding(Code.IGNORED_KEY, Level.WARNING, key, message, advice, place, {"likely": likely})
 
 
@@ -31,7 +31,7 @@ def ignored_list(place: Place, likely: str | None, length: int) -> Finding:
 
 def repeated_keys(document: Document) -> Iterator[Finding]:
     cause = "this key is repeated, and only its last value counts"
-    advice = "Keep one, with all that it should hold."
+    advice = "Merge the repeated keys into one."
     for place in document.repeated:
         if place.path[: len(document.path)] == document.path:
             yield Finding(
@@ -56,7 +56,9 @@ def _lint_extender(extender: Extender) -> Iterator[tuple[Code, str, str, str]]:
         yield Code.MALFORMED_URL, "urlPrefix", cause, "Write it as http://HOST:PORT/PATH."
     timeout = extender.http_timeout
     if Duration() < timeout < _SHORTEST_USEFUL:
-        cause = f"the timeout is {timeout}, too short for any call: a Policy counts nanoseconds"
+        cause = (
+            f"the timeout is {timeout}, too short for any call: a Policy gives it in nanoseconds"
+        )
         advice = (
             f"It is kept as it was. If you meant seconds, write {timeout.nanoseconds}s in the "
             "new file."
@@ -76,11 +78,11 @@ def _lint_extender(extender: Extender) -> Iterator[tuple[Code, str, str, str]]:
             Code.NO_VERB,
             "urlPrefix",
             "this extender has no verb, so it is never called",
-            "Add one.",
+            "Add one, such as filterVerb or prioritizeVerb.",
         )
     tls = extender.tls_config
     if extender.enable_https and not (tls and (tls.insecure or tls.ca_file or tls.ca_data)):
-        cause = "with no CA, its HTTPS certificate goes unchecked"
+        cause = "the extender has no CA, so its HTTPS certificate is not verified"
         yield Code.UNCHECKED_CERTIFICATE, "urlPrefix", cause, "Set tlsConfig.caFile."
 
 

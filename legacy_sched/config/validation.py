@@ -51,7 +51,10 @@ def validate_extenders(extenders: Sequence[Extender], listed: Document) -> Itera
             if name in managed:
                 yield with_upstream_text(
                     error_finding(
-                        Code.BAD_RESOURCE, place, f'"{name}" is managed twice', "List it only once."
+                        Code.BAD_RESOURCE,
+                        place,
+                        f'"{name}" is listed twice in managedResources',
+                        "List it only once.",
                     ),
                     f"Duplicate extender managed resource name {name}",
                 )
@@ -62,7 +65,10 @@ def validate_extenders(extenders: Sequence[Extender], listed: Document) -> Itera
         cause = f"{len(binders)} extenders have a bindVerb, and only one can bind"
         yield with_upstream_text(
             error_finding(
-                Code.TWO_BINDERS, listed.place(binders[1], "bindVerb"), cause, "Keep it on one."
+                Code.TWO_BINDERS,
+                listed.place(binders[1], "bindVerb"),
+                cause,
+                "Keep only one bindVerb.",
             ),
             f"Only one extender can implement bind, found {len(binders)}",
         )
@@ -101,7 +107,7 @@ def validate_shape(shape: Sequence[ShapePoint], listed: Document) -> Iterator[Fi
     for n, (left, right) in enumerate(pairwise(point.utilization for point in shape), 1):
         if left >= right:
             order = f"Utilization[{n - 1}]=={left} >= Utilization[{n}]=={right}"
-            cause = f"utilization {right} does not rise above the {left} before it"
+            cause = f"utilization {right} is not greater than the previous point's {left}"
             yield at((n, "utilization"), cause, f"utilization values must be sorted. {order}")
     for n, point in enumerate(shape):
         for key, value, most in ("utilization", point.utilization, 100), ("score", point.score, 10):

@@ -87,7 +87,7 @@ def _several(candidates: list[FoundScheduler]) -> Finding:
     ranked = sorted(candidates, key=lambda one: (one not in usable, not one.is_legacy))
     described = listing((_describe(one, one in usable) for one in ranked), _MOST_CHOICES)
     cause = f"the inputs hold {len(ranked)} schedulers: {described}"
-    pick = "Pick one" if usable else "Mend one and pick it"
+    pick = "Pick one" if usable else "Fix one and pick it"
     next_step = f"{pick}, as in --select {shlex.quote(ranked[0].label)}"
     several = error_finding(Code.SEVERAL_SCHEDULERS, Place(), cause, next_step, "inputs")
     return evolve(several, data={"choices": [one.label for one in ranked]})

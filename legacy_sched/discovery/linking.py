@@ -60,7 +60,7 @@ def link(inventory: Inventory, typed: Options) -> list[FoundScheduler]:
     unclaimed = _unclaimed(inventory.policies, drafts)
     if len(drafts) == len(unclaimed) == 1 and _only_has_settings(drafts[0]):
         drafts[0].policy = policy = unclaimed.pop()
-        cause = f"{policy} is taken to be the Policy that ran beside {drafts[0].config}"
+        cause = f"{policy} is assumed to be the Policy that ran with {drafts[0].config}"
         drafts[0].findings.append(_paired(cause, policy.document.place()))
     found = [_finish(draft, inventory) for draft in drafts]
     unreferenced = (_finish(_Draft(Launch(typed), policy=one), inventory) for one in unclaimed)
@@ -136,8 +136,8 @@ def _follow_to_policy(draft: _Draft, policies: list[ConfigSource]) -> None:
 
 def _flag_overridden(options: Options) -> Finding:
     flag = next(f"--{one}" for one in (*POLICY_FLAGS, "algorithm-provider") if one in options.flags)
-    cause = f"beside --config, {flag} had no effect: the file's algorithmSource decided"
-    advice = "To translate what the flag names, give that alone."
+    cause = f"{flag} had no effect, because the algorithmSource of the --config file overrides it"
+    advice = "To translate the Policy or provider that the flag names, give it as the only input."
     return Finding(Code.FLAG_IGNORED, Level.WARNING, flag, cause, advice, options.place or Place())
 
 
@@ -160,7 +160,9 @@ def _pair_by_elimination(drafts: list[_Draft], unclaimed: Collection[ConfigSourc
             draft.policy = candidates[0]
         else:
             draft.config = candidates[0]
-        draft.findings.append(_paired(f"{candidates[0]} is taken for {reference}", reference.place))
+        draft.findings.append(
+            _paired(f"{candidates[0]} is assumed to be {reference}", reference.place)
+        )
 
 
 def _paired(cause: str, place: Place) -> Finding:

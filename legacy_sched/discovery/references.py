@@ -90,7 +90,7 @@ class Reference:
         if self.is_written_by_script:
             cause = f"{self} is written by a shell script when the container starts"
             next_step = (
-                "Copy it out of the pod, or write down what the script makes, and add that file."
+                "Copy the file out of the pod, or write it by hand, and add it to the inputs."
             )
             return error_finding(Code.WRITTEN_BY_SCRIPT, self.place, cause, next_step)
         cause = f"{self} is not among the inputs"

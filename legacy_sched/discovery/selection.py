@@ -113,7 +113,7 @@ def _with_provider(found: FoundScheduler, provider: str | None) -> FoundSchedule
     if found.provider:
         return evolve(found, provider=provider)
     flag = "--algorithm-provider"
-    cause = f"{flag} has no effect, as {found.policy or found.config} decides"
+    cause = f"{flag} has no effect, as {found.policy or found.config} overrides it"
     ignored = Finding(Code.FLAG_IGNORED, Level.WARNING, flag, cause, "Give one of the two.")
     return evolve(found, findings=(*found.findings, ignored))
 

@@ -114,7 +114,7 @@ def _overridden_by_flags(
         if value != after[key]:
             was, now = json.dumps(value), json.dumps(after[key])
             cause = f"{key} changes from {was} to {now}, as a flag overrode the file"
-            advice = "If you meant the file's value, write it back."
+            advice = "If you meant the file's value, restore it in the new file."
             place = document.place("leaderElection", key)
             yield Finding(Code.SETTING_CHANGED, Level.WARNING, key, cause, advice, place)
 
@@ -152,7 +152,7 @@ def _read(document: Document) -> tuple[Configuration, int | None, list[Finding]]
 
 
 def _ignored_flags(flags: list[str], place: Place) -> Finding:
-    cause = f"beside --config, {listing(flags)} had no effect, and the file's values are used"
+    cause = f"{listing(flags)} had no effect because --config is set, so the file's values are used"
     advice = "If you meant the flags' values, write them in the new file."
     return Finding(Code.FLAG_IGNORED, Level.WARNING, flags[0], cause, advice, place)
 

@@ -31,7 +31,12 @@ def lint_policy(policy: Policy, algorithm: Algorithm, document: Document) -> Ite
         key = "hardPodAffinitySymmetricWeight"
         cause = f"only the low 32 bits of {written} were read, which are {low_32_bits(written)}"
         yield Finding(
-            Code.WEIGHT_WRAPPED, Level.WARNING, key, cause, "Write that.", document.place(key)
+            Code.WEIGHT_WRAPPED,
+            Level.WARNING,
+            key,
+            cause,
+            "Write that value instead.",
+            document.place(key),
         )
 
 
@@ -43,12 +48,16 @@ def _between_rules(algorithm: Algorithm) -> Iterator[Finding]:
     rules = (*algorithm.predicates, *algorithm.priorities)
     plain = {rule.name: rule for rule in rules if rule.listed and not rule.argument}
     if "GeneralPredicates" in plain and (parts := [p for p in GENERAL_PARTS if p in plain]):
-        cause = f"GeneralPredicates already holds {listing(parts)}"
+        cause = f"GeneralPredicates already includes {listing(parts)}"
         yield _warn(Code.REDUNDANT_RULE, plain["GeneralPredicates"], cause, "")
     least, most = plain.get("LeastRequestedPriority"), plain.get("MostRequestedPriority")
     if least and most:
         winner = "packing" if most.weight > least.weight else "spreading"
-        effect = "cancel out" if most.weight == least.weight else f"leave only a weaker {winner}"
+        effect = (
+            "cancel out"
+            if most.weight == least.weight
+            else f"partly cancel out, leaving weaker {winner}"
+        )
         cause = f"{least.name} and {most.name} {effect}"
         yield _warn(Code.LEAST_WITH_MOST, most, cause, "Keep Most to pack, or Least to spread.")
 
@@ -61,12 +70,15 @@ def _in_entries(algorithm: Algorithm) -> Iterator[Finding]:
             cause = f"{rule.name} has no argument, so it prefers empty nodes"
             yield _warn(Code.RATIO_WITHOUT_SHAPE, rule, cause, "To pack, give it a rising shape.")
         if isinstance(argument, LabelsPresence | LabelPreference) and argument.presence is None:
-            cause = f"{rule.name} leaves out presence, and so favours nodes without the label"
+            cause = f"{rule.name} omits presence, so it favours nodes without the label"
             yield _warn(Code.PRESENCE_LEFT_OUT, rule, cause, "Write presence as true or false.")
         if source and source in old.CONVERTS_TO_PLUGINS and rule.weight >= 2**31:
-            cause = f"{source} cut the weight of {rule.name} to {low_32_bits(rule.weight)}"
+            cause = f"{source} truncated the weight of {rule.name} to {low_32_bits(rule.weight)}"
             yield _warn(
-                Code.WEIGHT_WRAPPED, rule, cause, "The weight as written is used. Check it."
+                Code.WEIGHT_WRAPPED,
+                rule,
+                cause,
+                "The full weight is used here. Check it.",
             )
 
 
@@ -77,18 +89,21 @@ def _where_releases_differ(algorithm: Algorithm) -> Iterator[Finding]:
     taints = "PodToleratesNodeTaints"
     is_forced = any(rule.name == taints and not rule.listed for rule in algorithm.predicates)
     if is_forced and not algorithm.default_predicates:
-        cause = f"{taints} is not listed, but is forced on, as from 1.12"
-        advice = "Pods need their tolerations."
+        cause = f"{taints} is not listed, but is enabled: it is mandatory from 1.12"
+        advice = "Pods need tolerations for tainted nodes."
         yield Finding(Code.RELEASES_DIFFER, Level.WARNING, taints, cause, advice, algorithm.place)
 
 
 def _how_releases_differ(rule: Rule, is_predicate: bool) -> str | None:
     if isinstance(rule.argument, RatioArguments) and not rule.argument.resources:
-        return f"{old.RATIO_NEEDS_RESOURCES} scored {rule.name} 0, as it lists no resources"
+        return (
+            f"in {old.RATIO_NEEDS_RESOURCES}, {rule.name} gave every node 0, as it lists no "
+            "resources"
+        )
     if not is_predicate:
         return None
     if rule.argument and rule.name not in (*old.ORDER, "PodFitsPorts"):
-        return f"{old.SKIPS_FREE_NAMES} skipped the freely named {rule.name}"
+        return f"{old.SKIPS_FREE_NAMES} skipped {rule.name}, as it is not a built-in predicate name"
     if rule.argument:
         return f"1.18 and later dropped or refused an argument under the name {rule.name}"
     if rule.name == "PodFitsPorts":

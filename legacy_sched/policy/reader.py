@@ -164,7 +164,7 @@ class _Reader:
                 f"with no apiVersion, {release} ignored {listing(self._discarded)}, which had "
                 "NO EFFECT, then or now"
             )
-            advice = 'To have what the file says, add "apiVersion": "v1", or give no source.'
+            advice = 'To use the rules in the file, add "apiVersion": "v1", or omit --source.'
             yield Finding(Code.CONTENT_IGNORED, Level.WARNING, "apiVersion", cause, advice, place)
         elif self._decodes_strictly:
             cause = f"{release} refused a Policy with no apiVersion"

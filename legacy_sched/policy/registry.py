@@ -213,14 +213,14 @@ def _custom_entry(policy: PredicatePolicy | PriorityPolicy, known: Mapping[str, 
     if len(arguments := arguments_of(policy)) == 1:
         return Entry(arguments[0])
     cause = f'"{policy.name}" is not a registered rule, so it needs exactly one argument'
-    next_step = did_you_mean(policy.name, known) + "Mend the name or the argument."
+    next_step = did_you_mean(policy.name, known) + "Fix the name or the argument."
     raise PolicyError(error_finding(Code.UNKNOWN_RULE, Place(), cause, next_step, policy.name))
 
 
 def _valid(name: str) -> str:
     if not (isinstance(name, str) and re.fullmatch(VALID_NAME, name)):
         cause = f"{name!r} is not a valid name for a rule or a provider"
-        next_step = "Use two or more letters, digits and inner dashes."
+        next_step = "Use two or more letters or digits, with dashes only between them."
         raise PolicyError(error_finding(Code.BAD_NAME, Place(), cause, next_step, str(name)))
     return name
 

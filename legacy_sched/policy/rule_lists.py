@@ -52,11 +52,10 @@ class _RuleList(ABC):
                 self._add_bare(name, self._default_weight(name), Place(), listed=False)
         elif entries is None:
             cause = (
-                f"there is no list of {listed.path[-1]}, which to {self.options.release} meant "
-                "none at all"
+                f"there is no list of {listed.path[-1]}, so {self.options.release} ran none at all"
             )
             advice = (
-                "From 1.10 it meant the defaults. If that is what you want, give --source 1.10."
+                "From 1.10 an omitted list means the defaults. To get those, give --source 1.10."
             )
             self._warn(Code.ABSENT_LIST, str(listed.path[-1]), listed.place(), cause, advice)
         for number, entry in enumerate(entries or ()):
@@ -130,10 +129,10 @@ class _RuleList(ABC):
         elif options.within(old.REFUSES_RESERVED_NAMES) and name in _RESERVED_NAMES:
             self.findings.append(self._not_found(name, rule.place))
         elif options.within(old.CONVERTS_TO_PLUGINS) and name in _RESERVED_NAMES:
-            self._ignore(rule, "under this very name its argument was dropped")
+            self._ignore(rule, "the argument of an entry with this reserved name was dropped")
         elif options.within(old.CONVERTS_TO_PLUGINS) and name in self.table and self._knows(name):
             cause = f"{options.release} dropped the argument of {name} and ran the built-in rule"
-            advice = "To have the argument count, give the entry a name of its own."
+            advice = "To make the argument take effect, give the entry a name that is not built in."
             self._warn(Code.ARGUMENT_DROPPED, name, part.place("argument"), cause, advice)
             self._add_bare(name, weight, rule.place)
         else:
@@ -156,7 +155,10 @@ class _RuleList(ABC):
         self.rules = [one for one in self.rules if one is not rule]
         self.ignored.append(rule)
         cause = f"{self.options.release} never ran {rule.name}: {why}"
-        advice = "It is left out; read as written, it would count."
+        advice = (
+            "It is left out. It would count if the Policy were read as written, with no source "
+            "release."
+        )
         self._warn(Code.NEVER_RAN, rule.name, rule.place, cause, advice)
 
     def _not_found(self, name: str, place: Place) -> Finding:
@@ -174,7 +176,9 @@ class _RuleList(ABC):
         if name in old.PREDICATES or name in old.PRIORITIES:
             return f"{name} is not a {noun}", "Move it to the other list."
         if name in _RESERVED_NAMES:
-            cause = f"{name} was only a name for a predicate with an argument, and 1.22 refused it"
+            cause = (
+                f"{name} is only a name for a predicate with an argument, and 1.22 refused the name"
+            )
             return cause, "Give it an argument, and from 1.18 a name of your own."
         if not name:
             return f"this {noun} has no name", 'Give it a "name".'
@@ -212,7 +216,7 @@ class PredicateList(_RuleList):
             if rule.name == "PodFitsPorts" and options.within(old.SKIPS_POD_FITS_PORTS):
                 self._ignore(rule, "only the name PodFitsHostPorts was evaluated")
             elif is_freely_named and options.within(old.SKIPS_FREE_NAMES):
-                self._ignore(rule, "only upstream's own names were evaluated")
+                self._ignore(rule, "only built-in predicate names were evaluated")
         self.rules.sort(key=lambda rule: (_POSITION.get(rule.name, len(_POSITION)), rule.name))
 
     def _mandatory(self) -> Iterator[str]:
@@ -246,7 +250,7 @@ class PriorityList(_RuleList):
     def _finish(self) -> None:
         spreading = [rule for rule in self.rules if rule.name in _SPREADING]
         if len(spreading) == 2 and self.options.within(old.CONVERTS_TO_PLUGINS):
-            self._ignore(spreading[0], f"it was taken for {spreading[1].name}, whose weight won")
+            self._ignore(spreading[0], f"it ran as {spreading[1].name}, at that entry's weight")
         for rule in list(self.rules):
             is_bare_ratio = (
                 isinstance(rule.argument, RatioArguments) and not rule.argument.resources

@@ -71,7 +71,7 @@ def not_one_argument(entry: PredicatePolicy | PriorityPolicy, noun: str, part: D
     cls: type = type(entry.argument)
     choices = ", ".join(steps[0] for steps, _ in keys_of(cls).values())
     count = len(arguments_of(entry))
-    cause = f"the argument of {entry.name} has {count or 'no'} known members, and needs exactly one"
+    cause = f"the argument of {entry.name} has {count or 'no'} known keys, and needs exactly one"
     return with_upstream_text(
         error_finding(
             Code.BAD_ARGUMENT, part.place("argument"), cause, f"Give one of {choices}.", entry.name
@@ -82,7 +82,7 @@ def not_one_argument(entry: PredicatePolicy | PriorityPolicy, noun: str, part: D
 
 def bad_name(rule: Rule, release: Release | None) -> Finding:
     cause = f'{release} refused the name "{rule.name}"'
-    next_step = "Use two or more letters, digits and inner dashes."
+    next_step = "Use two or more letters or digits, with dashes only between them."
     return with_upstream_text(
         error_finding(Code.BAD_NAME, rule.place, cause, next_step, rule.name),
         f'Algorithm name {rule.name} does not match the name validation regexp "{VALID_NAME}".',

@@ -39,7 +39,7 @@ def checklist(move: Move) -> list[Finding]:
 def _installer(move: Move) -> Iterator[Finding]:
     installer, place = move.launch.installer, move.launch.options.place
     if installer == "OpenShift" or any(name.startswith("openshift-") for name in _namespaces(move)):
-        message = "OpenShift's operator takes no free configuration for its own scheduler"
+        message = "OpenShift's operator accepts no custom configuration for its own scheduler"
         advice = "Pick a spec.profile on the Scheduler object, or run a secondary scheduler."
         yield action(Code.OPENSHIFT, message, advice, place)
     elif installer:
@@ -68,7 +68,7 @@ def _lock(move: Move) -> Iterator[Finding]:
     if move.lease and lock in ("endpoints", "configmaps"):
         message = (
             f"stop all old replicas first{unless}: their {lock} lock and the new Lease "
-            f"{move.lease} do not see each other, so both would lead"
+            f"{move.lease} do not exclude each other, so both schedulers would lead"
         )
         yield action(Code.LOCK, message, was=lock, resourceLock="leases")
 

@@ -17,13 +17,13 @@ def plan_config_entries(plan: Plan, config: Configuration, place: Place) -> None
     given, *others = config.profiles or (ProfileConfig(),)
     _keep_out_of_tree_plugins(plan, given)
     if dropped := _built_in_plugins_named(given):
-        message = f"the entries for {listing(dropped)} are left out, as the Policy decides"
+        message = f"the entries for {listing(dropped)} are left out, as the Policy overrides them"
         plan.warn(
             Code.SETTING_DROPPED, "plugins", message, "Add them again if you need them.", place
         )
     if others:
         names = listing(str(one.scheduler_name) for one in others)
-        message = f"a Policy ran one profile only, so this leaves out {names}"
+        message = f"a scheduler with a Policy ran only one profile, so this leaves out {names}"
         plan.warn(
             Code.SETTING_DROPPED, "profiles", message, "Add them again if you need them.", place
         )
@@ -35,7 +35,7 @@ def plan_config_entries(plan: Plan, config: Configuration, place: Place) -> None
             f"with a Policy, 1.22 ran as {DEFAULT_SCHEDULER} though the file said "
             f"{given.scheduler_name}"
         )
-        advice = "Check which name your pods ask for."
+        advice = "Check which schedulerName your pods use."
         plan.warn(Code.NAME_WAS_RESET, "schedulerName", message, advice, place)
 
 

@@ -36,7 +36,7 @@ def flags(move: Move) -> Iterator[Finding]:
         f"{verb} {listing(some)}" for verb, some in (("drop", drop), ("add", add)) if some
     ]:
         stops = any(is_gone(flag, move.target) for flag in given)
-        advice = "A flag that is gone stops the scheduler." if stops else ""
+        advice = "The scheduler does not start with a removed flag." if stops else ""
         place = move.launch.options.place
         yield action(Code.FLAGS, "; ".join(steps), advice, place, drop=drop, add=add)
 
@@ -115,7 +115,7 @@ def tls_files(move: Move) -> Iterator[Finding]:
     configs = [extender.tls_config for extender in move.after.extenders if extender.tls_config]
     named = (path for tls in configs for path in (tls.ca_file, tls.cert_file, tls.key_file))
     if paths := list(dict.fromkeys(filter(None, named))):
-        advice = "A missing one stops the scheduler."
+        advice = "The scheduler does not start if one is missing."
         yield action(Code.TLS_FILES, f"keep {listing(paths)} mounted", advice, paths=paths)
 
 

@@ -23,7 +23,7 @@ def warn_of_changed_defaults(
     message = f"the default {lists} of {plan.source or LEGACY_MODEL} become {plan.target.release}'s"
     if changes:
         message += f": {'; '.join(changes)}"
-    advice = "Use --defaults source for the old ones."
+    advice = "Use --defaults source to keep the old ones."
     plan.warn(Code.TARGET_DEFAULTS, "defaults", message, advice, algorithm.place)
 
 
@@ -38,7 +38,7 @@ def _changes_in_scores(plan: Plan, algorithm: Algorithm) -> Iterator[str]:
     if added := [plugin for plugin in scorers if plugin not in before]:
         yield f"new scores by {listing(added)}"
     if not plan.source_in(old.SPREADS_BY_TOPOLOGY):
-        yield "another spreading formula"
+        yield "a different spreading formula"
     if gone := [rule.name for rule in rules if not plugins[rule]]:
         yield f"no {listing(gone)}"
 

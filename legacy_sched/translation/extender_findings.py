@@ -29,9 +29,8 @@ def judge_extenders(
         returns_nodes = extender.filter_verb and not extender.node_cache_capable
         if returns_nodes and target in targets.SCORES_RETURNED_NODES_AS_EMPTY:
             message = (
-                f"{target} scores the nodes this extender returns as if empty, which undoes "
-                "packing "
-                "and balancing"
+                f"{target} scores the nodes this extender returns as if empty, which breaks "
+                "packing and balancing"
             )
             advice = "If it can work from NodeNames, set nodeCacheCapable: true."
             yield Finding(
@@ -42,5 +41,5 @@ def judge_extenders(
         source and source in targets.IGNORABLE_EXTENDERS_LAST
     ):
         message = "ignorable extenders are now called last, whatever the order in the file"
-        advice = "Check any that depend on the order."
+        advice = "Check any extenders that depend on the order."
         yield Finding(Code.EXTENDER_ORDER, Level.WARNING, "extenders", message, advice, places[0])

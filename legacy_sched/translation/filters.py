@@ -49,7 +49,7 @@ def report_successor(plan: Plan, rule: SourceRule, successor: Successor, detail:
 
 
 def report_no_effect(plan: Plan, rule: SourceRule) -> None:
-    message = f"{rule.name} had no effect on any choice, and needs no plugin"
+    message = f"{rule.name} had no effect on placement, and needs no plugin"
     plan.judge(rule, Level.KEPT, Code.NO_EFFECT, message)
 
 
@@ -64,7 +64,7 @@ def has_invalid_label(plan: Plan, rule: SourceRule, *labels: str) -> bool:
             f'"{invalid[0]}" is not a valid label, so no node has it and no profile can name it'
         )
         plan.judge(
-            rule, Level.LOST, Code.INVALID_LABEL, message, "Mend the label and run this again."
+            rule, Level.LOST, Code.INVALID_LABEL, message, "Fix the label and run this again."
         )
     return bool(invalid)
 
@@ -86,7 +86,7 @@ def warn_of_filters_off(plan: Plan, place: Place) -> None:
                 Code.FILTER_OFF,
                 name,
                 message,
-                "Use --keep-filters to turn on all.",
+                "Use --keep-filters to enable them all.",
                 place,
                 risk=risk,
             )

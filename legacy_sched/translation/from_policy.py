@@ -70,7 +70,7 @@ def _turn_on_all_filters(plan: Plan, warn: bool) -> None:
     plan.filters.update(added)
     if added and warn:
         message = f"{listing(added)} now filter nodes, which they did not under the Policy"
-        advice = "Pods that relied on their absence will stay pending."
+        advice = "Pods that fit only without these filters will stay pending."
         plan.warn(Code.FILTERS_ADDED, "predicates", message, advice)
 
 

@@ -76,7 +76,8 @@ def _keep_args(plan: Plan, profile: Profile) -> None:
             plan.args[entry.name] = {k: v for k, v in entry.args.items() if k not in HEADER}
         elif entry.args and not any(entry.name in names for names in profile.points.values()):
             message = (
-                f"the args of {entry.name} are left out: the plugin was not enabled, and is gone"
+                f"the args of {entry.name} are left out: the plugin was not enabled, and has been "
+                "removed"
             )
             plan.warn(
                 Code.SETTING_DROPPED,
@@ -106,7 +107,10 @@ def _plan_scores(plan: Plan, profile: Profile, old_target: Target) -> None:
     }
     rules = [rule for name in gone for rule in _score_rules(profile, name)]
     if FIT in plan.scores and any(map(is_resource_score, rules)):
-        cause = f"{FIT} scores beside an older resource scorer, which no release took"
+        cause = (
+            f"both {FIT} and an older resource plugin are enabled for score, which no release "
+            "accepted"
+        )
         place = profile.document.place("plugins", "score")
         raise ConfigError(error_finding(Code.BAD_PLUGINS, place, cause, "Keep one."))
     if scores.BALANCED in plan.scores and not plan.source_in(targets.HALVED_BALANCE):
@@ -185,10 +189,15 @@ def _keep_own_entries(plan: Plan, profile: Profile, old_target: Target) -> None:
     release = plan.target.release
     everywhere = [entry.name for entry in out_of_tree(profile.config.at(MULTI_POINT).enabled)]
     if everywhere and release not in targets.POINTS_IN[MULTI_POINT]:
-        cause = f"{release} has no multiPoint, and the points of {everywhere[0]} are not known"
+        cause = (
+            f"{release} has no multiPoint, and the extension points of {everywhere[0]} are not "
+            "known"
+        )
         place = profile.document.place("plugins", MULTI_POINT)
         raise ConfigError(
-            error_finding(Code.BAD_PLUGINS, place, cause, "List it under each of its points.")
+            error_finding(
+                Code.BAD_PLUGINS, place, cause, "List it under each of its extension points."
+            )
         )
     keep_out_of_tree_entries(plan, profile.config.plugins, with_scores=False)
     for point in POINTS:

@@ -36,7 +36,7 @@ def keep_out_of_tree_entries(
 
 
 def warn_of_out_of_tree_plugin(plan: Plan, plugin: str) -> None:
-    message = f"{plugin} is not a plugin of kube-scheduler, and is kept as it is"
+    message = f"{plugin} is not built into kube-scheduler, and is kept as it is"
     hint = did_you_mean(plugin, plan.target.points, _TYPO_SIMILARITY)
-    advice = f"{hint}Only a {plan.target.release} scheduler that is built with it will start."
+    advice = f"{hint}Only a {plan.target.release} scheduler built with this plugin will start."
     plan.warn(Code.OUT_OF_TREE_PLUGIN, plugin, message, advice)

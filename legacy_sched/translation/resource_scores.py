@@ -73,16 +73,13 @@ def _add_ratio(plan: Plan, rule: SourceRule) -> None:
     _configure_ratio(plan, rule.weight, shape, resources)
     if gap_is_new:
         message = (
-            "the shape touches 0, and a resource that scores 0 now leaves the mean, as it has "
-            "since 1.16"
+            "the shape has a score of 0, and since 1.16 a resource that scores 0 is left out of "
+            "the node's average"
         )
         advice = "If that matters, raise the shape's lowest score to 1."
         plan.judge(rule, Level.APPROXIMATED, Code.ZERO_LEAVES_MEAN, message, advice, (FIT,))
     elif any(not 0 <= one.weight <= _MAX_RESOURCE_WEIGHT for one in resources):
-        message = (
-            "the weights of its resources are scaled into 1 to 100, which is all that is "
-            "now allowed"
-        )
+        message = "the weights of its resources are scaled into 1 to 100, the range now allowed"
         plan.judge(
             rule, Level.APPROXIMATED, Code.RESOURCE_WEIGHTS_SCALED, message, "Check them.", (FIT,)
         )
@@ -112,17 +109,22 @@ def _add_blend(plan: Plan, rules: Sequence[SourceRule]) -> None:
     heaviest = max(rules, key=lambda rule: rule.weight)
     _configure_ratio(plan, weight, shape, _resources_of(heaviest))
     differ = len({_resources_of(rule) for rule in rules}) > 1
-    over = f", over the resources of {heaviest.name} alone" if differ else ""
+    over = f", using only the resources of {heaviest.name}" if differ else ""
     _judge_blend(plan, rules, f"one {RATIO} curve at weight {weight}{over}")
 
 
 def _judge_blend(plan: Plan, rules: Sequence[SourceRule], result: str | None) -> None:
     outcome = f"are summed into {result}" if result else "cancel out, so nothing scores resources"
-    message = f"a profile has one resource scorer, and these {outcome}"
+    message = f"a profile has only one resource scoring strategy, and these rules {outcome}"
     plugins = (FIT,) if result else ()
     for rule in rules:
         plan.judge(
-            rule, Level.APPROXIMATED, Code.BLENDED, message, "Check it with compare.", plugins
+            rule,
+            Level.APPROXIMATED,
+            Code.BLENDED,
+            message,
+            "Check the effect with `legacy-sched compare`.",
+            plugins,
         )
 
 

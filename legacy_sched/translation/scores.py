@@ -81,7 +81,7 @@ def _prefer_labels(plan: Plan, preferences: dict[SourceRule, LabelPreference]) -
             plan,
             rule,
             successors.ARGUMENTS["labelPreference"],
-            "" if own else "; those were ignored before",
+            "" if own else "; pods' own preferences were ignored before",
         )
     plan.configure("NodeAffinity", addedAffinity=added | {_PREFERRED: terms})
     plan.score("NodeAffinity", own + sum(rule.weight for rule in preferences))
@@ -107,11 +107,15 @@ def warn_of_strict_ranking(plan: Plan, rules: Sequence[SourceRule]) -> None:
         key=lambda one: -one.weight,
     )
     if ranked:
+        names = listing(one.name for one in ranked)
         message = (
-            f"on scores up to 10, {listing(one.name for one in ranked)} always outranked lighter "
-            "rules; on scores up to 100 small differences no longer do"
+            f"with scores up to 10, {names} always outranked rules of lower weight; scores now go "
+            "up to 100, so those rules can outweigh a small difference"
         )
-        advice = "The ratios are kept. For a strict order, make each weight 101 times the next."
+        advice = (
+            "The weights keep their ratios. For a strict order, make each weight 101 times the "
+            "next."
+        )
         plan.warn(Code.STRICT_RANKING, ranked[0].name, message, advice, ranked[0].place)
 
 

@@ -61,8 +61,8 @@ def add_spreading(plan: Plan, rules: Sequence[SourceRule]) -> None:
         report_successor(plan, rule, successors.ARGUMENTS["serviceAntiAffinity"], f" ({label})")
     if for_own_constraints and plan.weight_of(SPREAD) != for_own_constraints:
         message = (
-            f"pods' own spread constraints now weigh {plan.weight_of(SPREAD)}, not "
-            f"{for_own_constraints}: all spreading has one weight"
+            f"pods' own spread constraints now have weight {plan.weight_of(SPREAD)}, not "
+            f"{for_own_constraints}, because all spreading shares one plugin weight"
         )
         plan.warn(Code.SHARED_WEIGHT, SPREAD, message, "Choose the weight that matters more.")
 
@@ -82,11 +82,14 @@ def warn_of_unlabelled_nodes(plan: Plan) -> None:
         if is_list:
             effect = "score 0 for spreading, and so get few replicas"
         elif len(lacking) < len(nodes):
-            effect = "score higher for the lack, and so draw most replicas"
+            effect = "score higher because they lack it, and so get most replicas"
         else:
-            effect = "are not spread by it"
+            effect = "get no spreading by that label"
         which = f"{counted(len(lacking), 'node')} without the label {key}"
-        message, advice = f"{which} ({listing(lacking, most=3)}) {effect}", "Label them first."
+        message, advice = (
+            f"{which} ({listing(lacking, most=3)}) {effect}",
+            "Label those nodes first.",
+        )
         plan.warn(Code.NODES_LACK_LABEL, key, message, advice, label=key, nodes=lacking)
 
 
@@ -139,7 +142,9 @@ def _judge_selector(plan: Plan, rule: SourceRule, unchanged: bool, has_label_rul
     if unchanged:
         plan.keep(rule, SPREAD, note=", as it already had in that release")
     elif plan.nodes is not None:
-        report_successor(plan, rule, evolve(successor, advice="See how much with compare."))
+        report_successor(
+            plan, rule, evolve(successor, advice="Measure the change with `legacy-sched compare`.")
+        )
     else:
         report_successor(
             plan,

@@ -133,7 +133,9 @@ def _lost_gates(settings: Settings) -> Iterator[Finding]:
     for gate, effect in _GATES_WITH_NO_SUCCESSOR.items():
         if (value := settings.feature_gates.get(gate)) not in (None, feature_gates.DEFAULTS[gate]):
             message = f"{gate}={str(value).lower()} can no longer be set: {effect}"
-            yield _warning(Code.GATE_LOST, gate, message, "Check the effect with compare.")
+            yield _warning(
+                Code.GATE_LOST, gate, message, "Check the effect with `legacy-sched compare`."
+            )
 
 
 def _about_the_lock(
@@ -145,21 +147,27 @@ def _about_the_lock(
         kind not in ("endpoints", "configmaps") or after.leader_elect is False
     ):
         message = f"resourceLock changes from {kind} to leases"
-        advice = "A lock whose name ends in leases holds the same Lease, so replicas can overlap."
+        advice = (
+            'The old lock also holds the same Lease if its type ends in "leases", so old and new '
+            "replicas can then overlap."
+        )
         yield _warning(Code.SETTING_CHANGED, "resourceLock", message, advice, was=kind)
     lock = after.resource_name or MAIN_LOCK
     if lock == MAIN_LOCK or after.leader_elect is False:
         return
     if _takes_main_lock(before):
         message = (
-            f"{names[0]} would fight the main scheduler for its lock, so it gets its own, "
+            f"{names[0]} would compete for the main scheduler's leader lock, so it gets its own, "
             f"{SYSTEM_NAMESPACE}/{lock}"
         )
-        advice = "Let it get, create and update that Lease."
+        advice = "Grant it get, create and update on that Lease."
         yield _warning(Code.OWN_LOCK, "leaderElection", message, advice, resourceName=lock)
     elif DEFAULT_SCHEDULER in names:
-        message = f"it is named {DEFAULT_SCHEDULER}, but has a lock of its own"
-        advice = "If the main scheduler runs too, both take the same pods: give --scheduler-name."
+        message = f"this scheduler is named {DEFAULT_SCHEDULER}, but has its own leader lock"
+        advice = (
+            "If the main scheduler runs too, both will schedule the same pods. Rename this one "
+            "with --scheduler-name."
+        )
         yield _warning(Code.SHARED_NAME, "schedulerName", message, advice)
 
 
@@ -169,7 +177,7 @@ def _about_the_rest(
     percentage = after.percentage_of_nodes_to_score
     if percentage != (before.percentage_of_nodes_to_score or None):
         key = "percentageOfNodesToScore"
-        message = f"{key} is set to {percentage}, as the old release behaved"
+        message = f"{key} is set to {percentage}, to match the old release"
         yield _warning(Code.SAMPLING_KEPT, key, message, "Remove it to speed up large clusters.")
     if before.delay_cache_until_active and not after.delay_cache_until_active:
         key = "delayCacheUntilActive"

@@ -122,7 +122,7 @@ def _from_profiles(
 def _about_old_file(loaded: LoadedConfig, document: Document, target: Target) -> Iterator[Finding]:
     was, extenders = loaded.target, loaded.config.extenders
     message = (
-        f"the {was.version} file is brought to {target.version}, with the plugins and weights "
+        f"the {was.version} file is converted to {target.version}, with the plugins and weights "
         f"that it ran on {was.release}"
     )
     advice = "Defaults that have changed are written out."
@@ -141,7 +141,7 @@ def _own_percentage(plan: Plan, profile: Profile) -> Int32 | None:
     if percentage is None or release in targets.PERCENTAGE_PER_PROFILE:
         return percentage
     key = "percentageOfNodesToScore"
-    message = f"{release} has no {key} for one profile, so that of {profile.name} is left out"
+    message = f"{release} has no per-profile {key}, so that of {profile.name} is left out"
     plan.warn(Code.SETTING_DROPPED, key, message, "Set it for the whole file.")
     return None
 
@@ -169,7 +169,8 @@ def _if_already_modern(found: FoundScheduler, options: TranslateOptions) -> Tran
     message = f"{options.release} already loads this file, so it is left as it is"
     if document.repairs:
         message = (
-            f"{options.release} loads these settings as they are, so only their text is repaired"
+            f"{options.release} loads these settings as they are, so only the file's syntax is "
+            "repaired"
         )
     version = loaded.target.version
     note = Finding(Code.ALREADY_MODERN, Level.WARNING, version, message, "", document.place())
@@ -219,7 +220,7 @@ def _result(
 
 def target_notes(release: Release) -> Iterator[Finding]:
     if release > MODERN_MODEL:
-        message = f"{release} is newer than this tool knows, so it is taken for {MODERN_MODEL}"
+        message = f"{release} is newer than this tool knows, so it is treated as {MODERN_MODEL}"
         advice = "Try the file with kube-scheduler --write-config-to."
         yield Finding(Code.TARGET_UNKNOWN, Level.WARNING, str(release), message, advice)
 
