@@ -58,7 +58,7 @@ def _errors(errors: Sequence[Finding]) -> Iterator[Line]:
         if error.advice:
             yield Line(f"  {error.advice}", hang=_HANG)
     if len(errors) > _MOST_ERRORS:
-        yield _line(Level.ERROR, f"and {counted(len(errors) - _MOST_ERRORS, 'more error_finding')}")
+        yield _line(Level.ERROR, f"and {counted(len(errors) - _MOST_ERRORS, 'more error')}")
 
 
 def _grouped(
