@@ -9,18 +9,12 @@ from pathlib import Path
 import pytest
 
 from tests.real.harness import ControlPlane, MissingBinary
-from tests.real.harness.binaries import BUILDS
+from tests.real.releases import targets
 
 
-def releases() -> list[str]:
-    """The releases named in LEGACY_SCHED_RELEASES, where "all" is every one with a known build."""
-    wanted = os.environ.get("LEGACY_SCHED_RELEASES", "").split() or ["1.22", "1.24", "1.34"]
-    return list(BUILDS) if wanted == ["all"] else wanted
-
-
-@pytest.fixture(scope="module", params=releases())
+@pytest.fixture(scope="module", params=targets())
 def release(request: pytest.FixtureRequest) -> str:
-    """Each release in turn. Pin it with `parametrize("release", [...], indirect=True)`."""
+    """Each target in turn. Pin it with `parametrize("release", [...], indirect=True)`."""
     return str(request.param)
 
 

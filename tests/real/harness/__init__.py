@@ -6,6 +6,7 @@ Everything started here listens on 127.0.0.1 only and talks only to what the tes
 from tests.real.harness.control_plane import ControlPlane, kubectl
 from tests.real.harness.errors import HarnessError, MissingBinary, Rejected
 from tests.real.harness.placement import Outcome, place
+from tests.real.harness.recorder import Recorder, record
 from tests.real.harness.scheduler import accepts
 
 __all__ = [
@@ -13,8 +14,10 @@ __all__ = [
     "HarnessError",
     "MissingBinary",
     "Outcome",
+    "Recorder",
     "Rejected",
     "accepts",
     "kubectl",
     "place",
+    "record",
 ]

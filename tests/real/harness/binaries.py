@@ -12,6 +12,12 @@ from tests.real.harness.errors import HarnessError, MissingBinary
 
 DEFAULT_CACHE = "~/.cache/legacy-sched-kube"
 BUILDS = {
+    "1.15": "1.15.4",
+    "1.16": "1.16.4",
+    "1.17": "1.17.5",
+    "1.18": "1.18.8",
+    "1.20": "1.20.3",
+    "1.21": "1.21.2",
     "1.22": "1.22.4",
     "1.23": "1.23.6",
     "1.24": "1.24.3",
@@ -25,10 +31,15 @@ BUILDS = {
 }
 
 
+def minor(release: str) -> int:
+    return int(release.split(".")[1])
+
+
 def server_binary(release: str, program: str) -> Path:
     if release not in BUILDS:
         raise HarnessError(f"no build of {release!r} is known; try one of {' '.join(BUILDS)}")
-    return _installed(BUILDS[release], f"kubernetes-server=={BUILDS[release]}", program)
+    package = "kubernetes-server" if minor(release) >= 17 else "kubernetes"
+    return _installed(BUILDS[release], f"{package}=={BUILDS[release]}", program)
 
 
 def etcd_binary() -> Path:

@@ -28,6 +28,13 @@ def foreign_urls(text: str) -> set[str]:
     return {url for url in urls if url and not LOCAL_URL.fullmatch(url)}
 
 
+def require_local_extenders(text: str) -> None:
+    if foreign := foreign_urls(text):
+        raise HarnessError(f"extenders must be on {LOOPBACK}: {sorted(foreign)}")
+    if any(key == "algorithmsource" for key, _ in _entries(text)):
+        raise HarnessError("algorithmSource may lead to a Policy whose extenders were not checked")
+
+
 def mask_urls(text: str, port: int) -> tuple[str, dict[str, str]]:
     """Point foreign extenders at a port of ours. Also returns stand-in -> original."""
     originals: dict[str, str] = {}

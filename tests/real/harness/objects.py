@@ -54,7 +54,7 @@ def pod_key(pod: Object) -> str:
 
 
 def is_pending(item: Object) -> bool:
-    return item["kind"] == "Pod" and not item["spec"].get("nodeName") and not _is_finished(item)
+    return item["kind"] == "Pod" and not item["spec"].get("nodeName") and not is_finished(item)
 
 
 def creatable(item: Object) -> Object:
@@ -75,10 +75,10 @@ def creatable(item: Object) -> Object:
 
 def status_to_restore(item: Object) -> Object | None:
     """The part of the status that creation drops and a scheduler looks at."""
-    if item["kind"] == "Pod" and _is_finished(item):
+    if item["kind"] == "Pod" and is_finished(item):
         return {"phase": item["status"]["phase"]}
     return item.get("status") if KINDS[item["kind"]].status_matters else None
 
 
-def _is_finished(pod: Object) -> bool:
+def is_finished(pod: Object) -> bool:
     return (pod.get("status") or {}).get("phase") in ("Succeeded", "Failed")

@@ -30,10 +30,10 @@ class Child:
 
     def __init__(self, command: Sequence[str | Path], folder: Path) -> None:
         self.name = Path(command[0]).name
-        self._log_path = folder / f"{self.name}.log"
+        self.log_path = folder / f"{self.name}.log"
         prctl = ctypes.CDLL(None).prctl if sys.platform == "linux" else None
         die_with_parent = (lambda: prctl(PR_SET_PDEATHSIG, signal.SIGKILL)) if prctl else None
-        with self._log_path.open("wb") as log:
+        with self.log_path.open("wb") as log:
             self.process = subprocess.Popen(
                 [str(part) for part in command],
                 stdin=subprocess.DEVNULL,
@@ -56,7 +56,7 @@ class Child:
         return self.process.poll() is not None
 
     def _log(self) -> str:
-        return self._log_path.read_text(errors="replace")
+        return self.log_path.read_text(errors="replace")
 
     def complaint(self) -> str:
         """The log without routine lines, usage text and stack traces."""

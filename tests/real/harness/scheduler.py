@@ -1,7 +1,7 @@
 """Start kube-scheduler on a configuration.
 
 To keep it on 127.0.0.1 it is given a copy with a few settings replaced, so their values are not
-judged: clientConnection.kubeconfig and, on 1.22, healthzBindAddress and metricsBindAddress.
+judged: clientConnection.kubeconfig and, up to 1.22, healthzBindAddress and metricsBindAddress.
 """
 
 from __future__ import annotations
@@ -16,15 +16,15 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from tests.real.harness.binaries import server_binary
-from tests.real.harness.config_text import foreign_urls, mask_urls, with_settings
+from tests.real.harness.binaries import minor, server_binary
+from tests.real.harness.config_text import mask_urls, require_local_extenders, with_settings
 from tests.real.harness.control_plane import ControlPlane
-from tests.real.harness.errors import HarnessError, Rejected
+from tests.real.harness.errors import Rejected
 from tests.real.harness.loopback import LOOPBACK, free_ports, get, write_kubeconfig
 from tests.real.harness.processes import Child
 
-# This release serves plain HTTP, and on every interface unless told otherwise.
-PLAIN_HTTP_RELEASE = "1.22"
+# Up to this minor, a scheduler serves plain HTTP, and on every interface unless told otherwise.
+LAST_WITH_PLAIN_HTTP = 22
 
 
 def accepts(release: str, config: str) -> str:
@@ -44,7 +44,7 @@ def accepts(release: str, config: str) -> str:
             return text.replace(str(kubeconfig), '""').replace(f"{folder}/", "")
 
         written = folder / "completed.yaml"
-        command = _command(release, config, kubeconfig, metrics_port=0)
+        command = command_line(release, config, kubeconfig, metrics_port=0)
         with Child([*command, f"--write-config-to={written}"], folder) as child:
             child.wait_until(lambda: False)
             if child.process.returncode or not written.exists():
@@ -57,8 +57,7 @@ def running(
     plane: ControlPlane, config: str, percentage: int | None
 ) -> Iterator[tuple[Child, Callable[[str], float]]]:
     """Run a scheduler for the plane. Yields the process and a function that reads one metric."""
-    if foreign := foreign_urls(config):
-        raise HarnessError(f"extenders must be on {LOOPBACK}: {sorted(foreign)}")
+    require_local_extenders(config)
     settings: dict[str, Any] = {
         "clientConnection": {"qps": 5000, "burst": 5000},
         "leaderElection": {"leaderElect": False},
@@ -66,10 +65,10 @@ def running(
     if percentage is not None:
         settings["percentageOfNodesToScore"] = percentage
     (port,) = free_ports(1)
-    command = _command(plane.release, with_settings(config, settings), plane.kubeconfig, port)
+    command = command_line(plane.release, with_settings(config, settings), plane.kubeconfig, port)
 
     def page() -> str:
-        return get(port, "/metrics", tls=plane.release != PLAIN_HTTP_RELEASE)
+        return get(port, "/metrics", tls=minor(plane.release) > LAST_WITH_PLAIN_HTTP)
 
     def metric(name: str) -> float:
         return sum(map(float, re.findall(rf"(?m)^{name}(?:{{.*}})? (\S+)$", page())))
@@ -86,11 +85,13 @@ def running(
         yield child, metric
 
 
-def _command(release: str, config: str, kubeconfig: Path, metrics_port: int) -> list[str | Path]:
+def command_line(
+    release: str, config: str, kubeconfig: Path, metrics_port: int
+) -> list[str | Path]:
     """Write the configuration beside the kubeconfig. Port 0 means that no metrics are wanted."""
     settings: dict[str, Any] = {"clientConnection": {"kubeconfig": str(kubeconfig)}}
     secure_port = metrics_port
-    if release == PLAIN_HTTP_RELEASE:
+    if minor(release) <= LAST_WITH_PLAIN_HTTP:
         address = f"{LOOPBACK}:{metrics_port or free_ports(1)[0]}"  # port 0 is not valid here
         settings.update(healthzBindAddress=address, metricsBindAddress=address)
         secure_port = 0
