@@ -1,0 +1,1 @@
+"""Seeded questions for a real scheduler, drawn with the project's own testing kit."""
