@@ -16,19 +16,23 @@ from tests.real.drawing.scenes import of_kind, scenes
 from tests.real.harness import HarnessError, Rejected, record
 from tests.real.harness.binaries import BUILDS, minor
 from tests.real.harness.objects import namespace_of
-from tests.recorded.by_release import is_known_crash
 
 MOST_FAILURES_IN_A_ROW = 10
 
 
 def new_cases(release, seed, passed_over=None):
-    """Without end. A draw that the binary refuses or is known to crash on goes to `passed_over`."""
+    """Without end. A draw that the binary refuses or crashes on is noted in `passed_over`.
+
+    Crashes are not modelled. 1.15.4 panics in InterPodAffinityPriority, 1.25.3 on an inline cloud
+    disk, and 1.20.3 to 1.22.4 when they preempt for a pod with a hard spread constraint on a node
+    that its node affinity rules out.
+    """
     failures = 0
     for case in _questions(release, seed):
         try:
             case["expect"] = ask(case)
-            crashed = is_known_crash(case) or _is_affinity_crash(case)
-            failure = case["expect"]["error"] if crashed else None
+            error = case["expect"]["error"] or ""
+            failure = error if "panic" in error else None
         except Rejected as refusal:
             failure = str(refusal)
         failures = failures + 1 if failure else 0
@@ -85,14 +89,6 @@ def _gather_peers(objects, pod):
     ]
     for peer in peers:
         peer["spec"]["nodeName"] = peers[0]["spec"]["nodeName"]
-
-
-def _is_affinity_crash(case):
-    """1.15.4 panics in InterPodAffinityPriority on some clusters, which is not modelled."""
-    if case["release"] != "1.15.4" or "nil pointer" not in (case["expect"]["error"] or ""):
-        return False
-    listed = case["policy"].get("priorities")
-    return listed is None or any(entry["name"] == "InterPodAffinityPriority" for entry in listed)
 
 
 def main():

@@ -46,7 +46,8 @@ def record(
         try:
             return real.decide(pod)
         except Rejected as crash:
-            return no_answer() | {"error": str(crash)}
+            panic = re.search(r".*panic.*", str(crash))  # without the prints of the cache before it
+            return no_answer() | {"error": panic[0] if panic else str(crash)}
 
 
 class Recorder:
