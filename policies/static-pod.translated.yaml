@@ -1,4 +1,5 @@
 # For kube-scheduler 1.34. Translated by legacy-sched.
+# Approximated: SelectorSpreadPriority.
 apiVersion: kubescheduler.config.k8s.io/v1
 kind: KubeSchedulerConfiguration
 clientConnection:

@@ -64,7 +64,7 @@ def test_the_python_runs(page):
 
 
 def test_the_readme_shows_what_translate_really_prints(capsys):
-    main(["translate", str(ROOT / "policies/bin-packing.json")])
+    main(["translate", str(ROOT / "policies/bin-packing.json"), "--source", "1.22"])
     printed = " ".join(capsys.readouterr().err.split())
     assert " ".join(blocks(PAGES[0], "text")[0].split()) == printed
 

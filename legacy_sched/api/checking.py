@@ -19,8 +19,13 @@ from legacy_sched.policy.algorithm import Rule
 from legacy_sched.policy.validation import start_up_error
 from legacy_sched.profiles.assembly import load
 from legacy_sched.profiles.lint import lint_config
-from legacy_sched.releases.release import LAST_WITH_POLICY, MODERN_MODEL, Release
-from legacy_sched.translation.translator import sorted_findings, target_notes
+from legacy_sched.releases.doubts import doubts_about_target
+from legacy_sched.releases.release import (
+    LAST_WITH_POLICY,
+    Release,
+    nearest_modelled,
+)
+from legacy_sched.translation.translator import sorted_findings
 
 _MALFORMED = (Code.SYNTAX, Code.TRUNCATED)
 
@@ -111,11 +116,11 @@ def _passed_over(rule: Rule) -> Finding:
 def _check_config(found: FoundScheduler, release: Release, skip_unknown: bool) -> Check:
     assert found.config is not None
     try:
-        loaded = load(found.config.document, min(release, MODERN_MODEL), skip_unknown)
+        loaded = load(found.config.document, nearest_modelled(release), skip_unknown)
     except ConfigError as error:
         return _refused_config(error)
     findings = sorted_findings(
-        [*found.findings, *loaded.findings, *lint_config(loaded), *target_notes(release)]
+        [*found.findings, *loaded.findings, *lint_config(loaded), *doubts_about_target(release)]
     )
     return Check(None, findings, {"profiles": [profile.to_dict() for profile in loaded.profiles]})
 

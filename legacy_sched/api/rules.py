@@ -11,7 +11,8 @@ from legacy_sched.documents.text import did_you_mean
 from legacy_sched.policy.providers import registry
 from legacy_sched.releases import policies as old
 from legacy_sched.releases import successors
-from legacy_sched.releases.targets import MODEL
+from legacy_sched.releases.release import DEFAULT_TARGET
+from legacy_sched.releases.targets import target_for
 
 _TABLES = (
     ("predicate", old.PREDICATES, successors.PREDICATES),
@@ -60,7 +61,7 @@ def _users_rules() -> Iterator[RuleFacts]:
 
 
 def _facts(name: str, kind: str, facts: old.RuleHistory, to: successors.Successor) -> RuleFacts:
-    to = to.on(MODEL)
+    to = to.on(target_for(DEFAULT_TARGET))
     return RuleFacts(
         name, kind, facts.meaning, facts.releases, to.plugins, to.level.value, to.caveat, to.advice
     )

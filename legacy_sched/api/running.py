@@ -1,32 +1,26 @@
-"""`load_scheduler`, `explain` and `simulate`."""
+"""The functions that run one scheduler: `load_scheduler`, `explain` and `simulate`."""
 
 import time
 from typing import Any, Unpack, cast
 
 from attrs import asdict, evolve
 
+from legacy_sched.api.specs import KnownRelease, release_of, spec_of
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.loading import Dump, as_cluster, manifests_in
-from legacy_sched.config.v1alpha1 import OldConfiguration
-from legacy_sched.discovery.found import FoundScheduler
 from legacy_sched.discovery.selection import Inputs, ReadOptions, as_list, discover
-from legacy_sched.discovery.settings import algorithm_of, settings_of, with_key_files
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.errors import bad_option
 from legacy_sched.documents.findings import Finding, Level
 from legacy_sched.documents.text import listing
-from legacy_sched.framework.scheduler import FrameworkScheduler
-from legacy_sched.legacy.generic_scheduler import GenericScheduler
 from legacy_sched.objects.manifests import KINDS
 from legacy_sched.objects.pods import Pod
-from legacy_sched.profiles.assembly import LoadedConfig, load
-from legacy_sched.profiles.reader import version_of
-from legacy_sched.releases.release import MODERN_MODEL
-from legacy_sched.releases.targets import API_VERSIONS, MODEL
+from legacy_sched.releases.release import Release
 from legacy_sched.scheduling.admission import admit_if_new
 from legacy_sched.scheduling.decision import Decision
-from legacy_sched.scheduling.scheduler import RunOptions, Scheduler
+from legacy_sched.scheduling.scheduler import Scheduler
+from legacy_sched.scheduling.spec import RunOptions, SchedulerSpec
 from legacy_sched.simulation.controllers import WORKLOADS
 from legacy_sched.simulation.events import Events, as_manifest, read_events
 from legacy_sched.simulation.gaps import find_gaps, gaps_left
@@ -37,11 +31,10 @@ from legacy_sched.simulation.preparation import (
 )
 from legacy_sched.simulation.run import Progress
 from legacy_sched.simulation.simulation import Simulation, run_simulation
-from legacy_sched.translation.result import Translation
-from legacy_sched.translation.translator import TranslateOptions, translate_scheduler
 
 
 class RunKeywords(ReadOptions, total=False):
+    target: str | None
     seed: int
     sample: bool
     call_extenders: bool
@@ -50,10 +43,8 @@ class RunKeywords(ReadOptions, total=False):
 
 def load_scheduler(inputs: Inputs, cluster: Dump, **keywords: Unpack[RunKeywords]) -> Scheduler:
     """Whichever scheduler the inputs describe, on this very cluster."""
-    options, reading = split(keywords)
-    found = discover(inputs, **reading)
-    cluster = as_cluster(cluster, whole_pods=options.call_extenders)
-    return scheduler_for(found, cluster, options, reading)
+    spec, _ = _configured(inputs, keywords)
+    return spec.on(as_cluster(cluster, whole_pods=spec.options.call_extenders))
 
 
 def explain(inputs: Inputs, cluster: Dump, pod: str, **keywords: Unpack[RunKeywords]) -> Decision:
@@ -62,15 +53,18 @@ def explain(inputs: Inputs, cluster: Dump, pod: str, **keywords: Unpack[RunKeywo
         cause = f"the pod is given as a {type(pod).__name__}, not by its name"
         next_step = 'Write "NAMESPACE/NAME", or use load_scheduler(inputs, cluster).explain(pod).'
         raise bad_option(cause, next_step, "pod")
-    scheduler, findings, _ = _on_own_cluster(inputs, cluster, keywords)
-    own = scheduler.cluster
+    spec, known = _configured(inputs, keywords)
+    own, findings = prepared_cluster(cluster, spec)
+    scheduler = spec.on(own)
     found = own.pod(pod if "/" in pod else f"default/{pod}")
     pending = own.unbind(found) if found.node_name else admit_if_new(found, own)
     if not scheduler.takes(pending):
         findings.append(_not_ours(pending, scheduler))
     decision = scheduler.explain(pending)
-    gaps = find_gaps(own, scheduler.rules)
-    return evolve(decision, findings=(*decision.findings, *findings, *gaps))
+    findings = [*decision.findings, *findings, *find_gaps(own, spec.rules.names)]
+    return evolve(
+        decision, findings=tuple(findings), release=known.modelled, release_known_by=known.known_by
+    )
 
 
 def simulate(
@@ -78,7 +72,7 @@ def simulate(
     cluster: Dump,
     *,
     reschedule: bool = False,
-    add: Inputs = None,
+    add: Dump | None = None,
     events: Events | None = None,
     progress: Progress | None = None,
     **keywords: Unpack[RunKeywords],
@@ -87,15 +81,19 @@ def simulate(
     repairs: list[Finding] = []
     added = [one for part in as_list(add) for one in manifests_in(as_manifest(part), repairs)]
     timed = [] if events is None else read_events(events)
-    scheduler, findings, load_seconds = _on_own_cluster(inputs, cluster, keywords)
+    # The scheduler's files come first, so that an error in them does not wait for a large dump.
+    spec, known = _configured(inputs, keywords)
+    started = time.perf_counter()
+    own, findings = prepared_cluster(cluster, spec)
+    scheduler, load_seconds = spec.on(own), time.perf_counter() - started
     if reschedule:
         take_off_movable_pods(scheduler.cluster, scheduler.takes)
     fills_zones = any(finding.code == ZONES_FILLED for finding in findings)
     applied = [*added, *(one.subject for one in timed if isinstance(one.subject, Document))]
-    gaps = list(find_gaps(scheduler.cluster, scheduler.rules))
+    gaps = list(find_gaps(own, spec.rules.names))
     result = run_simulation(scheduler, added, timed, progress, fills_zones)
     if applied:
-        gaps = gaps_left(gaps, applied, find_gaps(result.cluster, scheduler.rules))
+        gaps = gaps_left(gaps, applied, find_gaps(result.cluster, spec.rules.names))
     findings += (*repairs, *gaps, *result.findings)
     kinds = {str(document.at("kind").value) for document in added}
     if kinds and kinds.isdisjoint([*KINDS, *WORKLOADS]):
@@ -103,86 +101,48 @@ def simulate(
     if not (result.placements or result.stats["other_schedulers"]):
         findings.append(_nothing_to_place(reschedule))
     stats = result.stats | {"load_seconds": round(load_seconds, 4)}
-    return evolve(result, stats=stats, findings=(*scheduler.findings, *findings))
+    return evolve(
+        result,
+        stats=stats,
+        findings=(*scheduler.findings, *findings),
+        release_known_by=known.known_by,
+    )
 
 
-def split(keywords: RunKeywords) -> tuple[RunOptions, ReadOptions]:
+def split(keywords: RunKeywords) -> tuple[RunOptions, ReadOptions, Release | None]:
+    """The keywords that say how to run, those that say how to read, and the target."""
     rest: dict[str, Any] = dict(keywords)
     options = RunOptions(**{name: rest.pop(name) for name in asdict(RunOptions()) if name in rest})
-    return options, cast(ReadOptions, rest)
+    given = rest.pop("target", None)
+    target = None if given is None else Release.parse(given, "target")
+    return options, cast(ReadOptions, rest), target
 
 
 def private_cluster(dump: Dump, options: RunOptions) -> Cluster:
-    return (
-        dump.copy()
-        if isinstance(dump, Cluster)
-        else as_cluster(dump, whole_pods=options.call_extenders)
-    )
+    if isinstance(dump, Cluster):
+        return dump.copy()
+    return as_cluster(dump, whole_pods=options.call_extenders)
 
 
-def scheduler_for(
-    found: FoundScheduler, cluster: Cluster, options: RunOptions, reading: ReadOptions
-) -> Scheduler:
-    skip_unknown = reading.get("skip_unknown", False)
-    if not found.is_legacy:
-        loaded = load_modern(found, skip_unknown)
-        chosen = reading.get("select") if options.all_pods else None
-        is_profile = any(profile.name == chosen for profile in loaded.profiles)
-        return modern_scheduler(loaded, found, cluster, options, chosen if is_profile else None)
-    settings = settings_of(found)
-    algorithm = algorithm_of(found, settings, skip_unknown)
-    algorithm = evolve(algorithm, extenders=with_key_files(algorithm.extenders, found.key_files))
-    around = OldConfiguration(
-        scheduler_name=found.name,
-        disable_preemption=settings.config.disable_preemption,
-        percentage_of_nodes_to_score=settings.config.percentage_of_nodes_to_score,
-    )
-    return GenericScheduler(cluster, algorithm, around, options)
+def prepared_cluster(dump: Dump, spec: SchedulerSpec) -> tuple[Cluster, list[Finding]]:
+    cluster = private_cluster(dump, spec.options)
+    return cluster, [*cluster.findings, *fill_zone_labels(cluster, spec)]
 
 
-def modern_scheduler(
-    loaded: LoadedConfig,
-    found: FoundScheduler,
-    cluster: Cluster,
-    options: RunOptions,
-    profile: str | None = None,
-) -> Scheduler:
-    config = evolve(
-        loaded.config, extenders=with_key_files(loaded.config.extenders, found.key_files)
-    )
-    return FrameworkScheduler(
-        cluster, evolve(loaded, config=config), profile=profile, **asdict(options)
-    )
-
-
-def load_modern(found: FoundScheduler, skip_unknown: bool) -> LoadedConfig:
-    """A file of an earlier API version is first brought to v1, and its findings say so."""
-    assert found.config is not None
-    document, findings = found.config.document, found.findings
-    if version_of(document) in API_VERSIONS.keys() - {MODEL.version}:
-        brought = translate_scheduler(found, TranslateOptions())
-        document = Document(brought.config)
-        findings = what_changes(brought)
-    loaded = load(document, MODERN_MODEL, skip_unknown)
-    return evolve(loaded, findings=(*findings, *loaded.findings))
-
-
-def what_changes(translation: Translation) -> tuple[Finding, ...]:
-    """Its findings that bear on a run."""
-    return tuple(one for one in translation.findings if one.level not in (Level.KEPT, Level.ACTION))
-
-
-def _on_own_cluster(
-    inputs: Inputs, dump: Dump, keywords: RunKeywords
-) -> tuple[Scheduler, list[Finding], float]:
-    options, reading = split(keywords)
+def _configured(inputs: Inputs, keywords: RunKeywords) -> tuple[SchedulerSpec, KnownRelease]:
+    options, reading, target = split(keywords)
     found = discover(inputs, **reading)
-    # A fault in the scheduler's files should not wait for a gigabyte to load.
-    scheduler = scheduler_for(found, Cluster(), options, reading)
-    started = time.perf_counter()
-    cluster = private_cluster(dump, options)
-    findings = [*cluster.findings, *fill_zone_labels(cluster)]
-    return scheduler.on(cluster, options), findings, time.perf_counter() - started
+    known = release_of(found, target)
+    if target and found.is_legacy:
+        found = evolve(found, findings=(*found.findings, _target_ignored(known)))
+    skip_unknown, select = reading.get("skip_unknown", False), reading.get("select")
+    return spec_of(found, known.release, options, skip_unknown, select), known
+
+
+def _target_ignored(known: KnownRelease) -> Finding:
+    message = f"--target has no effect on a Policy, which runs here as on {known.modelled}"
+    advice = "Give its release as --source. To run the target, use the output of translate."
+    return Finding(Code.FLAG_IGNORED, Level.WARNING, "--target", message, advice)
 
 
 def _not_ours(pod: Pod, scheduler: Scheduler) -> Finding:

@@ -1,15 +1,27 @@
-"""`translate`."""
+"""`translate`: the configuration to give the new scheduler."""
 
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import takewhile
 from typing import TYPE_CHECKING, Unpack
 
 from attrs import evolve
 
+from legacy_sched.discovery.found import FoundScheduler
 from legacy_sched.discovery.selection import Inputs, ReadOptions, discover
 from legacy_sched.documents.codes import Code
-from legacy_sched.documents.errors import bad_option
+from legacy_sched.documents.errors import ConfigError, InputError, bad_option
 from legacy_sched.documents.findings import Finding, Level
 from legacy_sched.objects.base import DUMP_COMMAND
-from legacy_sched.releases.release import MODERN_MODEL, Release
+from legacy_sched.profiles.assembly import load
+from legacy_sched.releases.release import (
+    DEFAULT_TARGET,
+    LAST_WITH_POLICY,
+    NEWEST_KNOWN,
+    OLDEST_MODELLED,
+    Release,
+    releases_from,
+)
 from legacy_sched.releases.targets import target_for
 from legacy_sched.translation.plan import NodeLabels
 from legacy_sched.translation.result import Translation
@@ -35,8 +47,8 @@ def translate(
 ) -> Translation:
     """The configuration to give the new scheduler, with a finding for all that changes.
 
-    With `configmap`, which is a name or True for the usual one, the checklist is that for applying
-    `to_configmap()`.
+    Give `configmap` if you will apply `to_configmap()`, so that the checklist names that ConfigMap.
+    It is the ConfigMap's name, or True for the default name.
     """
     release, spell_out = target_release(target), spells_out(defaults)
     found = discover(inputs, **reading)
@@ -50,9 +62,41 @@ def translate(
         configmap,
     )
     result = translate_scheduler(found, options)
-    if cluster is None or nodes:
-        return result
-    return evolve(result, findings=sorted_findings([*result.findings, _no_nodes()]))
+    findings = [*_about_the_source(found, options, result), *result.findings]
+    findings += [_valid_through(result), *([] if cluster is None or nodes else [_no_nodes()])]
+    return evolve(result, findings=sorted_findings(findings))
+
+
+def _about_the_source(
+    found: FoundScheduler, options: TranslateOptions, result: Translation
+) -> Iterator[Finding]:
+    """With no source the output aims at v1.13, but most Policies last ran on a later release."""
+    if found.source or not found.is_legacy:
+        return
+    with suppress(InputError):  # then it cannot have run on that release
+        if (
+            translate_scheduler(evolve(found, source=LAST_WITH_POLICY), options).config
+            != result.config
+        ):
+            message = f"aimed at {OLDEST_MODELLED}; --source {LAST_WITH_POLICY} would change it"
+            advice = "Give your old release."
+            yield Finding(Code.SOURCE_UNKNOWN, Level.WARNING, "--source", message, advice)
+
+
+def _valid_through(result: Translation) -> Finding:
+    def loads(release: Release) -> bool:
+        try:
+            return bool(load(result.loaded.document, release, skip_unknown=True))
+        except ConfigError:
+            return False
+
+    target = result.loaded.target.release
+    *_, last = target, *takewhile(loads, releases_from(target))
+    message = f"translate this file again before you upgrade past {last}"
+    if last == NEWEST_KNOWN:
+        message = f"keep this file through your upgrades: it loads up to {last}, the newest known"
+    data = {"through": str(last)}
+    return Finding(Code.VALID_THROUGH, Level.ACTION, str(last), message, data=data)
 
 
 def _no_nodes() -> Finding:
@@ -70,7 +114,7 @@ def node_labels(cluster: "Dump") -> NodeLabels:
 
 
 def target_release(target: str | None) -> Release:
-    release = MODERN_MODEL if target is None else Release.parse(target, "target")
+    release = DEFAULT_TARGET if target is None else Release.parse(target, "target")
     target_for(release)  # refuses one that is too old
     return release
 

@@ -88,13 +88,14 @@ FLAGS: list[tuple[str, str, dict[str, Any]]] = [
     ),
     (
         "--target",
-        "translate check",
+        "translate check compare",
         _value("1.N", "the release of the new scheduler image (default 1.34)"),
     ),
+    ("--target", "explain simulate", _value("1.N", "run a file with profiles on this release")),
     (
         "--source",
         _READING,
-        _value("1.N", "read the Policy as this old release ran it, instead of as written"),
+        _value("1.N", "the release that ran the inputs until now, such as 1.22 or 1.22.4"),
     ),
     (
         "--defaults",

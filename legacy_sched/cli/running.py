@@ -21,7 +21,7 @@ from legacy_sched.documents.writing import refuse_to_overwrite_input
 from legacy_sched.reports import comparison, decision, page, simulation
 from legacy_sched.reports.lines import Line
 
-_RUNNING = (*READING, "seed", "sample", "call_extenders", "all_pods")
+_RUNNING = (*READING, "target", "seed", "sample", "call_extenders", "all_pods")
 
 
 def run_explain(args: Namespace) -> int:

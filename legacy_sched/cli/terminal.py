@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Literal, TextIO
 
@@ -19,7 +19,7 @@ def as_json(value: Any) -> str:
     return json.dumps(value, indent=2) + "\n"
 
 
-def tell(findings: Iterable[Finding]) -> None:
+def tell(findings: Sequence[Finding]) -> None:
     sys.stdout.flush()  # so that findings follow the result where both go to one screen
     show(finding_lines(findings), sys.stderr)
 

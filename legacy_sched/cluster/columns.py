@@ -1,10 +1,13 @@
 """The kinds of array that rules work on. Each has one entry for each node."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 Mask = NDArray[np.bool_]
 Counts = NDArray[np.int64]
+Fractions = NDArray[np.floating[Any]]
 Rows = NDArray[np.intp]
 # A plain int means the same score on every node, which is cheaper to weight and add than an array.
 Scores = Counts | int

@@ -1,4 +1,4 @@
-"""One pod before both schedulers on the same state: how far they agree, and who is to blame."""
+"""Both schedulers' answers for one pod: how far they agree, and which rule makes a difference."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -7,8 +7,13 @@ import numpy as np
 from attrs import frozen
 
 from legacy_sched.cluster.columns import Mask, Rows
-from legacy_sched.comparison.sides import NEW_SINCE_V1_13, NODE_LABELS, Side
+from legacy_sched.documents.errors import MissingStepError
+from legacy_sched.releases.successors import REQUIRED_LABELS
+from legacy_sched.releases.targets import came_after
 from legacy_sched.scheduling.decision import Attempt
+from legacy_sched.scheduling.filtering import Rejection
+from legacy_sched.scheduling.scheduler import Scheduler
+from legacy_sched.scheduling.spec import SchedulerSpec
 
 # Nodes that fit only under the new scheduler, or only under the old; or another choice among them.
 GAINED, LOST, RANKED = "fits now", "no longer fits", "ranks differently"
@@ -54,10 +59,14 @@ class Judgement:
 
 @frozen
 class Judge:
-    old: Side
-    new: Side
+    old: Scheduler
+    new: Scheduler
     # The scorers that the new side sets up otherwise than a faithful translation would.
     reconfigured: Collection[str]
+
+    @property
+    def _is_upgrade(self) -> bool:
+        return self.old.behaviour is not self.new.behaviour
 
     def judge(self, old: Attempt, new: Attempt) -> Judgement:
         was, now, was_best = (_mask(old, rows) for rows in (old.feasible, new.feasible, old.best))
@@ -78,15 +87,15 @@ class Judge:
         )
 
     def _blame_filters(
-        self, kind: str, refusing: Attempt, nodes: Mask, own: Side, other: Side
+        self, kind: str, refusing: Attempt, nodes: Mask, own: Scheduler, other: Scheduler
     ) -> Iterator[Difference]:
         if not nodes.any():
             return
         if refusing.filtering is None:
-            # v1.13 gives up on some claims that 1.34 judges. A profile errs only if it is broken.
+            # Old releases end in an error on some claims that later ones merely reject.
             rule = "SchedulingGates" if refusing.held else _AN_ERROR
-            is_trap = own.scheduler.modern and not refusing.held
-            cause = Cause(kind, rule, CONFIGURATION if is_trap else UPGRADE, is_trap)
+            is_broken = isinstance(refusing.error, MissingStepError)
+            cause = Cause(kind, rule, CONFIGURATION if is_broken else UPGRADE, is_broken)
             yield Difference(
                 cause, str(refusing.error or "the pod is gated"), np.flatnonzero(nodes)
             )
@@ -94,24 +103,25 @@ class Judge:
         found: dict[Cause, tuple[str, Mask]] = {}
         for rule, rejection in refusing.filtering.alone():
             if (where := rejection.where & nodes).any() and not rejection.error:
-                cause = self._filter_cause(kind, rule, rejection.reason, own, other)
+                cause = self._filter_cause(kind, rule, rejection, own.spec, other.spec)
                 reason, earlier = found.get(cause, (rejection.reason, where))
                 found[cause] = reason, earlier | where
         for cause, (reason, where) in found.items():
             yield Difference(cause, reason, np.flatnonzero(where))
 
-    def _filter_cause(self, kind: str, rule: str, reason: str, own: Side, other: Side) -> Cause:
-        plugin = own.plugin(rule, reason)
-        is_upgrade = own.scheduler.modern != other.scheduler.modern
-        if is_upgrade and plugin in NEW_SINCE_V1_13:
+    def _filter_cause(
+        self, kind: str, rule: str, rejection: Rejection, own: SchedulerSpec, other: SchedulerSpec
+    ) -> Cause:
+        plugin = own.rules.plugin_of_filter(rule, rejection)
+        if came_after(plugin, other.release) and not came_after(plugin, own.release):
             return Cause(kind, rule, UPGRADE)
-        one_sided = plugin == NODE_LABELS or not other.checks(plugin, reason)
+        one_sided = plugin == REQUIRED_LABELS or not other.rules.checks(plugin, rejection.resource)
         return Cause(
-            kind, rule, UPGRADE if is_upgrade and not one_sided else CONFIGURATION, one_sided
+            kind, rule, UPGRADE if self._is_upgrade and not one_sided else CONFIGURATION, one_sided
         )
 
     def _blame_scores(self, old: Attempt, new: Attempt, old_best: Rows, chosen: int) -> Difference:
-        """The rule whose say between the two nodes has moved furthest toward the new choice."""
+        """The rule whose score gap between the two nodes changed most in favour of the new one."""
         preferred = int(old_best[new.totals[np.searchsorted(new.feasible, old_best)].argmax()])
         before, after = (_leads(attempt, preferred, chosen) for attempt in (old, new))
         shifts: Counter[str] = Counter()
@@ -119,17 +129,14 @@ class Judge:
             (self.old, self.new), (before, after), self._units(old, new), strict=True
         ):
             for rule, lead in leads.items():
-                shifts[side.plugin(rule)] += lead * unit
+                shifts[side.spec.rules.plugin_of_scorer(rule)] += lead * unit
         plugin = max(shifts, key=shifts.__getitem__, default="a nomination")
         rule = max(
-            (r for r in before if self.old.plugin(r) == plugin),
+            (r for r in before if self.old.spec.rules.plugin_of_scorer(r) == plugin),
             key=before.__getitem__,
             default=plugin,
         )
-        is_upgrade = (
-            self.old.scheduler.modern != self.new.scheduler.modern
-            and plugin not in self.reconfigured
-        )
+        is_upgrade = self._is_upgrade and plugin not in self.reconfigured
         return Difference(
             Cause(RANKED, rule, UPGRADE if is_upgrade else CONFIGURATION),
             "",
@@ -137,11 +144,20 @@ class Judge:
         )
 
     def _units(self, old: Attempt, new: Attempt) -> tuple[int, int]:
-        """What puts both sides' points on one scale: the scorers that they share weigh the same."""
-        was, now = self.old.full_marks(old), self.new.full_marks(new)
+        """Factors that put both sides' points on one scale, where shared scorers weigh the same."""
+        was, now = _full_marks(self.old, old), _full_marks(self.new, new)
         shared = was.keys() & now.keys()
         old_sum, new_sum = (sum(marks[p] for p in shared or marks) or 1 for marks in (was, now))
         return new_sum, -old_sum
+
+
+def _full_marks(scheduler: Scheduler, attempt: Attempt) -> Counter[str]:
+    """The most that each plugin can add to a node's total."""
+    marks: Counter[str] = Counter()
+    for rule, weight in attempt.weights.items():
+        plugin = scheduler.spec.rules.plugin_of_scorer(rule)
+        marks[plugin] += abs(weight) * scheduler.behaviour.max_score
+    return marks
 
 
 def weighted_scores(attempt: Attempt, row: int) -> dict[str, int]:

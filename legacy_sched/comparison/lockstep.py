@@ -3,29 +3,27 @@
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 
-from attrs import evolve
-
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.comparison.judging import Judge
-from legacy_sched.comparison.sides import Side
 from legacy_sched.comparison.totals import Totals
 from legacy_sched.documents.errors import InputError, SchedulingError
 from legacy_sched.objects.pods import Pod
 from legacy_sched.scheduling.admission import admit_if_new
 from legacy_sched.scheduling.scheduler import Scheduler
+from legacy_sched.scheduling.spec import SchedulerSpec
 
 
 def judge_on(
-    cluster: Cluster, old: Scheduler, new: Scheduler, reconfigured: Collection[str]
+    cluster: Cluster, old: SchedulerSpec, new: SchedulerSpec, reconfigured: Collection[str]
 ) -> Judge:
     """Every node is looked at: two samples would differ whatever the rules."""
-    old, new = (one.on(cluster, evolve(one.options, sample=False)) for one in (old, new))
-    return Judge(Side(old), Side(new), reconfigured)
+    old, new = (one.with_options(sample=False) if one.options.sample else one for one in (old, new))
+    return Judge(old.on(cluster), new.on(cluster), reconfigured)
 
 
 def run_lockstep(judge: Judge, pods: list[Pod], step: Callable[[], None]) -> Totals:
     """The cluster that the judge's schedulers share is changed."""
-    old, new, totals = judge.old.scheduler, judge.new.scheduler, Totals()
+    old, new, totals = judge.old, judge.new, Totals()
     for pod in pods:
         before = old.attempt(pod)
         totals.add(judge.judge(before, new.attempt(pod)))

@@ -16,19 +16,54 @@ from legacy_sched.documents.reads import FileId, watching_reads
 from legacy_sched.documents.sources import FilePath
 from legacy_sched.documents.writing import refuse_to_overwrite_input, to_yaml, write_file
 
+# The findings that say that the model may differ from the real schedulers.
+_DOUBTS = (
+    *(Code.TARGET_UNKNOWN, Code.RELEASE_NOT_RUN, Code.PATCH_IN_DOUBT, Code.OTHER_RELEASE),
+    *(
+        Code.NOT_SIMULATED,
+        Code.EXTENDER_SKIPPED,
+        Code.DEVICES_NOT_MODELLED,
+        Code.ZONE_LABELS_FILLED,
+    ),
+)
+
+
+@frozen
+class Side:
+    # What it runs, in words.
+    name: str
+    release: str
+    release_known_by: str
+
+    def __str__(self) -> str:
+        return f"{self.name} on {self.release} ({self.release_known_by})"
+
 
 @frozen
 class Comparison:
-    """Public: `agreement`, `errors`, `filters_differ`, `findings`, `to_dict`, `save_examples`."""
+    """Public: `agreement`, `errors`, `filters_differ`, `findings`, `releases`, `to_dict` and
+    `save_examples`."""
 
-    # What each side is, in words.
-    old: str
-    new: str
+    old: Side
+    new: Side
+    # The names of the dump's files. None if generated clusters were searched.
+    dump: str | None = field(repr=False)
     totals: Totals = field(repr=False)
     # None if there was no dump, and generated clusters were searched.
     outcomes: Outcomes | None = field(repr=False)
     findings: tuple[Finding, ...] = field(repr=False)
     _files_read: frozenset[FileId] = field(default=frozenset(), repr=False)
+
+    @property
+    def releases(self) -> dict[str, str]:
+        return {"old": self.old.release, "new": self.new.release}
+
+    @property
+    def doubts(self) -> list[str]:
+        """The reasons why real schedulers might answer otherwise."""
+        assumed = f"the old release is not known, so {self.old.release} is assumed: give --source"
+        found = [finding.message for finding in self.findings if finding.code in _DOUBTS]
+        return [assumed, *found] if self.old.release_known_by == "default" else found
 
     @property
     def errors(self) -> dict[str, str]:
@@ -67,6 +102,13 @@ class Comparison:
         return {
             "verdict": list(map(str, self.verdict)),
             "errors": self.errors,
+            "releases": self.releases,
+            "releases_known_by": {
+                "old": self.old.release_known_by,
+                "new": self.new.release_known_by,
+            },
+            "dump": self.dump,
+            "doubts": self.doubts,
             "decisions": totals.decisions,
             "choices": len(totals.agreements),
             "agreement": self.agreement,

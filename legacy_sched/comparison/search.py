@@ -15,20 +15,12 @@ from legacy_sched.comparison.judging import Cause, Judgement
 from legacy_sched.comparison.lockstep import judge_on
 from legacy_sched.comparison.shrinking import shrink
 from legacy_sched.comparison.totals import Example, Totals, example_of
-from legacy_sched.config.policy import (
-    LabelPreference,
-    LabelsPresence,
-    ServiceAffinity,
-    ServiceAntiAffinity,
-)
-from legacy_sched.framework.scheduler import FrameworkScheduler
-from legacy_sched.legacy.generic_scheduler import GenericScheduler
 from legacy_sched.objects.manifests import AnyObject, to_manifest
 from legacy_sched.objects.nodes import Node
 from legacy_sched.objects.pods import Pod
 from legacy_sched.objects.selectors import GA_LABEL, HOSTNAME, Labels
 from legacy_sched.objects.workloads import Service
-from legacy_sched.scheduling.scheduler import Scheduler
+from legacy_sched.scheduling.spec import SchedulerSpec
 from legacy_sched.simulation.run import Progress
 from legacy_sched.testing import changed, strategies
 
@@ -39,8 +31,8 @@ Case = list[AnyObject]
 
 
 def search(
-    old: Scheduler,
-    new: Scheduler,
+    old: SchedulerSpec,
+    new: SchedulerSpec,
     reconfigured: Collection[str],
     tries: int,
     progress: Progress | None,
@@ -51,7 +43,7 @@ def search(
         pod = case[-1]
         assert isinstance(pod, Pod)
         judge = judge_on(Cluster(case), old, new, reconfigured)
-        return judge.judge(judge.old.scheduler.attempt(pod), judge.new.scheduler.attempt(pod))
+        return judge.judge(judge.old.attempt(pod), judge.new.attempt(pod))
 
     totals, smallest = Totals(), dict[Cause, Case]()
 
@@ -64,10 +56,9 @@ def search(
             progress(tried, tries)
 
     with _leaving_no_files():
-        labels = sorted(
-            {*_labels_named_by(old), *_labels_named_by(new)}
-            - {HOSTNAME, *GA_LABEL, *GA_LABEL.values()}
-        )
+        # Generated nodes must have these now and then, or the rules about them would never act.
+        named = old.rules.node_labels | new.rules.node_labels
+        labels = sorted(named - {HOSTNAME, *GA_LABEL, *GA_LABEL.values()})
         _generate(_cases(labels, old.names[0]), look_at, tries, old.options.seed)
     totals.fits = []
     totals.examples = {
@@ -141,27 +132,6 @@ def _cases(labels: list[str], scheduler_name: str) -> st.SearchStrategy[Case]:
         return case()
 
     return st.one_of(cases(), cases(siblings=True), cases(storage=True), cases(unusual=True))
-
-
-def _labels_named_by(scheduler: Scheduler) -> Iterator[str]:
-    """Generated nodes must have these now and then, or the rules about them would never bite."""
-    if isinstance(scheduler, GenericScheduler):
-        for rule in (*scheduler.algorithm.predicates, *scheduler.algorithm.priorities):
-            if isinstance(rule.argument, LabelsPresence | ServiceAffinity):
-                yield from rule.argument.labels
-            elif isinstance(rule.argument, LabelPreference | ServiceAntiAffinity):
-                yield rule.argument.label
-    elif isinstance(scheduler, FrameworkScheduler):
-        for profile in scheduler.loaded.profiles:
-            yield from (
-                one.topology_key for one in profile.args["PodTopologySpread"].default_constraints
-            )
-            added = profile.args["NodeAffinity"].added_affinity
-            terms = (
-                *(added.required.terms if added.required else ()),
-                *(one.preference for one in added.preferred),
-            )
-            yield from (part.key for term in terms for part in term.match_expressions)
 
 
 @contextmanager

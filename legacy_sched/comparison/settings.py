@@ -8,7 +8,6 @@ from typing import Any
 from attrs import evolve
 
 from legacy_sched.config.extenders import Extender, TlsConfig
-from legacy_sched.config.modern import MULTI_POINT
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.findings import Finding, Level
 from legacy_sched.documents.structure import unstructure
@@ -17,6 +16,7 @@ from legacy_sched.policy.options import MAIN_LOCK, SYSTEM_NAMESPACE
 from legacy_sched.profiles.assembly import LoadedConfig, Profile
 from legacy_sched.profiles.plugin_args import CPU_AND_MEMORY, RATIO
 from legacy_sched.releases.successors import WITHOUT_FILTER
+from legacy_sched.releases.targets import MULTI_POINT
 
 ADVICE = "If that is not meant, take the value from `legacy-sched translate`."
 

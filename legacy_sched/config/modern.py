@@ -11,21 +11,6 @@ from legacy_sched.documents.structure import Int32
 from legacy_sched.releases.targets import GROUP
 
 KIND = "KubeSchedulerConfiguration"
-MULTI_POINT = "multiPoint"
-POINTS = (
-    "preEnqueue",
-    "queueSort",
-    "preFilter",
-    "filter",
-    "postFilter",
-    "preScore",
-    "score",
-    "reserve",
-    "permit",
-    "preBind",
-    "bind",
-    "postBind",
-)
 ALL = "*"
 
 

@@ -52,6 +52,9 @@ class RatioArguments:
     resources: tuple[ResourceWeight, ...] = ()
 
 
+# That of RequestedToCapacityRatioPriority with no argument.
+DEFAULT_RATIO = RatioArguments((ShapePoint(0, 10), ShapePoint(100, 0)))
+
 Argument = LabelsPresence | ServiceAffinity | LabelPreference | ServiceAntiAffinity | RatioArguments
 ARGUMENT_NAMES: dict[type, str] = {
     LabelsPresence: "labelsPresence",

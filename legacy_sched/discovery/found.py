@@ -31,6 +31,8 @@ class FoundScheduler:
     # True for a Policy that no manifest, configuration or command-line flag refers to.
     is_unreferenced: bool = field(default=False, repr=False)
     source: Release | None = field(default=None, repr=False)
+    # True if the user named the source, and False if it is from the image tag.
+    is_source_given: bool = field(default=False, repr=False)
     aliases: tuple[str, ...] = field(default=(), repr=False)
     # The role bindings among the inputs.
     bindings: tuple[Document, ...] = field(default=(), repr=False)

@@ -7,6 +7,8 @@ from typing import Any, TypedDict, Unpack
 
 from attrs import evolve
 
+from legacy_sched.config.modern import Configuration
+from legacy_sched.config.policy import Policy
 from legacy_sched.discovery.choosing import choose
 from legacy_sched.discovery.found import FoundScheduler
 from legacy_sched.discovery.inventory import Inventory, take_inventory
@@ -15,12 +17,14 @@ from legacy_sched.discovery.shell import main_command
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.errors import InputError, PolicyError
 from legacy_sched.documents.findings import Finding, Level, Place, error_finding
+from legacy_sched.documents.sources import FilePath
 from legacy_sched.policy.options import Options
 from legacy_sched.releases.gates import GateSetting, parse_gates
 from legacy_sched.releases.release import LAST_WITH_POLICY, Release
 
-# A path, a directory, `-`, a parsed mapping or a FoundScheduler; or a list of them.
-Inputs = Any
+# A string or a path names a file or a directory, and `-` standard input.
+Input = FilePath | Mapping[str, Any] | Policy | Configuration | FoundScheduler
+Inputs = Input | Iterable[Input] | None
 
 # A space before a flag, or after its name, shows that one word is a whole command line in quotes.
 _SEVERAL_WORDS = re.compile(r"\s--?[a-z]|^-[^=]*\s")
@@ -43,11 +47,11 @@ def find_schedulers(inputs: Inputs) -> list[FoundScheduler]:
     return link(take_inventory(as_list(inputs)), Options())
 
 
-def as_list(inputs: Inputs) -> list[Any]:
-    if inputs is None:
-        return []
-    is_many = isinstance(inputs, Iterable) and not isinstance(inputs, str | bytes | Mapping)
-    return list(inputs) if is_many else [inputs]
+def as_list(given: object) -> list[Any]:
+    """One thing, several or None, as a list."""
+    if isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping):
+        return list(given)
+    return [] if given is None else [given]
 
 
 def discover(
@@ -56,7 +60,7 @@ def discover(
     """Raises InputError unless the inputs describe exactly one scheduler that can be used."""
     if unknown := given.keys() - ReadOptions.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    source = source_release(given.get("source"))
+    source = None if (text := given.get("source")) is None else Release.parse(text, "source")
     typed, items = _typed_flags(given.get("flags") or ()), as_list(inputs)
     if provider := given.get("algorithm_provider"):
         typed = Options({**typed.flags, "algorithm-provider": provider})
@@ -73,18 +77,13 @@ def discover(
         raise (PolicyError if found.policy else InputError)(*found.errors)
     found = _with_provider(_with_gates(found, given.get("feature_gates")), provider)
     name = given.get("scheduler_name") or found.name
-    return evolve(found, source=source or found.source, name=name)
-
-
-def source_release(given: str | None) -> Release | None:
-    source = None if given is None else Release.parse(given, "source")
-    if source and source > LAST_WITH_POLICY:
-        cause = (
-            f"{source} cannot be a source: the last release to read a Policy was {LAST_WITH_POLICY}"
-        )
+    if source is None:
+        return evolve(found, name=name)
+    if found.is_legacy and source > LAST_WITH_POLICY:
+        cause = f"{source} never ran a Policy: the last release to read one was {LAST_WITH_POLICY}"
         next_step = "Give the release that the old scheduler ran, and the new one as the target."
         raise InputError(error_finding(Code.BAD_RELEASE, Place(), cause, next_step, "source"))
-    return source
+    return evolve(found, name=name, source=source, is_source_given=True)
 
 
 def _typed_flags(flags: str | Sequence[str]) -> Options:

@@ -17,6 +17,7 @@ class Code(StrEnum):
     BLENDED = auto()
     CONDITION_BY_TAINT = auto()
     DEFAULT_CONSTRAINT = auto()
+    FORMULA_CHANGED = auto()
     LIMIT_FROM_CSINODE = auto()
     RESOURCE_WEIGHTS_SCALED = auto()
     SELECTORS_ENFORCED = auto()
@@ -79,6 +80,8 @@ class Code(StrEnum):
     BROUGHT_TO_TARGET = auto()
     ALREADY_MODERN = auto()
     TARGET_UNKNOWN = auto()
+    RELEASE_NOT_RUN = auto()
+    SOURCE_UNKNOWN = auto()
 
     # Actions
     OPENSHIFT = auto()
@@ -93,6 +96,7 @@ class Code(StrEnum):
     LOCK = auto()
     RBAC = auto()
     CONFIRM = auto()
+    VALID_THROUGH = auto()
 
     # Warnings about a modern configuration
     FILTER_WITHOUT_PREFILTER = auto()
@@ -119,6 +123,7 @@ class Code(StrEnum):
     RESCHEDULED = auto()
     NOT_SIMULATED = auto()
     OTHER_RELEASE = auto()
+    PATCH_IN_DOUBT = auto()
     DEVICES_NOT_MODELLED = auto()
     EXTENDER_SKIPPED = auto()
     EXTENDER_FAILED = auto()

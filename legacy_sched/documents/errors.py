@@ -37,6 +37,10 @@ class RuleError(SchedulingError):
     """A user's rule or an extender failed. If the rule raised, `__cause__` is its exception."""
 
 
+class MissingStepError(SchedulingError):
+    """The profile runs a plugin without the earlier step whose state it reads."""
+
+
 class FitError(SchedulingError):
     """No node fits. The text is the scheduler's own, as seen in a FailedScheduling event."""
 

@@ -1,8 +1,8 @@
 """A user's plain class as a Plugin."""
 
 import inspect
-from collections.abc import Callable, Sequence
-from functools import cache, cmp_to_key
+from collections.abc import Sequence
+from functools import cmp_to_key
 from typing import Any
 
 from legacy_sched.cluster.cluster import Cluster
@@ -10,6 +10,7 @@ from legacy_sched.cluster.columns import Mask, Scores
 from legacy_sched.cluster.views import NodeView
 from legacy_sched.documents.errors import RuleError
 from legacy_sched.framework.plugin import MAX_SCORE, Plugin, PodRejected, Wait
+from legacy_sched.legacy.cycle import PluginFactoryArgs
 from legacy_sched.objects.base import Object
 from legacy_sched.objects.pods import Pod
 from legacy_sched.profiles.user_plugins import SKIP, Skip, UserPlugin, bad_plugin
@@ -25,13 +26,8 @@ from legacy_sched.scheduling.user_rules import (
 )
 
 
-def adapt(found: UserPlugin, args: Any, cluster: Cluster) -> Plugin:
-    # The commands try a configuration on an empty cluster before they load the dump, and a
-    # user's constructor should never meet that one.
-    instance = cache(lambda: _instance(found, args, cluster))
-    if len(cluster.nodes):
-        instance()
-    return _Adapter(found.name, instance, cluster)
+def adapt(found: UserPlugin, args: Any, handle: PluginFactoryArgs) -> Plugin:
+    return _Adapter(found.name, _instance(found, args, handle.cluster), handle)
 
 
 def _instance(found: UserPlugin, args: Any, cluster: Cluster) -> Any:
@@ -46,8 +42,8 @@ def _instance(found: UserPlugin, args: Any, cluster: Cluster) -> Any:
 
 
 class _Adapter(Plugin):
-    def __init__(self, name: str, own: Callable[[], Any], cluster: Cluster) -> None:
-        super().__init__(None, cluster)
+    def __init__(self, name: str, own: Any, handle: PluginFactoryArgs) -> None:
+        super().__init__(None, handle)
         self._name, self._own = name, own
         self._skips_filter_for: Pod | None = None
 
@@ -66,7 +62,7 @@ class _Adapter(Plugin):
 
     def filter(self, pod: Pod) -> Steps:
         if self._skips_filter_for is not pod:
-            yield check_each(self._name, lambda node: self._own().filter(pod, node))
+            yield check_each(self._name, lambda node: self._own.filter(pod, node))
 
     def post_filter(self, attempt: Attempt) -> str | None:
         node = self._call("post_filter", attempt.pod, attempt.failures())
@@ -77,7 +73,7 @@ class _Adapter(Plugin):
 
     def score(self, pod: Pod, nodes: NodeView) -> Scores:
         def score_list(infos: list[NodeInfo]) -> Any:
-            scores = {node.name: self._own().score(pod, node) for node in infos}
+            scores = {node.name: self._own.score(pod, node) for node in infos}
             return self._call("normalize_score", pod, scores) or scores
 
         scores = score_all(self._name, score_list, nodes)
@@ -107,7 +103,7 @@ class _Adapter(Plugin):
 
     def _call(self, method: str, *arguments: Any) -> Any:
         with blaming(self._name):
-            found = getattr(self._own(), method, None)
+            found = getattr(self._own, method, None)
             return found(*arguments) if found else None
 
     def _ask(self, method: str, *arguments: Any) -> object:

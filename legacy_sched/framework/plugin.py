@@ -1,13 +1,14 @@
 """What a plugin is to the framework. Which points each one runs at is in the release table."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from attrs import field, frozen
 
-from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.columns import Mask, Scores
 from legacy_sched.cluster.views import NodeView
+from legacy_sched.documents.errors import SchedulingError
+from legacy_sched.legacy.cycle import Cycle, PluginFactoryArgs
 from legacy_sched.objects.base import Object
 from legacy_sched.objects.pods import Pod
 from legacy_sched.scheduling.decision import Attempt
@@ -30,8 +31,21 @@ class Wait:
 class Plugin:
     """Each method is called only if the profile runs the plugin at that point."""
 
-    def __init__(self, args: Any, cluster: Cluster) -> None:
-        self.args, self.cluster = args, cluster
+    def __init__(self, args: Any, handle: PluginFactoryArgs) -> None:
+        self.args, self.handle = args, handle
+        self.cluster, self.behaviour = handle.cluster, handle.behaviour
+
+    def cycle(self) -> Cycle:
+        """For a plugin that, as upstream's first ones did, wraps a predicate or a priority."""
+        return Cycle(self.handle, self.cluster, self.cluster.nodes, None)
+
+    def narrowed_to(self, names: Collection[str]) -> Mask:
+        """What `pre_filter` gives to leave only these nodes."""
+        nodes = self.cluster.nodes
+        for name in () if self.behaviour.narrows_to_unknown_names else sorted(names):
+            if name not in nodes.rows:
+                raise SchedulingError(f'nodeinfo not found for node name "{name}"')
+        return nodes.named(names)
 
     def pre_enqueue(self, pod: Pod) -> None:
         """Raises Refusal to keep the pod out of the queue."""

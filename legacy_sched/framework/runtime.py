@@ -5,21 +5,24 @@ from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
-from attrs import evolve
-
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.columns import Scores
 from legacy_sched.cluster.views import NodeView
-from legacy_sched.documents.errors import RuleError, SchedulingError
+from legacy_sched.config.extenders import ignored_resources
+from legacy_sched.documents.errors import MissingStepError, RuleError, SchedulingError
 from legacy_sched.framework.adapter import adapt
-from legacy_sched.framework.plugin import Plugin, PodRejected
+from legacy_sched.framework.plugin import MAX_SCORE, Plugin, PodRejected
 from legacy_sched.framework.plugins import BUILT_IN
+from legacy_sched.framework.spec import FrameworkSpec
+from legacy_sched.legacy.cycle import PluginFactoryArgs
+from legacy_sched.legacy.rule_runner import RuleRunner
 from legacy_sched.objects.base import Object
 from legacy_sched.objects.pods import Pod
+from legacy_sched.policy import feature_gates
 from legacy_sched.profiles.assembly import Profile
 from legacy_sched.profiles.lint import lacks_earlier_step
 from legacy_sched.profiles.user_plugins import user_plugins
-from legacy_sched.releases.release import MODERN_MODEL
+from legacy_sched.releases.policies import MAX_PRIORITY
 from legacy_sched.scheduling.decision import Attempt
 from legacy_sched.scheduling.filtering import Filtering, Nominated, Prepared, Rejection, Step
 from legacy_sched.scheduling.scheduler import Binding
@@ -29,28 +32,39 @@ LONGEST_PERMIT_WAIT = 15 * 60.0
 
 
 class Framework:
-    def __init__(
-        self, profile: Profile, cluster: Cluster, left_to_extenders: frozenset[str]
-    ) -> None:
+    def __init__(self, profile: Profile, cluster: Cluster, spec: FrameworkSpec) -> None:
         self.profile, self.cluster = profile, cluster
-        args = dict(profile.args)
-        if left_to_extenders:  # these replace the profile's own list
-            fit = args["NodeResourcesFit"]
-            args["NodeResourcesFit"] = evolve(fit, ignored_resources=tuple(left_to_extenders))
-        makers: dict[str, Callable[..., Plugin]] = {**BUILT_IN}
+        behaviour, policy = spec.behaviour, spec.policy
+        checks_all = (
+            policy and policy.always_check_all_predicates and behaviour.can_check_all_filters
+        )
+        self._short_circuit = behaviour.stops_at_first_rejection and not checks_all
+        has_own_rules = policy is not None and spec.has_own_policy_rules
+        self._own_rules = RuleRunner(policy, cluster, spec) if policy and has_own_rules else None
+        self.weights = {**profile.weights, **(self._own_rules.weights if self._own_rules else {})}
+        args = profile.args
+        handle = PluginFactoryArgs(
+            cluster,
+            feature_gates.DEFAULTS,
+            ignored_resources=ignored_resources(spec.extenders),
+            max_pd_volumes=spec.max_pd_volumes,
+            behaviour=behaviour,
+        )
+        makers = {**BUILT_IN}
         makers |= {name: partial(adapt, found) for name, found in user_plugins.items()}
         names = dict.fromkeys(name for names in profile.points.values() for name in names)
-        made = {name: makers[name](args.get(name), cluster) for name in names if name in makers}
+        made = {name: makers[name](args.get(name), handle) for name in names if name in makers}
         self.at = {
             point: [(name, made[name]) for name in names if name in made]
             for point, names in profile.points.items()
         }
+        self.sorter = self.at["queueSort"][0][1] if self.at["queueSort"] else Plugin(None, handle)
         self._broken = {
             (name, point): f"{name} runs at {point} without its {step}, whose state is not found; "
             f"enable it at {step} too"
-            for point in ("filter", "score", "reserve")
+            for point in ("filter", "preScore", "score", "reserve")
             for name in profile.points[point]
-            if (step := lacks_earlier_step(profile, name, point, MODERN_MODEL))
+            if (step := lacks_earlier_step(profile, name, point, spec.release))
         }
         # Calling a method that does nothing costs more than some rules do.
         for point, method in (
@@ -91,7 +105,8 @@ class Framework:
         for name, plugin in self.at["filter"]:
             steps: Sequence[Step]
             if self._broken and (error := self._broken.get((name, "filter"))):
-                steps = [*plugin.filter_unprepared(pod), Rejection(error, everywhere, error=True)]
+                failure = Rejection(error, everywhere, error=True, cause=MissingStepError(error))
+                steps = [*plugin.filter_unprepared(pod), failure]
             else:
                 try:
                     steps = [*plugin.filter(pod)]
@@ -101,21 +116,28 @@ class Framework:
                     steps = [Rejection(str(refusal), everywhere)]
             if steps:
                 prepared.append((name, steps))
-        return Filtering(prepared, cluster, nominated, excluded=excluded)
+        prepared += self._own_rules.filters(pod) if self._own_rules else ()
+        return Filtering(prepared, cluster, nominated, self._short_circuit, excluded)
 
     def score(self, pod: Pod, nodes: NodeView) -> dict[str, Scores]:
-        if not self.at["score"]:  # then preScore is not run either
+        if not self.weights:  # then preScore is not run either
             return {}
+        for (_, point), reason in self._broken.items():
+            if point == "preScore":
+                raise MissingStepError(reason)
         skipped = [name for name, plugin in self.at["preScore"] if not plugin.pre_score(pod, nodes)]
         scores: dict[str, Scores] = {}
         for name, plugin in self.at["score"]:
             if self._broken and (error := self._broken.get((name, "score"))):
-                raise SchedulingError(error)
+                raise MissingStepError(error)
             found = None if name in skipped else plugin.score(pod, nodes)
             if found is not None:
                 scores[name] = found
             elif not self.profile.runs(name, "preScore"):  # only preScore can skip
                 scores[name] = 0
+        # A user's priority scores up to 10, and is scaled as an extender's scores are.
+        for name, own in (self._own_rules.scores(pod, nodes) if self._own_rules else {}).items():
+            scores[name] = own * (MAX_SCORE // MAX_PRIORITY)
         return scores
 
     def reserve(self, name: str, plugin: Plugin, pod: Pod, node: str) -> Sequence[Object]:

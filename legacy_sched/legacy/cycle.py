@@ -1,15 +1,17 @@
-"""What a v1.13 rule is given, and the two shapes that it can have."""
+"""What a predicate or a priority is given, and the shape of each."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from attrs import define, frozen
+from attrs import define, field, frozen
 
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.columns import Scores
 from legacy_sched.cluster.node_table import NodeTable
 from legacy_sched.cluster.views import NodeView
 from legacy_sched.objects.pods import Pod
+from legacy_sched.releases.behaviour import Behaviour, behaviour_of
+from legacy_sched.releases.release import OLDEST_MODELLED
 from legacy_sched.scheduling.filtering import Steps
 
 
@@ -25,6 +27,7 @@ class PluginFactoryArgs:
     predicates: tuple[str, ...] = ()
     # What KUBE_MAX_PD_VOLS says; 0 if it is not set.
     max_pd_volumes: int = 0
+    behaviour: Behaviour = field(default=behaviour_of(OLDEST_MODELLED), repr=False)
 
 
 @define
@@ -36,6 +39,10 @@ class Cycle:
     nodes: NodeTable
     meta: Any
 
+    @property
+    def behaviour(self) -> Behaviour:
+        return self.args.behaviour
+
 
 @frozen
 class Predicate:
@@ -46,6 +53,6 @@ class Predicate:
 
 @frozen
 class Priority:
-    """Scores from 0 to 10 for the nodes in view, which are the feasible ones."""
+    """Scores up to the release's maximum for the nodes in view, which are the feasible ones."""
 
     score: Callable[[Pod, NodeView, Cycle], Scores]

@@ -10,7 +10,7 @@ from legacy_sched.config.policy import Policy
 from legacy_sched.config.v1alpha1 import OldConfiguration
 from legacy_sched.documents.sources import FilePath
 from legacy_sched.documents.structure import Int32
-from legacy_sched.legacy.generic_scheduler import GenericScheduler
+from legacy_sched.legacy.generic_scheduler import GenericScheduler, generic_spec
 from legacy_sched.objects.base import DEFAULT_SCHEDULER
 from legacy_sched.policy.algorithm import Algorithm, ResolveOptions
 from legacy_sched.policy.feature_gates import gated_copy
@@ -19,8 +19,8 @@ from legacy_sched.policy.registry import Registry
 from legacy_sched.policy.resolution import resolve_keys, resolve_policy, resolve_provider
 from legacy_sched.releases.gates import GateSetting, parse_gates
 from legacy_sched.releases.policies import DEFAULT_PROVIDER
-from legacy_sched.releases.release import LEGACY_MODEL
-from legacy_sched.scheduling.scheduler import RunOptions
+from legacy_sched.releases.release import OLDEST_MODELLED
+from legacy_sched.scheduling.spec import RunOptions
 
 
 class ConfigFactory:
@@ -45,7 +45,7 @@ class ConfigFactory:
         self.registry = gated_copy(registry, parse_gates(feature_gates))
         self._reading = ResolveOptions(
             self.registry,
-            LEGACY_MODEL,
+            OLDEST_MODELLED,
             skip_unknown=skip_unknown,
             hard_pod_affinity_weight=hard_pod_affinity_symmetric_weight,
         )
@@ -71,4 +71,4 @@ class ConfigFactory:
 
     def _create(self, algorithm: Algorithm) -> GenericScheduler:
         own = evolve(algorithm, registry=self.registry.copy())
-        return GenericScheduler(self.cluster, own, self._settings, self._options)
+        return generic_spec(own, self._settings, self._options).on(self.cluster)

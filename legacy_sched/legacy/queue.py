@@ -4,12 +4,11 @@ from collections.abc import Iterable
 
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.measures import TermKind
-from legacy_sched.legacy.predicates.pod_affinity import NAMESPACE_SCOPE
 from legacy_sched.objects.nodes import Node
 from legacy_sched.objects.pods import Pod
 from legacy_sched.objects.storage import PersistentVolume, PersistentVolumeClaim, StorageClass
 from legacy_sched.objects.workloads import Service
-from legacy_sched.scheduling.affinity import own_terms
+from legacy_sched.scheduling.affinity import LISTED_NAMESPACES, own_terms
 from legacy_sched.scheduling.heap import KeyedHeap
 from legacy_sched.scheduling.scheduler import Change
 from legacy_sched.scheduling.watchlist import Watchlist, topics_of_labels, topics_of_selector
@@ -68,7 +67,8 @@ class PriorityQueue:
 
     def _wants(self, pod: Pod, company: Pod) -> bool:
         targets = (
-            NAMESPACE_SCOPE.of_incoming(t, self._cluster) for t in own_terms(pod, TermKind.REQUIRES)
+            LISTED_NAMESPACES.of_incoming(t, self._cluster)
+            for t in own_terms(pod, TermKind.REQUIRES)
         )
         return any(target.matches(company.template) for target in targets)
 

@@ -14,7 +14,7 @@ from legacy_sched.documents.document import Document, plain
 from legacy_sched.documents.errors import PolicyError
 from legacy_sched.documents.findings import Place, error_finding
 from legacy_sched.documents.structure import unstructure
-from legacy_sched.legacy.generic_scheduler import GenericScheduler
+from legacy_sched.legacy.generic_scheduler import GenericScheduler, generic_spec
 from legacy_sched.objects.manifests import load_pod
 from legacy_sched.objects.pods import Pod
 from legacy_sched.policy.algorithm import Algorithm, ResolveOptions
@@ -23,7 +23,7 @@ from legacy_sched.policy.registry import Registry
 from legacy_sched.policy.resolution import resolve_policy
 from legacy_sched.releases.gates import GateSetting, parse_gates
 from legacy_sched.scheduling.decision import Attempt
-from legacy_sched.scheduling.scheduler import RunOptions
+from legacy_sched.scheduling.spec import RunOptions
 
 PodLike = Pod | Mapping[str, Any]
 
@@ -77,16 +77,16 @@ def _only(
     algorithm = resolve_policy(
         Document(policy), ResolveOptions(gated_copy(registry, parse_gates(gates)))
     )
-    for one in (*algorithm.predicates, *algorithm.priorities):
-        if one.entry is None:
-            cause = f"{one.name} cannot be run, as v1.13 has no such rule"
-            raise PolicyError(
-                error_finding(
-                    Code.NOT_SIMULATED, Place(), cause, "Use a FrameworkScheduler.", one.name
-                )
-            )
     return evolve(algorithm, predicates=tuple(one for one in algorithm.predicates if one.listed))
 
 
 def _scheduler(algorithm: Algorithm, cluster: Dump) -> GenericScheduler:
-    return GenericScheduler(as_cluster(cluster), algorithm, OldConfiguration(), RunOptions())
+    spec = generic_spec(algorithm, OldConfiguration(), RunOptions())
+    for rule in (*algorithm.predicates, *algorithm.priorities):
+        if rule.kind not in spec.rules.names:
+            cause = f"{rule.name} cannot be run by itself, as v1.13 has no such rule"
+            next_step = "Use load_scheduler with a later source."
+            raise PolicyError(
+                error_finding(Code.NOT_SIMULATED, Place(), cause, next_step, rule.name)
+            )
+    return spec.on(as_cluster(cluster))

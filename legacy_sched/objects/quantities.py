@@ -69,9 +69,14 @@ def _parse(text: str) -> Quantity | None:
     return Quantity(nanos, text) if nanos >= 0 else None
 
 
+def unit_of(resource: str) -> int:
+    """The scheduler's unit in billionths: a millicore of cpu, and a whole one of the rest."""
+    return NANOS // 1000 if resource == CPU else NANOS
+
+
 def amount(resource: str, nanos: int) -> int:
     """Convert to the scheduler's unit, rounding up: millicores for cpu, else whole units."""
-    return -(-nanos // (NANOS // 1000 if resource == CPU else NANOS))
+    return -(-nanos // unit_of(resource))
 
 
 def check_amounts(document: Document, *lists: Resources) -> None:

@@ -64,6 +64,7 @@ class Volume(VolumeSource):
     name: str = ""
     claim_name: str | None = key("persistentVolumeClaim.claimName", None)
     ephemeral: Ephemeral | None = None
+    image: str = key("image.reference", "")
 
 
 @frozen

@@ -28,7 +28,7 @@ class ResolveOptions:
 @frozen
 class Rule:
     name: str
-    # None if v1.13 has no such rule, which is then translated but not simulated.
+    # None for a name that no release knows.
     entry: Entry | None = field(eq=False, repr=False)
     weight: int = 0
     place: Place = field(default=Place(), eq=False)
@@ -45,7 +45,7 @@ class Rule:
         return ARGUMENT_NAMES[type(self.argument)] if self.argument else self.name
 
     @property
-    def is_users(self) -> bool:
+    def is_user_defined(self) -> bool:
         """Whether the user registered this rule, as opposed to its being built in."""
         return self.entry is not None and not self.entry.is_built_in
 

@@ -18,8 +18,6 @@ from legacy_sched.policy.algorithm import Algorithm, Rule
 from legacy_sched.policy.reader import ASK_FOR_SOURCE
 from legacy_sched.releases import policies as old
 
-GENERAL_PARTS = ("HostName", "PodFitsHostPorts", "MatchNodeSelector", "PodFitsResources")
-
 
 def lint_policy(policy: Policy, algorithm: Algorithm, document: Document) -> Iterator[Finding]:
     yield from _between_rules(algorithm)
@@ -47,7 +45,7 @@ def _warn(code: Code, rule: Rule, cause: str, advice: str) -> Finding:
 def _between_rules(algorithm: Algorithm) -> Iterator[Finding]:
     rules = (*algorithm.predicates, *algorithm.priorities)
     plain = {rule.name: rule for rule in rules if rule.listed and not rule.argument}
-    if "GeneralPredicates" in plain and (parts := [p for p in GENERAL_PARTS if p in plain]):
+    if "GeneralPredicates" in plain and (parts := [p for p in old.GENERAL_PARTS if p in plain]):
         cause = f"GeneralPredicates already includes {listing(parts)}"
         yield _warn(Code.REDUNDANT_RULE, plain["GeneralPredicates"], cause, "")
     least, most = plain.get("LeastRequestedPriority"), plain.get("MostRequestedPriority")

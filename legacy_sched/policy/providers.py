@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from legacy_sched.policy.registry import Entry, Function, Registry
 from legacy_sched.releases import policies as old
-from legacy_sched.releases.release import LEGACY_MODEL
+from legacy_sched.releases.release import OLDEST_MODELLED
 
 F = TypeVar("F", bound=Function)
 
@@ -19,20 +19,24 @@ def packing(priority_keys: frozenset[str]) -> frozenset[str]:
 
 
 def _before_gates(table: Mapping[str, old.RuleHistory]) -> list[str]:
-    return [name for name in table if table[name].is_modelled and name not in _REGISTERED_BY_GATES]
+    return [
+        name
+        for name in table
+        if table[name].is_in_the_registry and name not in _REGISTERED_BY_GATES
+    ]
 
 
 def _with_defaults() -> Registry:
     filled = Registry(
         predicates={name: Entry(name) for name in _before_gates(old.PREDICATES)},
-        mandatory_predicates=old.mandatory_predicates(LEGACY_MODEL, _BEFORE_GATES),
+        mandatory_predicates=old.mandatory_predicates(OLDEST_MODELLED, _BEFORE_GATES),
         priorities={
-            name: Entry(name, old.default_weight(name, LEGACY_MODEL))
+            name: Entry(name, old.default_weight(name, OLDEST_MODELLED))
             for name in _before_gates(old.PRIORITIES)
         },
     )
     predicate_keys, priority_keys = (
-        frozenset(name for name in known if table[name].is_default(LEGACY_MODEL, _BEFORE_GATES))
+        frozenset(name for name in known if table[name].is_default(OLDEST_MODELLED, _BEFORE_GATES))
         for known, table in (
             (filled.predicates, old.PREDICATES),
             (filled.priorities, old.PRIORITIES),

@@ -57,8 +57,8 @@ def _resolve(
     is_policy_of_a_release = document.value and options.release
     falls_back = not is_policy_of_a_release or options.within(old.ABSENT_MEANS_DEFAULTS)
     fit, score = PredicateList(options), PriorityList(options)
-    fit.read(policy.predicates, document.at("predicates"), provider if falls_back else None)
-    score.read(policy.priorities, document.at("priorities"), provider if falls_back else None)
+    fit.read(policy, document.at("predicates"), provider if falls_back else None)
+    score.read(policy, document.at("priorities"), provider if falls_back else None)
     weight = low_32_bits(policy.hard_pod_affinity_symmetric_weight)
     algorithm = Algorithm(
         source=options.release,

@@ -6,7 +6,17 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from attrs import evolve
 
-from legacy_sched.config.policy import PredicatePolicy, PriorityPolicy, RatioArguments
+from legacy_sched.config.policy import (
+    Argument,
+    LabelPreference,
+    LabelsPresence,
+    Policy,
+    PredicatePolicy,
+    PriorityPolicy,
+    RatioArguments,
+    ServiceAffinity,
+    ServiceAntiAffinity,
+)
 from legacy_sched.config.validation import with_upstream_text
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document
@@ -17,9 +27,13 @@ from legacy_sched.policy.algorithm import ResolveOptions, Rule
 from legacy_sched.policy.providers import packing
 from legacy_sched.policy.registry import VALID_NAME, Entry, arguments_of
 from legacy_sched.releases import policies as old
-from legacy_sched.releases.release import LEGACY_MODEL
+from legacy_sched.releases.release import OLDEST_MODELLED
 
-_RESERVED_NAMES = ("CheckNodeLabelPresence", "CheckServiceAffinity")
+# Each is the name of a plugin's filter, with the kinds of argument that configure that plugin.
+_RESERVED_NAMES = {
+    "CheckNodeLabelPresence": (LabelsPresence, LabelPreference),
+    "CheckServiceAffinity": (ServiceAffinity, ServiceAntiAffinity),
+}
 _SPREADING = ("SelectorSpreadPriority", "ServiceSpreadingPriority")
 _POSITION = {name: n for n, name in enumerate(old.ORDER)}
 _POSITION["PodFitsPorts"] = _POSITION["PodFitsHostPorts"]
@@ -39,13 +53,19 @@ class _RuleList(ABC):
         self.unknown: list[Rule] = []
         self.findings: list[Finding] = []
         self.provider: str | None = None
+        self._arguments: list[Argument] = []
 
     def read(
         self,
-        entries: Sequence[PredicatePolicy | PriorityPolicy] | None,
+        policy: Policy,
         listed: Document,
         provider: str | None,
     ) -> None:
+        entries = self._entries_of(policy)
+        both_lists: Sequence[PredicatePolicy | PriorityPolicy]
+        both_lists = [*(policy.predicates or ()), *(policy.priorities or ())]
+        freely_named = (entry for entry in both_lists if entry.name not in _RESERVED_NAMES)
+        self._arguments = [argument for entry in freely_named for argument in arguments_of(entry)]
         if entries is None and provider:
             self.provider = provider
             for name in sorted(self._provided(provider)):
@@ -67,6 +87,9 @@ class _RuleList(ABC):
         self._finish()
 
     @abstractmethod
+    def _entries_of(self, policy: Policy) -> Sequence[PredicatePolicy | PriorityPolicy] | None: ...
+
+    @abstractmethod
     def _provided(self, provider: str) -> Iterable[str]: ...
 
     @abstractmethod
@@ -82,14 +105,18 @@ class _RuleList(ABC):
         releases.
         """
         release, gates = self.options.release, self.options.registry.feature_gates
-        if release is None or release == LEGACY_MODEL or provider not in old.STOCK_PROVIDERS:
+        if release is None or release == OLDEST_MODELLED or provider not in old.STOCK_PROVIDERS:
             return registered
         names = {name for name, facts in self.table.items() if facts.is_default(release, gates)}
         return frozenset(names | registered - self.table.keys())
 
     def _knows(self, name: str) -> bool:
         release, entry = self.options.release, self._registered.get(name)
-        if release == LEGACY_MODEL or name not in self.table or (entry and not entry.is_built_in):
+        if (
+            release == OLDEST_MODELLED
+            or name not in self.table
+            or (entry and not entry.is_built_in)
+        ):
             return entry is not None
         return not release or self.table[name].is_known(
             release, self.options.registry.feature_gates
@@ -100,15 +127,22 @@ class _RuleList(ABC):
             return self._registered[name]
         # NoVolumeNodeConflict checked the affinity of bound volumes, which its successor does too.
         name = name.replace("NoVolumeNodeConflict", "CheckVolumeBinding")
-        return Entry(name) if name in self.table and self.table[name].is_modelled else None
+        return Entry(name) if name in self.table else None
+
+    def _passes_over_reserved(self, name: str) -> bool:
+        """1.22 refused the name unless another entry gave its plugin the arguments it needs."""
+        if self.options.within(old.REFUSES_RESERVED_NAMES):
+            return any(isinstance(one, _RESERVED_NAMES.get(name, ())) for one in self._arguments)
+        return name in _RESERVED_NAMES and self.options.within(old.IGNORES_RESERVED_NAMES)
 
     def _add_bare(self, name: str, weight: int, place: Place, listed: bool = True) -> None:
         """Add an entry that has no argument, and so refers to a rule by name."""
-        if earlier := [rule for rule in self.rules if rule.name == name]:
+        pooled = self.options.within(old.POOLS_ARGUMENTS)
+        if earlier := [r for r in self.rules if r.name == name and not (pooled and r.argument)]:
             self._put(evolve(earlier[-1], weight=weight, place=place))
         elif self._knows(name):
             self._put(Rule(name, self._entry(name), weight, place, listed))
-        elif name in _RESERVED_NAMES and self.options.within(old.IGNORES_RESERVED_NAMES):
+        elif self._passes_over_reserved(name):
             self._ignore(Rule(name, None, weight, place), "it has no argument")
         elif self.options.skip_unknown:
             self.unknown.append(Rule(name, None, weight, place))
@@ -126,10 +160,10 @@ class _RuleList(ABC):
         rule = Rule(name, Entry(arguments[0]), weight, part.place("name"))
         if options.within(old.CHECKS_NAMES) and not re.fullmatch(VALID_NAME, name):
             self.findings.append(validation.bad_name(rule, options.release))
+        elif self._passes_over_reserved(name):
+            self._ignore(rule, "the argument of an entry with this reserved name was dropped")
         elif options.within(old.REFUSES_RESERVED_NAMES) and name in _RESERVED_NAMES:
             self.findings.append(self._not_found(name, rule.place))
-        elif options.within(old.CONVERTS_TO_PLUGINS) and name in _RESERVED_NAMES:
-            self._ignore(rule, "the argument of an entry with this reserved name was dropped")
         elif options.within(old.CONVERTS_TO_PLUGINS) and name in self.table and self._knows(name):
             cause = f"{options.release} dropped the argument of {name} and ran the built-in rule"
             advice = "To make the argument take effect, give the entry a name that is not built in."
@@ -140,8 +174,8 @@ class _RuleList(ABC):
 
     def _put(self, rule: Rule) -> None:
         """Append the rule. It replaces an earlier one of the same name, unless both count."""
-        earlier = next((one for one in reversed(self.rules) if one.name == rule.name), None)
-        if earlier is not None and not self._both_count(earlier, rule):
+        namesakes = (one for one in reversed(self.rules) if one.name == rule.name)
+        if earlier := next((one for one in namesakes if not self._both_count(one, rule)), None):
             self.rules = [one for one in self.rules if one is not earlier]
             differs = (earlier.weight, earlier.argument) != (rule.weight, rule.argument)
             cause = f"{rule.name} is listed twice" + ", and only the last entry counts" * differs
@@ -149,7 +183,7 @@ class _RuleList(ABC):
         self.rules.append(rule)
 
     def _both_count(self, earlier: Rule, rule: Rule) -> bool:
-        return False
+        return self.options.within(old.POOLS_ARGUMENTS) and bool(earlier.argument or rule.argument)
 
     def _ignore(self, rule: Rule, why: str) -> None:
         self.rules = [one for one in self.rules if one is not rule]
@@ -197,6 +231,9 @@ class PredicateList(_RuleList):
     def __init__(self, options: ResolveOptions) -> None:
         super().__init__(options, options.registry.predicates)
 
+    def _entries_of(self, policy: Policy) -> Sequence[PredicatePolicy] | None:
+        return policy.predicates
+
     def _provided(self, provider: str) -> Iterable[str]:
         keys = self.options.registry.get_algorithm_provider(provider).fit_predicate_keys
         return self._defaults_of_release(provider, keys)
@@ -223,7 +260,7 @@ class PredicateList(_RuleList):
         release, registry = self.options.release, self.options.registry
         if release is None:
             yield from registry.mandatory_predicates | {"PodToleratesNodeTaints"}
-        elif release == LEGACY_MODEL:
+        elif release == OLDEST_MODELLED:
             yield from registry.mandatory_predicates
         else:
             yield from old.mandatory_predicates(release, registry.feature_gates)
@@ -236,6 +273,9 @@ class PriorityList(_RuleList):
     def __init__(self, options: ResolveOptions) -> None:
         super().__init__(options, options.registry.priorities)
 
+    def _entries_of(self, policy: Policy) -> Sequence[PriorityPolicy] | None:
+        return policy.priorities
+
     def _provided(self, provider: str) -> Iterable[str]:
         registered = self.options.registry.get_algorithm_provider(provider).priority_function_keys
         keys = self._defaults_of_release(provider, registered)
@@ -245,10 +285,10 @@ class PriorityList(_RuleList):
     def _default_weight(self, name: str) -> int:
         if name in self._registered:
             return self._registered[name].weight
-        return old.default_weight(name, self.options.release or LEGACY_MODEL)
+        return old.default_weight(name, self.options.release or OLDEST_MODELLED)
 
     def _finish(self) -> None:
-        spreading = [rule for rule in self.rules if rule.name in _SPREADING]
+        spreading = [rule for rule in self.rules if rule.kind in _SPREADING]
         if len(spreading) == 2 and self.options.within(old.CONVERTS_TO_PLUGINS):
             self._ignore(spreading[0], f"it ran as {spreading[1].name}, at that entry's weight")
         for rule in list(self.rules):

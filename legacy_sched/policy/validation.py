@@ -147,6 +147,10 @@ def _refused_later(algorithm: Algorithm) -> Iterator[tuple[Span, Place, str]]:
                 rule.place,
                 "a weight that is negative when cut to 32 bits",
             )
+    built_in = {rule.name for rule in algorithm.predicates if not rule.argument}
+    if "GeneralPredicates" in built_in and (parts := sorted(built_in & set(old.GENERAL_PARTS))):
+        what = f"GeneralPredicates together with its part {parts[0]}"
+        yield old.REFUSES_REPEATED_FILTERS, algorithm.place, what
     fits = {"PodFitsResources", "GeneralPredicates"} & {rule.name for rule in algorithm.predicates}
     if ignored_resources(algorithm.extenders) and not fits:
         yield (

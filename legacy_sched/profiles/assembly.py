@@ -1,4 +1,4 @@
-"""Putting a profile together: which plugins run at each point, in which order, at what weight."""
+"""Assembles a profile: which plugins run at each point, in which order and at what weight."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -6,14 +6,7 @@ from typing import Any
 from attrs import field, frozen
 
 from legacy_sched.config.extenders import ignored_resources
-from legacy_sched.config.modern import (
-    ALL,
-    MULTI_POINT,
-    POINTS,
-    Configuration,
-    PluginEntry,
-    ProfileConfig,
-)
+from legacy_sched.config.modern import ALL, Configuration, PluginEntry, ProfileConfig
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.errors import ConfigError
@@ -25,9 +18,9 @@ from legacy_sched.profiles.reader import DecodedConfig, decode
 from legacy_sched.profiles.user_plugins import user_plugins
 from legacy_sched.releases import targets
 from legacy_sched.releases.release import Release
-from legacy_sched.releases.targets import Target
+from legacy_sched.releases.targets import MULTI_POINT, POINTS, Target
 
-_FIT = "NodeResourcesFit"
+_FIT, _RATIO = "NodeResourcesFit", "RequestedToCapacityRatio"
 
 
 @frozen
@@ -109,6 +102,8 @@ class _Builder:
         made |= {entry.name for entry in multi_point if self._target.has_multi_point}
         self._check_needs(points)
         self._check_fit_args(is_made=_FIT in made)
+        if _RATIO in made and _RATIO not in self._args:  # it has no default shape
+            self.findings += ARGS[_RATIO]().validate(self._part.at("pluginConfig"))
         args = {entry.name: entry.args for entry in self._config.plugin_config}
         args |= {name: cls() for name, cls in ARGS.items()}
         args |= {name: read for name, (read, _) in self._args.items()}

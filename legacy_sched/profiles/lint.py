@@ -1,9 +1,9 @@
-"""Configurations that load cleanly and then misbehave."""
+"""Lint: warnings about configurations that load and then misbehave."""
 
 from collections.abc import Iterator
 
 from legacy_sched.config.lint import lint_extenders
-from legacy_sched.config.modern import ALL, MULTI_POINT
+from legacy_sched.config.modern import ALL
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.findings import Finding, KeyPath, Level
 from legacy_sched.documents.text import did_you_mean, listing
@@ -11,7 +11,7 @@ from legacy_sched.profiles.assembly import LoadedConfig, Profile
 from legacy_sched.profiles.user_plugins import user_plugins
 from legacy_sched.releases import targets
 from legacy_sched.releases.release import Release
-from legacy_sched.releases.targets import Target
+from legacy_sched.releases.targets import MULTI_POINT, Target
 
 # A code, the plugin, the keys under the profile, the cause and the advice.
 Lint = tuple[Code, str, KeyPath, str, str]
@@ -23,6 +23,7 @@ _WITHOUT = {
 }
 _WITHOUT_EARLIER_STEP = {
     "filter": Code.FILTER_WITHOUT_PREFILTER,
+    "preScore": Code.SCORE_WITHOUT_PRESCORE,
     "score": Code.SCORE_WITHOUT_PRESCORE,
     "reserve": Code.RESERVE_WITHOUT_PREFILTER,
 }
@@ -42,14 +43,15 @@ def lint_config(loaded: LoadedConfig) -> list[Finding]:
 def lacks_earlier_step(profile: Profile, plugin: str, point: str, release: Release) -> str | None:
     """The step that the plugin needs at this point and does not get, if there is one."""
     for (earlier, later), needy in targets.NEEDS_EARLIER_STEP.items():
-        if later == point and plugin in needy and release in needy[plugin]:
-            return None if profile.runs(plugin, earlier) else earlier
+        is_needed = later == point and plugin in needy and release in needy[plugin]
+        if is_needed and not profile.runs(plugin, earlier):
+            return earlier
     return None
 
 
 def _missing_steps(profile: Profile, target: Target) -> Iterator[Lint]:
     for point in _WITHOUT_EARLIER_STEP:
-        which = "every pod that has a choice of nodes" if point == "score" else "every pod"
+        which = "every pod that has a choice of nodes" if "score" in point.lower() else "every pod"
         for plugin in profile.points[point]:
             if step := lacks_earlier_step(profile, plugin, point, target.release):
                 cause = f"{plugin} runs at {point} without its {step}, so {which} fails"
@@ -135,7 +137,7 @@ def _misspellings(profile: Profile, target: Target) -> Iterator[Lint]:
         if name not in known:
             cause = f'{target.release} has no plugin "{name}", and silently ignores this entry'
             hint = "" if name in targets.PLUGINS else did_you_mean(name, sorted(known))
-            yield Code.IGNORED_NAME, name, keys, cause, hint + "Mend it or remove it."
+            yield Code.IGNORED_NAME, name, keys, cause, hint + "Correct it or remove it."
 
 
 def _listed_scorers(profile: Profile) -> set[str]:

@@ -1,8 +1,8 @@
-"""The args of the built-in plugins, and what the scheduler refuses in them."""
+"""The args of the built-in plugins, and their validation."""
 
 from collections.abc import Hashable, Iterable, Iterator
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from legacy_sched.config.durations import Duration
 from legacy_sched.config.names import QUALIFIED_NAME_ADVICE, qualified_name_complaints
@@ -20,6 +20,8 @@ from legacy_sched.objects.selectors import (
     SpreadConstraint,
     field_problem,
 )
+from legacy_sched.releases import targets
+from legacy_sched.releases.targets import Target
 
 LEAST, MOST, RATIO = "LeastAllocated", "MostAllocated", "RequestedToCapacityRatio"
 CPU_AND_MEMORY = (ResourceWeight("cpu", 1), ResourceWeight("memory", 1))
@@ -105,16 +107,19 @@ class VolumeBindingArgs(Args):
     def validate(self, part: Document) -> Findings:
         yield from in_range(part, "bindTimeoutSeconds", self.bind_timeout_seconds, 0)
         if self.shape is not None:
-            cause = "a shape is refused while storage capacity scoring is off, as it is by default"
-            yield bad_value(part.place("shape"), cause, "Remove it.")
+            yield from validate_shape(self.shape, part.at("shape"))
 
 
 @frozen
 class DynamicResourcesArgs(Args):
     filter_timeout: Duration = Duration()
+    binding_timeout: Duration | None = None
 
     def validate(self, part: Document) -> Findings:
-        return in_range(part, "filterTimeout", self.filter_timeout.nanoseconds, 0)
+        yield from in_range(part, "filterTimeout", self.filter_timeout.nanoseconds, 0)
+        if self.binding_timeout is not None and self.binding_timeout.seconds < 1:
+            cause = f"{self.binding_timeout} is too short"
+            yield bad_value(part.place("bindingTimeout"), cause, "Write 1s or more.")
 
 
 @frozen
@@ -180,6 +185,10 @@ def _validate_term(term: NodeSelectorTerm, part: Document) -> Findings:
             yield bad_value(part.place("matchFields", n), cause, "Use In or NotIn, with one value.")
 
 
+def with_default_weights(resources: Iterable[ResourceWeight]) -> tuple[ResourceWeight, ...]:
+    return tuple(ResourceWeight(one.name, one.weight or 1) for one in resources) or CPU_AND_MEMORY
+
+
 @frozen
 class RatioParameters:
     shape: tuple[ShapePoint, ...] = ()
@@ -193,9 +202,7 @@ class ScoringStrategy:
 
     @property
     def weights(self) -> tuple[ResourceWeight, ...]:
-        return tuple(
-            ResourceWeight(r.name, r.weight or 1) for r in self.resources or CPU_AND_MEMORY
-        )
+        return with_default_weights(self.resources)
 
 
 @frozen
@@ -226,6 +233,42 @@ class NodeResourcesFitArgs(Args):
             yield bad_value(part.place(), cause, "Add requestedToCapacityRatio.shape.")
 
 
+# The args of plugins that ended with v1beta1.
+
+
+@frozen
+class NodeResourcesLeastAllocatedArgs(Args):
+    resources: tuple[ResourceWeight, ...] = ()
+
+
+@frozen
+class NodeResourcesMostAllocatedArgs(Args):
+    resources: tuple[ResourceWeight, ...] = ()
+
+
+@frozen
+class RequestedToCapacityRatioArgs(Args):
+    shape: tuple[ShapePoint, ...] = ()
+    resources: tuple[ResourceWeight, ...] = ()
+
+    def validate(self, part: Document) -> Findings:
+        return validate_shape(self.shape, part.at("shape"))
+
+
+@frozen
+class NodeLabelArgs(Args):
+    present_labels: tuple[str, ...] = ()
+    absent_labels: tuple[str, ...] = ()
+    present_labels_preference: tuple[str, ...] = ()
+    absent_labels_preference: tuple[str, ...] = ()
+
+
+@frozen
+class ServiceAffinityArgs(Args):
+    affinity_labels: tuple[str, ...] = ()
+    anti_affinity_labels_preference: tuple[str, ...] = ()
+
+
 ARGS: dict[str, type[Args]] = {
     cls.__name__.removesuffix("Args"): cls
     for cls in (
@@ -235,17 +278,40 @@ ARGS: dict[str, type[Args]] = {
         NodeAffinityArgs,
         NodeResourcesBalancedAllocationArgs,
         NodeResourcesFitArgs,
+        NodeLabelArgs,
+        NodeResourcesLeastAllocatedArgs,
+        NodeResourcesMostAllocatedArgs,
         PodTopologySpreadArgs,
+        RequestedToCapacityRatioArgs,
+        ServiceAffinityArgs,
         VolumeBindingArgs,
     )
 }
 
 
-def read_args(plugin: str, part: Document, api_version: str) -> tuple[Args, list[Finding]]:
-    """The args of a built-in plugin, with the faults of decoding them."""
-    cls = ARGS[plugin]
+def read_args(plugin: str, part: Document, target: Target) -> tuple[Args, list[Finding]]:
+    """The args of a built-in plugin, with the errors of decoding them."""
+    cls, api_version = ARGS[plugin], target.api_version
     args, errors = structure_leniently(part, cls)
     errors += validate_keys(part, cls)
     errors += one_of(part, "kind", args.kind or cls.__name__, cls.__name__)
     errors += one_of(part, "apiVersion", args.api_version or api_version, api_version)
+    for name in targets.args_not_in(plugin, target.release):
+        if part.at(name).value is not None:
+            releases = targets.ARG_FIELDS[plugin, name]
+            cause = f"{target.release} refuses {name}, which {plugin} takes in {releases}"
+            errors.append(error_finding(Code.UNKNOWN_FIELD, part.place(name), cause, "Remove it."))
+    if isinstance(args, NodeResourcesFitArgs) and target.release in targets.REFUSES_IDLE_SHAPE:
+        errors += _validate_idle_shape(args.scoring_strategy, part.at("scoringStrategy"))
+    # Default constraints are older than defaultingType, and these versions still infer it.
+    if isinstance(args, PodTopologySpreadArgs) and target.is_at_most("v1beta1"):
+        inferred = "List" if args.default_constraints else ""
+        args = evolve(args, defaulting_type=args.defaulting_type or inferred)
     return args, errors
+
+
+def _validate_idle_shape(strategy: ScoringStrategy, part: Document) -> Findings:
+    if strategy.ratio is not None and strategy.type != RATIO:
+        cause = f"requestedToCapacityRatio is refused beside the type {strategy.type}"
+        next_step = f"Remove it, or write type: {RATIO}."
+        yield bad_value(part.place("requestedToCapacityRatio"), cause, next_step)

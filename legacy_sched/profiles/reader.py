@@ -5,14 +5,7 @@ from typing import Any
 
 from attrs import evolve, frozen
 
-from legacy_sched.config.modern import (
-    KIND,
-    MULTI_POINT,
-    POINTS,
-    Configuration,
-    LeaderElection,
-    ProfileConfig,
-)
+from legacy_sched.config.modern import KIND, Configuration, LeaderElection, ProfileConfig
 from legacy_sched.config.validation import validate_extenders
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document, as_document
@@ -34,8 +27,8 @@ from legacy_sched.profiles.plugin_args import (
     validate_keys,
 )
 from legacy_sched.releases import targets
-from legacy_sched.releases.release import Release
-from legacy_sched.releases.targets import GROUP, Target
+from legacy_sched.releases.release import DEFAULT_TARGET, Release
+from legacy_sched.releases.targets import GROUP, MULTI_POINT, POINTS, Target
 
 ConfigLike = Configuration | Document | FilePath | Mapping[str, Any]
 
@@ -47,7 +40,7 @@ _TRANSLATE = "Run `legacy-sched translate` on this file."
 
 @frozen
 class DecodedConfig:
-    """A configuration whose fields are all in order. Its plugins have yet to be put together."""
+    """A configuration whose fields are decoded and validated, before its plugins are assembled."""
 
     config: Configuration
     target: Target
@@ -57,10 +50,10 @@ class DecodedConfig:
     errors: tuple[Finding, ...]
 
 
-def as_config_document(given: ConfigLike | None) -> Document:
-    """None stands for the defaults."""
+def as_config_document(given: ConfigLike | None, release: Release = DEFAULT_TARGET) -> Document:
+    """None stands for the defaults of the release."""
     if given is None or isinstance(given, Configuration):
-        header = {"apiVersion": targets.MODEL.api_version, "kind": KIND}
+        header = {"apiVersion": f"{GROUP}/{targets.versions_of(release)[-1]}", "kind": KIND}
         return Document(header | unstructure(given or Configuration()))
     try:
         return as_document(given, f"one {KIND}")
@@ -117,7 +110,7 @@ def _args_of(
     for position, entry in enumerate(profile.plugin_config):
         if entry.name in ARGS and entry.name in target.points:
             given = part.at("pluginConfig", position, "args")
-            read, undecodable = read_args(entry.name, given, target.api_version)
+            read, undecodable = read_args(entry.name, given, target)
             args[entry.name] = read, given
             errors += undecodable
             # NodeResourcesFit checks its own args, and so only if it is enabled.
@@ -218,7 +211,7 @@ def _validate_profile(profile: ProfileConfig, part: Document, target: Target) ->
     for point in profile.plugins:
         place = part.place("plugins", point)
         if point not in (*POINTS, MULTI_POINT, *targets.POINTS_IN):
-            next_step = did_you_mean(point, (*POINTS, MULTI_POINT)) + "Mend it or remove it."
+            next_step = did_you_mean(point, (*POINTS, MULTI_POINT)) + "Correct it or remove it."
             yield error_finding(
                 Code.UNKNOWN_FIELD, place, "there is no such extension point", next_step
             )

@@ -10,6 +10,7 @@ from legacy_sched.documents.codes import Code
 from legacy_sched.documents.errors import ConfigError
 from legacy_sched.documents.findings import Place, error_finding
 from legacy_sched.releases import targets
+from legacy_sched.releases.release import DEFAULT_TARGET
 
 C = TypeVar("C", bound=type)
 
@@ -57,7 +58,7 @@ def plugin(name: str) -> Callable[[C], C]:
 
     def register(cls: C) -> C:
         found = UserPlugin(name, cls)
-        if name in targets.MODEL.points:
+        if name in targets.target_for(DEFAULT_TARGET).points:
             cause, next_step = f"{name} is a built-in plugin", "Choose another name."
         elif not found.points:
             cause = f"the plugin {name} implements no extension point"

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from attrs import frozen
 
-from legacy_sched.releases.release import LEGACY_MODEL, Release, Span
+from legacy_sched.releases.release import OLDEST_MODELLED, Release, Span
 
 Gates = Mapping[str, bool]
 
@@ -38,10 +38,10 @@ class RuleHistory:
         )
 
     @property
-    def is_modelled(self) -> bool:
-        """Whether v1.13 has it, under any feature gates."""
+    def is_in_the_registry(self) -> bool:
+        """Whether v1.13, which the registry mirrors, has it under any feature gates."""
         gates = {self.gate.name: self.gate.value} if self.gate else {}
-        return self.is_known(LEGACY_MODEL, gates)
+        return self.is_known(OLDEST_MODELLED, gates)
 
     @property
     def releases(self) -> str:
@@ -109,6 +109,8 @@ PREDICATES: dict[str, RuleHistory] = {
     "EvenPodsSpread": _even_spread("The pod's DoNotSchedule spread constraints hold"),
     "MatchInterPodAffinity": _since(3, "Required pod affinity and anti-affinity hold", (4, 22)),
 }
+
+GENERAL_PARTS = ("HostName", "PodFitsHostPorts", "MatchNodeSelector", "PodFitsResources")
 
 # v1.13 walks this list and no other, so a key that is not in it is never evaluated.
 ORDER = (
@@ -209,9 +211,10 @@ CHECKS_NAMES = Span(0, 16)
 SKIPS_FREE_NAMES = Span(10, 16)
 SKIPS_POD_FITS_PORTS = Span(10, 17)
 CONVERTS_TO_PLUGINS = Span(18, 22)
-RATIO_NEEDS_RESOURCES = Span(20, 22)
-SCORES_TO_TEN = Span(0, 16)
-RATIO_DROPS_ZEROS = Span(16)
+RATIO_NEEDS_RESOURCES = Span(19, 22)
+# Entries with an argument go by its kind, so their names replace nothing.
+POOLS_ARGUMENTS = Span(17, 22)
+REFUSES_REPEATED_FILTERS = Span(17, 19)
 MANDATORY_BY_TAINTS = Span(12)
 # 1.12 had no predicate for a cordon, and relied on the taint that comes with it.
 CORDONS_BY_TAINT_ALONE = Span(12, 12)

@@ -1,28 +1,36 @@
-"""A Kubernetes minor release."""
+"""A Kubernetes release, spans of releases, and the few that have a role of their own."""
 
 import re
 
-from attrs import frozen
+from attrs import field, frozen
 
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.errors import InputError
 from legacy_sched.documents.findings import Place, error_finding
 
-_VERSION = re.compile(r"v?1\.([0-9]{1,3})(?:[.+_-].*)?")
+_VERSION = re.compile(r"v?1\.([0-9]{1,3})(?:\.([0-9]{1,3})(?![0-9]))?(?:[.+_-].*)?")
 _RANGE = re.compile(r"v?1\.[0-9]+(?:-[0-9]+$|.*[^0-9]1\.[0-9]{2}|.*\.\.)")
 
 
 @frozen(order=True, repr=False)
 class Release:
-    """`Release(13)` is 1.13."""
+    """`Release(22)` is the last patch of 1.22, and `Release(22, 4)` is 1.22.4.
+
+    Releases compare and print by their minor alone, as all patches accept the same files.
+    """
 
     minor: int
+    patch: int | None = field(default=None, eq=False)
+
+    @property
+    def with_patch(self) -> str:
+        return f"{self}" if self.patch is None else f"{self}.{self.patch}"
 
     @classmethod
     def find(cls, text: str) -> "Release | None":
         """The release in `1.29`, `v1.29.4` or `v1.29.4-eks-1`."""
         match = _VERSION.fullmatch(text.strip())
-        return cls(int(match[1])) if match else None
+        return cls(int(match[1]), int(match[2]) if match[2] else None) if match else None
 
     @classmethod
     def parse(cls, given: "str | Release", option: str) -> "Release":
@@ -62,7 +70,24 @@ class Span:
         return f"1.{self.first}" + (f" to 1.{self.last}" if self.last > self.first else "")
 
 
-LEGACY_MODEL = Release(13)
+# The registry and ConfigFactory mirror this release, and it runs a Policy of no known release.
+OLDEST_MODELLED = Release(13)
 LAST_WITH_POLICY = Release(22)
 FIRST_TARGET = Release(22)
-MODERN_MODEL = Release(34)
+# The newest release whose binary was run.
+DEFAULT_TARGET = Release(34)
+NEWEST_KNOWN = Release(37)
+# No binary of these was available, so all that is known of them was read in source code or notes.
+_NEVER_RUN = (Span(14, 14), Span(19, 19), Span(26, 28), Span(35))
+
+
+def was_run(release: Release) -> bool:
+    return not any(release in span for span in _NEVER_RUN)
+
+
+def nearest_modelled(release: Release) -> Release:
+    return min(max(release, OLDEST_MODELLED), NEWEST_KNOWN)
+
+
+def releases_from(first: Release) -> list[Release]:
+    return [Release(minor) for minor in range(first.minor, NEWEST_KNOWN.minor + 1)]

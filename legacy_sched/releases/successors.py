@@ -4,7 +4,8 @@ from attrs import frozen
 
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.findings import Level
-from legacy_sched.releases.targets import Target
+from legacy_sched.releases.release import DEFAULT_TARGET
+from legacy_sched.releases.targets import Target, target_for
 
 
 @frozen
@@ -125,6 +126,41 @@ ARGUMENTS = {
     "requestedToCapacityRatioArguments": _RESOURCES,
 }
 
+# For each plugin that is gone, the old rule that it was at filter and at score.
+RETIRED_PLUGINS: dict[str, tuple[str | None, str | None]] = {
+    "AzureDiskLimits": ("MaxAzureDiskVolumeCount", None),
+    "CinderLimits": ("MaxCinderVolumeCount", None),
+    "DefaultPodTopologySpread": (None, "SelectorSpreadPriority"),
+    "EBSLimits": ("MaxEBSVolumeCount", None),
+    "GCEPDLimits": ("MaxGCEPDVolumeCount", None),
+    "NodeLabel": ("labelsPresence", "labelPreference"),
+    "NodePreferAvoidPods": (None, "NodePreferAvoidPodsPriority"),
+    "NodeResourceLimits": (None, "ResourceLimitsPriority"),
+    "NodeResourcesLeastAllocated": (None, "LeastRequestedPriority"),
+    "NodeResourcesMostAllocated": (None, "MostRequestedPriority"),
+    "RequestedToCapacityRatio": (None, "requestedToCapacityRatioArguments"),
+    "SelectorSpread": (None, "SelectorSpreadPriority"),
+    "ServiceAffinity": ("serviceAffinity", "serviceAntiAffinity"),
+}
+# The rules that limit one cloud's disks, under both their names.
+CLOUD_LIMITS = {
+    name
+    for plugin, (rule, _) in RETIRED_PLUGINS.items()
+    for name in (plugin, rule)
+    if plugin.endswith("Limits") and rule
+}
+# Required labels are a filter of their own, though a profile has them inside NodeAffinity.
+REQUIRED_LABELS = "addedAffinity"
+
+
+def plugins_today(rule: str) -> tuple[str, ...]:
+    """What a predicate, a priority or an argument is in 1.34. One that is lost keeps its name."""
+    if rule == "labelsPresence":
+        return (REQUIRED_LABELS,)
+    successor = (PREDICATES | PRIORITIES | ARGUMENTS).get(rule, Successor())
+    return successor.on(target_for(DEFAULT_TARGET)).plugins or (rule,)
+
+
 # What can go wrong once a filter is off.
 WITHOUT_FILTER = {
     "NodeUnschedulable": "pods can land on cordoned nodes",
@@ -142,5 +178,6 @@ WITHOUT_FILTER = {
     "VolumeZone": "pods can miss their volume's zone",
     "PodTopologySpread": "DoNotSchedule constraints are ignored",
     "InterPodAffinity": "required (anti-)affinity is ignored",
+    "NodeDeclaredFeatures": "pods can land on nodes that lack a feature they need",
     "DynamicResources": "a pod is bound with no device allocated",
 }

@@ -1,6 +1,6 @@
-"""What each release with profiles accepts: API versions, plugins, points, fields and flags.
+"""What each release with profiles accepts: API versions, plugins, points, args and fields.
 
-No build of 1.26 to 1.28 was at hand, so their rows are read from the source code.
+No binary of 1.19, of 1.26 to 1.28 or after 1.34 was available, so their rows come from source code.
 """
 
 from functools import cache
@@ -10,7 +10,13 @@ from attrs import field, frozen
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.errors import InputError
 from legacy_sched.documents.findings import Place, error_finding
-from legacy_sched.releases.release import FIRST_TARGET, MODERN_MODEL, Release, Span
+from legacy_sched.releases.release import (
+    DEFAULT_TARGET,
+    FIRST_TARGET,
+    Release,
+    Span,
+    nearest_modelled,
+)
 
 GROUP = "kubescheduler.config.k8s.io"
 API_VERSIONS = {
@@ -20,6 +26,15 @@ API_VERSIONS = {
     "v1beta3": Span(23, 28),
     "v1": Span(25),
 }
+
+
+NEWEST_VERSION = "v1"
+MULTI_POINT = "multiPoint"
+POINTS = (
+    *("preEnqueue", "queueSort", "preFilter", "filter", "postFilter", "preScore", "score"),
+    *("reserve", "permit", "preBind", "bind", "postBind"),
+    *("placementGenerate", "placementScore", "podGroupPostFilter"),
+)
 
 
 @frozen
@@ -33,9 +48,11 @@ class PluginFacts:
     # The newest API version that takes it, if newer ones refuse it.
     last_version: str = "v1"
 
+    def points_in(self, release: Release) -> tuple[str, ...]:
+        return tuple(p for p in self.points.split() if release in self.changes.get(p, Span()))
+
 
 _LIMITS = PluginFacts("preFilter filter", Span(0, 30), changes={"preFilter": Span(28)})
-_PRE_SCORE_SINCE_27 = {"preScore": Span(27)}
 _GONE = Span(0, 22)
 
 # In the order of the default multiPoint list.
@@ -43,32 +60,50 @@ PLUGINS = {
     "SchedulingGates": PluginFacts("preEnqueue", Span(26), Span(27)),
     "PrioritySort": PluginFacts("queueSort"),
     "NodeUnschedulable": PluginFacts("filter"),
-    "NodeName": PluginFacts("filter"),
+    "NodeName": PluginFacts("preFilter filter", changes={"preFilter": Span(37)}),
     "TaintToleration": PluginFacts("filter preScore score"),
-    "NodeAffinity": PluginFacts("preFilter filter preScore score"),
+    "NodeAffinity": PluginFacts(
+        "preFilter filter preScore score", changes={"preFilter": Span(21), "preScore": Span(21)}
+    ),
     "NodePorts": PluginFacts("preFilter filter"),
-    "NodeResourcesFit": PluginFacts("preFilter filter preScore score", changes=_PRE_SCORE_SINCE_27),
-    "VolumeRestrictions": PluginFacts("preFilter filter"),
+    "NodeResourcesFit": PluginFacts(
+        "preFilter filter preScore score placementScore",
+        changes={"preScore": Span(27), "score": Span(22), "placementScore": Span(36)},
+    ),
+    "VolumeRestrictions": PluginFacts("preFilter filter", changes={"preFilter": Span(22)}),
     "EBSLimits": _LIMITS,
     "GCEPDLimits": _LIMITS,
     "NodeVolumeLimits": PluginFacts("preFilter filter", changes={"preFilter": Span(28)}),
     "AzureDiskLimits": _LIMITS,
     "VolumeBinding": PluginFacts(
-        "preFilter filter preScore score reserve preBind", changes={"preScore": Span(30)}
+        "preFilter filter preScore score reserve preBind",
+        changes={"preScore": Span(30), "score": Span(21)},
     ),
     "VolumeZone": PluginFacts("preFilter filter", changes={"preFilter": Span(27)}),
-    "PodTopologySpread": PluginFacts("preFilter filter preScore score"),
+    "PodTopologySpread": PluginFacts("preFilter filter preScore score", default=Span(18)),
     "InterPodAffinity": PluginFacts("preFilter filter preScore score"),
     "DynamicResources": PluginFacts(
-        "preEnqueue preFilter filter postFilter reserve preBind postBind",
+        "preEnqueue preFilter filter postFilter score reserve preBind postBind",
         Span(26),
         Span(34),
-        {"preBind": Span(30), "postBind": Span(26, 31)},
+        {"score": Span(35), "preBind": Span(30), "postBind": Span(26, 31)},
     ),
-    "DefaultPreemption": PluginFacts("preEnqueue postFilter", changes={"preEnqueue": Span(32)}),
-    "NodeResourcesBalancedAllocation": PluginFacts("preScore score", changes=_PRE_SCORE_SINCE_27),
+    "DefaultPreemption": PluginFacts(
+        "preEnqueue postFilter podGroupPostFilter",
+        changes={"preEnqueue": Span(32), "podGroupPostFilter": Span(37)},
+    ),
+    "NodeResourcesBalancedAllocation": PluginFacts(
+        "preScore score", changes={"preScore": Span(27)}
+    ),
     "ImageLocality": PluginFacts("score"),
     "DefaultBinder": PluginFacts("bind"),
+    "NodeDeclaredFeatures": PluginFacts("preFilter filter", Span(35), Span(36)),
+    "GangScheduling": PluginFacts(
+        "preEnqueue reserve permit", Span(35), None, {"reserve": Span(35, 35)}
+    ),
+    "TopologyPlacementGenerator": PluginFacts("placementGenerate", Span(36), None),
+    "PodGroupPodsCount": PluginFacts("placementScore", Span(36), None),
+    "DeferredPodScheduling": PluginFacts("preFilter filter permit", Span(37), None),
     "CinderLimits": PluginFacts(_LIMITS.points, _LIMITS.releases, None, _LIMITS.changes),
     "SelectorSpread": PluginFacts("preScore score", Span(19, 28), Span(19, 19), {}, "v1beta3"),
     "DefaultPodTopologySpread": PluginFacts("preScore score", Span(18, 18)),
@@ -91,13 +126,30 @@ NEEDS_EARLIER_STEP = {
         "PodTopologySpread": Span(),
         "InterPodAffinity": Span(),
         "DynamicResources": Span(34),
+        "NodeDeclaredFeatures": Span(36),
         "ServiceAffinity": Span(),
     },
     ("preScore", "score"): dict.fromkeys(
         ["TaintToleration", "PodTopologySpread", "InterPodAffinity", "SelectorSpread"], Span()
     ),
-    ("preFilter", "reserve"): {"VolumeBinding": Span(), "DynamicResources": Span(34)},
+    ("preFilter", "preScore"): {"VolumeBinding": Span(37)},
+    ("preFilter", "score"): {"DynamicResources": Span(35), "VolumeBinding": Span(37)},
+    ("preFilter", "reserve"): {"VolumeBinding": Span(19), "DynamicResources": Span(34)},
 }
+
+# The args that not every release with the plugin takes.
+ARG_FIELDS = {
+    ("DynamicResources", "filterTimeout"): Span(34),
+    ("DynamicResources", "bindingTimeout"): Span(36),
+    ("InterPodAffinity", "ignorePreferredTermsOfExistingPods"): Span(27),
+    ("NodeAffinity", "addedAffinity"): Span(20),
+    ("NodeResourcesBalancedAllocation", "resources"): Span(22),
+    ("NodeResourcesFit", "scoringStrategy"): Span(22),
+    ("PodTopologySpread", "defaultingType"): Span(20),
+    # Before, it was refused unless a feature gate was on.
+    ("VolumeBinding", "shape"): Span(37),
+}
+REFUSES_IDLE_SHAPE = Span(36)
 
 # The releases that take each field that not all do, and the newest API version that has it.
 FIELDS = {
@@ -107,18 +159,19 @@ FIELDS = {
     "bindTimeoutSeconds": (Span(0, 18), "v1alpha2"),
     "delayCacheUntilActive": (Span(28), "v1"),
 }
-POINTS_IN = {"multiPoint": Span(23), "preEnqueue": Span(26), "unreserve": Span(0, 18)}
+POINTS_IN = {
+    "multiPoint": Span(23),
+    "preEnqueue": Span(26),
+    "unreserve": Span(0, 18),
+    "placementGenerate": Span(36),
+    "placementScore": Span(36),
+    "podGroupPostFilter": Span(37),
+}
 # An address for plain HTTP is then tolerated only if its port, 0, says that it is not used.
 WITHOUT_PLAIN_HTTP = Span(23)
-HALVED_BALANCE = Span(22)
-# Before, PodTopologySpread with no args followed only the pods' own constraints.
-SPREADS_BY_DEFAULT = Span(20)
-IGNORABLE_EXTENDERS_LAST = Span(18)
-REFUSES_COMMON_NAME = Span(19)
 CHECKS_POINTS = Span(22)
 ELECTION_FLAGS_OVERRIDE_FILE = Span(22)
 PERCENTAGE_PER_PROFILE = Span(26)
-NODE_INCLUSION_POLICIES = Span(26)
 RESOURCE_LOCKS = {
     "leases": Span(),
     "endpointsleases": Span(0, 26),
@@ -126,8 +179,6 @@ RESOURCE_LOCKS = {
     "endpoints": Span(0, 23),
     "configmaps": Span(0, 23),
 }
-# Nodes that a filtering extender sends back whole are scored as if they were empty.
-SCORES_RETURNED_NODES_AS_EMPTY = Span(33)
 
 
 @frozen
@@ -164,10 +215,11 @@ class Target:
         weights = {name: 1 for name in self.defaults if "score" in self.points[name]}
         if self.has_multi_point:
             raised = {"TaintToleration": 3, "NodeAffinity": 2, "InterPodAffinity": 2}
+            raised |= {"DynamicResources": 2} if "DynamicResources" in weights else {}
             return weights | raised | {"PodTopologySpread": 2}
-        del weights["VolumeBinding"]
+        weights.pop("VolumeBinding", None)
         if self.is_at_most("v1beta1"):
-            del weights["NodeResourcesFit"]
+            weights.pop("NodeResourcesFit", None)
             weights["NodePreferAvoidPods"] = 10000
         return weights | {"PodTopologySpread": 1 if self.version == "v1alpha2" else 2}
 
@@ -176,7 +228,7 @@ class Target:
 def _points(target: Target) -> dict[str, tuple[str, ...]]:
     release = target.release
     return {
-        name: tuple(p for p in facts.points.split() if release in facts.changes.get(p, Span()))
+        name: facts.points_in(release)
         for name, facts in PLUGINS.items()
         if release in facts.releases and target.is_at_most(facts.last_version)
     }
@@ -193,20 +245,32 @@ def has_point(release: Release, point: str) -> bool:
     return release in POINTS_IN.get(point, Span())
 
 
+def args_not_in(plugin: str, release: Release) -> list[str]:
+    return [arg for (of, arg), span in ARG_FIELDS.items() if of == plugin and release not in span]
+
+
+def came_after(plugin: str, release: Release) -> bool:
+    """Whether the plugin is a default that only later releases have."""
+    default = PLUGINS[plugin].default if plugin in PLUGINS else None
+    return default is not None and release.minor < default.first
+
+
+def newest_reader(version: str) -> Release:
+    """The newest release, up to the default target, that reads this API version."""
+    return min(Release(API_VERSIONS.get(version, Span()).last), DEFAULT_TARGET)
+
+
 def versions_of(release: Release) -> list[str]:
     return [version for version, releases in API_VERSIONS.items() if release in releases]
 
 
 def target_for(release: Release) -> Target:
-    """The newest API version of a release. One after 1.34 is taken for 1.34."""
+    """The newest API version of a release. One that is not known yet stands for the newest."""
     if release < FIRST_TARGET:
         cause = f"{release} is too old to be a target: it still reads a Policy as it is"
         next_step = f"Name the release of the new scheduler image, {FIRST_TARGET} or later."
         raise InputError(
             error_finding(Code.BAD_RELEASE, Place(), cause, next_step, subject="target")
         )
-    known = min(release, MODERN_MODEL)
+    known = nearest_modelled(release)
     return Target(known, versions_of(known)[-1])
-
-
-MODEL = target_for(MODERN_MODEL)

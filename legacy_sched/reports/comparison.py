@@ -1,6 +1,8 @@
 """What `compare` prints, and the tables that its three reports share."""
 
 from collections.abc import Iterator
+from datetime import date
+from importlib.metadata import version
 from typing import Any
 
 from attrs import frozen
@@ -31,6 +33,9 @@ def comparison_lines(result: Comparison) -> list[Line]:
         Line(one.detail, f"bold {_TONES[one.is_good]}", f"{one.headline} ", hang=2)
         for one in result.verdict
     ]
+    lines.append(Line(f"Old: {result.old}. New: {result.new}.", DIM, hang=2))
+    if result.old.release_known_by == "default":
+        lines.append(Line("The old release is only assumed: give --source.", DOUBTFUL, hang=2))
     firsts = [result.totals.examples[cause][0] for cause in result.totals.causes]
     tables = list(summary_tables(result, _WORKLOADS_ON_SCREEN))
     if result.outcomes is None:
@@ -49,8 +54,10 @@ def comparison_lines(result: Comparison) -> list[Line]:
 
 
 def comparison_markdown(result: Comparison) -> str:
-    lines = [f"# {escape(result.old)} against {escape(result.new)}", ""]
+    lines = [f"# {escape(result.old.name)} against {escape(result.new.name)}", ""]
     lines += (f"- **{one.headline}** {escape(one.detail)}" for one in result.verdict)
+    lines += ["", escape(basis(result))]
+    lines += (f"\n> Doubt: {escape(doubt)}." for doubt in result.doubts)
     tables = [
         *summary_tables(result, _WORKLOADS_IN_A_REPORT),
         *(t for e in result.examples for t in example_tables(e)),
@@ -61,6 +68,15 @@ def comparison_markdown(result: Comparison) -> str:
         rendered = ["| " + " | ".join(escape(str(cell)) for cell in row) + " |" for row in rows]
         lines += [rendered[0], "|" + " --- |" * len(one.header), *rendered[1:]]
     return "\n".join([*lines, *markdown_findings(result.findings)]) + "\n"
+
+
+def basis(result: Comparison) -> str:
+    """What a report rests on, for someone who reads it later."""
+    clusters = result.dump or "small generated clusters"
+    return (
+        f"Old: {result.old}. New: {result.new}. Both were run offline on {clusters}, by "
+        f"legacy-sched {version('legacy-sched')} on {date.today()}."
+    )
 
 
 def summary_tables(result: Comparison, workloads: int) -> Iterator[Table]:

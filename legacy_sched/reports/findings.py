@@ -7,6 +7,7 @@ from legacy_sched.config.lint import URGENT_CODES
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.findings import Finding, Level, dotted
 from legacy_sched.documents.text import counted, listing, printable
+from legacy_sched.releases.release import NEWEST_KNOWN
 from legacy_sched.reports.lines import BAD, DOUBTFUL, GOOD, Line
 
 _LABELS = {
@@ -21,10 +22,12 @@ _MOST_ERRORS = 100
 _HANG = 2
 
 
-def finding_lines(findings: Iterable[Finding]) -> list[Line]:
+def finding_lines(findings: Sequence[Finding]) -> list[Line]:
     by_level: dict[Level, list[Finding]] = {level: [] for level in Level}
     urgent: list[Finding] = []
-    for finding in dict.fromkeys(findings):
+    # A file that was aimed at the wrong release matters more than any verdict on it.
+    hints = [finding for finding in findings if finding.code == Code.SOURCE_UNKNOWN]
+    for finding in dict.fromkeys(one for one in findings if one not in hints and _needs_room(one)):
         is_urgent = finding.code in URGENT_CODES and finding.level is Level.WARNING
         (urgent if is_urgent else by_level[finding.level]).append(finding)
     lines = list(_errors(by_level.pop(Level.ERROR)))
@@ -32,6 +35,7 @@ def finding_lines(findings: Iterable[Finding]) -> list[Line]:
         lines.append(
             Line(f"{_placed(one)}. {one.advice}", f"bold reverse {BAD}", "WARNING: ", _HANG)
         )
+    lines += (_line(Level.WARNING, f"{one.message}. {one.advice}") for one in hints)
     kept = by_level.pop(Level.KEPT)
     for level, found in by_level.items():
         # Findings of one kind with the same advice share a paragraph, so that all fit one screen.
@@ -41,6 +45,11 @@ def finding_lines(findings: Iterable[Finding]) -> list[Line]:
         names = (one.subject + (" (off)" if one.code == Code.NEVER_RAN else "") for one in kept)
         lines.append(_line(Level.KEPT, listing(dict.fromkeys(names))))
     return lines
+
+
+def _needs_room(finding: Finding) -> bool:
+    """A file that every known release loads calls for no step, and the screen is small."""
+    return finding.code != Code.VALID_THROUGH or finding.subject != str(NEWEST_KNOWN)
 
 
 def _line(level: Level, text: str) -> Line:

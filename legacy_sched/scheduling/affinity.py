@@ -1,6 +1,6 @@
-"""Inter-pod affinity terms, and the topology domains that they mark.
+"""Inter-pod affinity terms, and the pods that they count in each topology domain.
 
-The releases differ in which namespaces a term covers, so each passes its own `Scope`.
+The releases differ in which namespaces a term covers, so each passes a NamespaceScope.
 """
 
 from collections.abc import Callable, Sequence
@@ -51,6 +51,17 @@ class NamespaceScope:
 
 def listed_namespaces(held: OwnedTerm) -> tuple[str, ...]:
     return held.term.namespaces or (held.owner_namespace,)
+
+
+def scope_by_names(names_in: Callable[[OwnedTerm], tuple[str, ...]]) -> NamespaceScope:
+    return NamespaceScope(
+        of_incoming=lambda held, _: PodMatcher(held.term.label_selector, frozenset(names_in(held))),
+        covers=lambda held, namespace, _: namespace in names_in(held),
+    )
+
+
+# For the releases that do not know namespaceSelector.
+LISTED_NAMESPACES = scope_by_names(listed_namespaces)
 
 
 def own_terms(pod: Pod, kind: TermKind) -> list[OwnedTerm]:

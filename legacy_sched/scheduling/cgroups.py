@@ -8,7 +8,7 @@ from attrs import frozen
 from legacy_sched.objects.manifests import load_pod
 from legacy_sched.objects.pods import Pod, PodSpec
 from legacy_sched.objects.quantities import CPU, MEMORY, ZERO, amount
-from legacy_sched.scheduling.requests import aggregate, nanos_of, pod_level, requests_of
+from legacy_sched.scheduling.requests import limits_of, nanos_of, pod_level, requests_of
 
 _MIN_SHARES, _MAX_SHARES = 2, 262144
 _PERIOD, _MIN_QUOTA = 100_000, 1000
@@ -55,5 +55,5 @@ def _limit(spec: PodSpec, resource: str) -> int | None:
     if not nanos and all(
         c.limits.get(resource, ZERO).nanos for c in (*spec.containers, *spec.init_containers)
     ):
-        nanos = aggregate(spec, lambda container: container.limits).get(resource, 0)
+        nanos = limits_of(spec).get(resource, 0)
     return amount(resource, nanos + nanos_of(spec.overhead).get(resource, 0)) if nanos else None

@@ -1,4 +1,4 @@
-"""Host ports and inline disks that two pods cannot share. Both releases agree here."""
+"""Host ports and inline disks that two pods cannot share. All releases agree here."""
 
 from collections.abc import Callable, Iterable
 from functools import lru_cache
@@ -34,7 +34,9 @@ def ports_taken(wanted: HostPorts, ports_of: Callable[[PodSpec], HostPorts]) -> 
 
     measure = Measure(lambda pod: clashes(pod.spec), [HAS_HOST_PORTS])
     reason = "node(s) didn't have free ports for the requested pod ports"
-    return lambda nodes: [Rejection(reason, nodes.tally(measure) > 0, resolvable=True)]
+    return lambda nodes: [
+        Rejection(reason, nodes.tally(measure) > 0, resolvable=True, plugin="NodePorts")
+    ]
 
 
 def exclusive_disks(spec: PodSpec) -> tuple[Volume, ...]:

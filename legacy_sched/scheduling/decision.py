@@ -90,6 +90,9 @@ class Decision:
     held: str | None
     modern: bool = field(repr=False)
     findings: tuple[Finding, ...] = field(default=(), repr=False)
+    # Set by `explain`, which picks the release. A scheduler that is asked directly has its own.
+    release: str | None = None
+    release_known_by: str | None = field(default=None, repr=False)
 
     @property
     def feasible(self) -> list[str]:
@@ -97,7 +100,9 @@ class Decision:
 
     def to_dict(self) -> dict[str, Any]:
         victims = {node: list(pods) for node, pods in (self.preemption or {}).items()}
+        release = {"release": self.release, "release_known_by": self.release_known_by}
         return {
+            **(release if self.release else {}),
             "nodes": {name: verdict.to_dict() for name, verdict in self.nodes.items()},
             "best": list(self.best),
             "message": self.message,

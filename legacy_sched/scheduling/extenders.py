@@ -1,4 +1,4 @@
-"""The extender protocol. The wire format is the same in both releases."""
+"""The extender protocol. The wire format is the same in all releases."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -17,40 +17,11 @@ from legacy_sched.documents.findings import Finding, Level
 from legacy_sched.documents.text import counted, redact
 from legacy_sched.objects.manifests import pod_uid, whole_manifest
 from legacy_sched.objects.pods import Pod
+from legacy_sched.releases.behaviour import Behaviour
 from legacy_sched.scheduling.decision import Attempt
 from legacy_sched.scheduling.extender_objects import pod_as_sent
 from legacy_sched.scheduling.filtering import Rejection
 from legacy_sched.scheduling.victims import Candidates, violations
-
-
-@frozen
-class ExtenderProtocol:
-    """Where the releases differ. The defaults are those of v1.13."""
-
-    score_scale: int = 1
-    knows_unresolvable: bool = False
-    # v1.13 sends a count of violated budgets only with whole pods, and never reads one.
-    keeps_violations: bool = False
-    # v1.13 lets a list of names bring back a node that the filters refused.
-    checks_names: bool = False
-    # v1.13 sends victims as it found them, with those that violate a budget first.
-    sorts_victims: bool = False
-    # v1.13 takes a node with no victims in a reply for one where the pod fits as it is.
-    needs_victims: bool = False
-    # v1.13 accepts a server certificate that names its host only in the Common Name.
-    trusts_common_name: bool = True
-
-
-LEGACY = ExtenderProtocol()
-MODERN = ExtenderProtocol(
-    score_scale=10,
-    knows_unresolvable=True,
-    keeps_violations=True,
-    checks_names=True,
-    sorts_victims=True,
-    needs_victims=True,
-    trusts_common_name=False,
-)
 
 # Takes a verb and a request, and gives the decoded reply.
 _Post = Callable[[str, dict[str, Any]], Any]
@@ -67,10 +38,12 @@ class ExtenderCalls:
     """The extenders of one scheduler. Bind calls are never sent."""
 
     def __init__(
-        self, extenders: Sequence[Extender], protocol: ExtenderProtocol, cluster: Cluster
+        self, extenders: Sequence[Extender], behaviour: Behaviour, cluster: Cluster
     ) -> None:
-        self._protocol, self._cluster = protocol, cluster
-        self._clients = [(extender, _transport(extender, protocol)) for extender in extenders]
+        self._behaviour, self._cluster = behaviour, cluster
+        if behaviour.calls_ignorable_extenders_last:
+            extenders = sorted(extenders, key=lambda extender: extender.ignorable)
+        self._clients = [(extender, _transport(extender, behaviour)) for extender in extenders]
         # The failures that the scheduler passes over, with how often each came.
         self._passed_over: Counter[str] = Counter()
 
@@ -110,7 +83,7 @@ class ExtenderCalls:
                 name = f"{extender.name.rstrip('/')}/{extender.prioritize_verb}"
                 while name in attempt.scores:
                     name += "'"
-                attempt.scores[name] = scores * self._protocol.score_scale
+                attempt.scores[name] = scores * (self._behaviour.max_score // 10)
                 attempt.weights = {**attempt.weights, name: extender.weight}
 
     def preempt(self, attempt: Attempt, found: Candidates) -> Candidates | None:
@@ -150,7 +123,8 @@ class ExtenderCalls:
         by_name = extender.node_cache_capable and reply["NodeNames"].value is not None
         listed = reply["NodeNames"] if by_name else reply["Nodes"]["items"]
         rows = [self._row(one if by_name else one["metadata"]["name"]) for one in listed.items()]
-        if by_name and self._protocol.checks_names and not np.isin(rows, attempt.feasible).all():
+        # Before the framework, a list of names could bring back a node that the filters refused.
+        if by_name and self._behaviour.has_framework and not np.isin(rows, attempt.feasible).all():
             raise reply.malformed("names a node that it was not asked about")
         assert attempt.filtering is not None
         attempt.filtering.add(extender.name, self._read_rejections(reply))
@@ -159,7 +133,7 @@ class ExtenderCalls:
 
     def _read_rejections(self, reply: "_Reply") -> list[Rejection]:
         reasons = {node: (why.as_a(str), True) for node, why in reply["FailedNodes"].entries()}
-        if self._protocol.knows_unresolvable:
+        if self._behaviour.knows_unresolvable_nodes:
             unresolvable = reply["FailedAndUnresolvableNodes"].entries()
             reasons |= {node: (why.as_a(str), False) for node, why in unresolvable}
         nodes_by_reason: dict[tuple[str, bool], list[str]] = {}
@@ -180,7 +154,8 @@ class ExtenderCalls:
 
     def _victims(self, extender: Extender, pod: Pod, found: Candidates) -> dict[str, Any]:
         meta = extender.node_cache_capable
-        counts = violations(found) * (self._protocol.keeps_violations or not meta)
+        # Before the framework, the count of violated budgets went only with whole pods.
+        counts = violations(found) * (self._behaviour.has_framework or not meta)
         victims = {
             self._cluster.nodes.names[row]: {
                 "Pods": [
@@ -198,7 +173,7 @@ class ExtenderCalls:
         }
 
     def _in_order(self, victims: list[Pod]) -> list[Pod]:
-        if not self._protocol.sorts_victims:
+        if not self._behaviour.sorts_victims:
             return victims
         return sorted(victims, key=lambda victim: (-victim.priority, started(victim)))
 
@@ -210,12 +185,12 @@ class ExtenderCalls:
             uids = [one["UID"].as_a(str) for one in entry["Pods"].items()]
             if not by_uid.keys() >= set(uids):
                 raise reply.malformed(f"names a victim that is not on {node}")
-            if not uids and self._protocol.needs_victims:
+            if not uids and self._behaviour.has_framework:
                 if reply.extender.ignorable:
                     continue
                 raise reply.malformed(f"has no victim on {node}, which ends the preemption")
             victims[row] = [by_uid[uid] for uid in dict.fromkeys(uids)]
-            counts[row] = entry["NumPDBViolations"].as_a(int) * self._protocol.keeps_violations
+            counts[row] = entry["NumPDBViolations"].as_a(int) * self._behaviour.has_framework
         return Candidates.of(victims, counts)
 
     def _row(self, name: "_Reply") -> int:
@@ -253,8 +228,8 @@ class _Reply:
         return RuleError(f"the reply of the extender {self.extender.name} {problem}")
 
 
-def _transport(extender: Extender, protocol: ExtenderProtocol) -> _Post:
+def _transport(extender: Extender, behaviour: Behaviour) -> _Post:
     # Imported here because `ssl` and `http` would add to the start-up time of every command.
     from legacy_sched.scheduling.extender_http import Transport
 
-    return Transport(extender, protocol.trusts_common_name).post
+    return Transport(extender, behaviour.trusts_common_name).post

@@ -1,8 +1,9 @@
 """The engine that runs filters, and the two things that a filter is made of.
 
-A filter prepares once for each pod and yields steps. What cannot depend on other pods is a
-Rejection over all nodes. The rest is a Check, which is put to a view of the nodes, perhaps many
-times with different pods on them. A filter that yields nothing is skipped.
+A filter is called once for each pod, and yields steps. A test that cannot depend on other pods
+(a taint, say) is a Rejection over all nodes. One that does (free cpu, say) is a NodeCheck: a
+function that is given a view of the nodes, and is called again with other pods on them for
+nominated pods and for preemption. A filter that yields nothing is skipped.
 """
 
 from collections import Counter
@@ -15,7 +16,7 @@ from attrs import define, evolve
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.columns import Mask
 from legacy_sched.cluster.views import NodeView, WithNominated
-from legacy_sched.documents.errors import RuleError, SchedulingError
+from legacy_sched.documents.errors import SchedulingError
 from legacy_sched.objects.pods import Pod
 
 
@@ -31,8 +32,12 @@ class Rejection:
     final: bool = False
     # The filter cannot answer, which ends the attempt if the run gets this far.
     error: bool = False
-    # The error, if it is that of a user's rule.
-    cause: RuleError | None = None
+    # The error, if it is the fault of a user's rule or of the profile, and not of the pod.
+    cause: SchedulingError | None = None
+    # The plugin that has this check today, if the rule is made of several.
+    plugin: str = ""
+    # The resource that the node is short of.
+    resource: str = ""
 
 
 NodeCheck = Callable[[NodeView], Iterable[Rejection]]
@@ -96,14 +101,14 @@ class Filtering:
 
     @cached_property
     def reached(self) -> list[tuple[str, Rejection]]:
-        """What the real run meets, as it stops on each node at the first filter that says no."""
+        """The rejections that a real scheduler sees, as it stops at each node's first one."""
         return [*self._excluded, *_in_order(self._passes, self._considered, self._short_circuit)]
 
     def raise_error(self) -> None:
         """Raise the first error that the real run would meet, if any."""
         for name, rejection in self.reached if self._has_errors else ():
-            if rejection.cause:
-                raise RuleError(f"{name} failed: {rejection.reason}") from rejection.cause.__cause__
+            if cause := rejection.cause:
+                raise type(cause)(f"{name} failed: {rejection.reason}") from cause.__cause__
             if rejection.error:
                 raise SchedulingError(f"{name} failed: {rejection.reason}")
 

@@ -1,9 +1,10 @@
-"""Which nodes a selector, a set of tolerations or an image picks out. Both releases agree here."""
+"""Which nodes a selector, a set of tolerations or an image picks out."""
 
 from functools import reduce
 from operator import and_, or_
 
 import numpy as np
+from attrs import evolve
 
 from legacy_sched.cluster.columns import Counts, Mask, Scores, uniform
 from legacy_sched.cluster.node_table import NodeTable
@@ -82,17 +83,20 @@ def not_selected(nodes: NodeTable, node_selector: Labels, required: NodeSelector
 
 
 @cached_query
-def preference(nodes: NodeTable, terms: tuple[PreferredNodeTerm, ...]) -> Scores:
-    """The summed weights of the terms that each node matches. A malformed one is an error."""
+def preference(nodes: NodeTable, terms: tuple[PreferredNodeTerm, ...], by_fields: bool) -> Scores:
+    """The summed weights of the terms that each node matches. A malformed one is an error.
+
+    Without `by_fields`, matchFields is ignored, so a term that has nothing else never matches.
+    """
+    if not by_fields:
+        terms = tuple(evolve(t, preference=evolve(t.preference, match_fields=())) for t in terms)
     for term in (term.preference for term in terms if term.weight):
         errors = (
             *(part.problem for part in term.match_expressions),
             *map(field_problem, term.match_fields),
         )
-        for error_finding in filter(None, errors):
-            raise SchedulingError(
-                f"the pod's preferred node affinity is malformed: {error_finding}"
-            )
+        for problem in filter(None, errors):
+            raise SchedulingError(f"the pod's preferred node affinity is malformed: {problem}")
     weights = (term.weight * matching_term(nodes, term.preference) for term in terms)
     return uniform(sum(weights, np.zeros(len(nodes), np.int64)))
 

@@ -1,7 +1,7 @@
-"""A pod's requests as 1.34 adds them up: exactly, and rounded up once at the end."""
+"""A pod's requests, added up as a release does it. Amounts are in millicores, bytes or units."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -16,47 +16,67 @@ from legacy_sched.objects.quantities import (
     Resources,
     amount,
     is_counted,
+    quantity,
+    unit_of,
 )
+from legacy_sched.releases.behaviour import CURRENT, Behaviour
 
 Nanos = dict[str, int]
 _NOT_RUNNING = PodStatus()
 
 
-class ContainerRequests(NamedTuple):
-    """All that a pod's total depends on. Many templates have the same, so sums are kept by it."""
+class _Parts(NamedTuple):
+    """All that a pod's total depends on. Many templates have the same, and share the total."""
 
     containers: tuple[Resources, ...]
     # Each with whether it is a sidecar.
     init_containers: tuple[tuple[Resources, bool], ...]
-    for_pod: Resources = EMPTY
-    overhead: Resources = EMPTY
+    pod_level: Resources
+    overhead: Resources
+    rounds_each_container: bool
+    # The resources that get a default where a container does not ask for them.
+    defaulted: tuple[str, ...] = ()
 
 
 @lru_cache(maxsize=16384)
-def requests_of(spec: PodSpec, status: PodStatus = _NOT_RUNNING) -> dict[str, int]:
-    return _total(_requests(spec, status), ())
+def requests_of(spec: PodSpec, behaviour: Behaviour = CURRENT) -> dict[str, int]:
+    """Those of a pod that is being filtered."""
+    return _total(_parts(spec, _requests, behaviour, with_init_containers=True))
 
 
 @lru_cache(maxsize=16384)
-def scoring_requests_of(spec: PodSpec) -> dict[str, int]:
-    """Of the incoming pod in NodeResourcesFit, which overlooks pod-level requests."""
-    return _total(_requests(spec, _NOT_RUNNING)._replace(for_pod=EMPTY), (CPU, MEMORY))
+def scored_requests_of(
+    spec: PodSpec, behaviour: Behaviour, non_zero: bool = True, with_overhead: bool = True
+) -> dict[str, int]:
+    """Those of a pod that is being scored. `non_zero` fills in defaults for cpu and memory."""
+    parts = _parts(spec, _requests, behaviour, behaviour.counts_init_containers)
+    if non_zero:  # upstream overlooks pod-level requests in this case
+        parts = parts._replace(pod_level=EMPTY, defaulted=tuple(DEFAULT_REQUESTS))
+    if not with_overhead:
+        parts = parts._replace(overhead=EMPTY)
+    elif behaviour.scores_overhead_in_cores and CPU in parts.overhead:
+        cores = quantity(f"{parts.overhead[CPU].value}m")
+        parts = parts._replace(overhead=Resources(parts.overhead | {CPU: cores}))
+    return _total(parts)
 
 
-@lru_cache(maxsize=256)
-def requested(resource: str) -> Measure:
-    return Measure(lambda pod: requests_of(pod.spec, pod.status).get(resource, 0))
+@lru_cache(maxsize=1024)
+def requested(resource: str, behaviour: Behaviour = CURRENT) -> Measure:
+    """The request of a pod that is on a node."""
+    return Measure(lambda pod: _placed(pod.spec, pod.status, behaviour).get(resource, 0))
 
 
-@lru_cache(maxsize=256)
-def non_zero_requested(resource: str) -> Measure:
+@lru_cache(maxsize=1024)
+def non_zero_requested(resource: str, behaviour: Behaviour) -> Measure:
+    """The same, with the defaults that scores assume."""
     if resource not in DEFAULT_REQUESTS:
-        return requested(resource)
-    return Measure(lambda pod: _non_zero(pod.spec, pod.status).get(resource, 0))
+        return requested(resource, behaviour)
+    return Measure(lambda pod: _placed_non_zero(pod.spec, pod.status, behaviour).get(resource, 0))
 
 
-def aggregate(spec: PodSpec, of: Callable[[Container], Resources]) -> Nanos:
-    return _aggregate(_sizes(spec, of), {})
+def limits_of(spec: PodSpec, behaviour: Behaviour = CURRENT) -> Nanos:
+    """The limits of its containers, without pod-level limits or overhead."""
+    return _aggregate(_parts(spec, lambda one: one.limits, behaviour, with_init_containers=True))
 
 
 def pod_level(resources: Resources) -> Nanos:
@@ -72,18 +92,51 @@ def nanos_of(resources: Mapping[str, Quantity]) -> Nanos:
 
 
 @lru_cache(maxsize=16384)
-def _non_zero(spec: PodSpec, status: PodStatus) -> dict[str, int]:
-    given = requests_of(spec, status) if spec.requests and pod_level(spec.requests) else ()
-    return _total(_requests(spec, status), tuple(n for n in DEFAULT_REQUESTS if n not in given))
+def _placed(spec: PodSpec, status: PodStatus, behaviour: Behaviour) -> dict[str, int]:
+    return _total(_placed_parts(spec, status, behaviour))
 
 
-def _sizes(spec: PodSpec, of: Callable[[Container], Resources]) -> ContainerRequests:
-    inits = tuple([(of(one), one.is_sidecar) for one in spec.init_containers])
-    return ContainerRequests(tuple(map(of, spec.containers)), inits, spec.requests, spec.overhead)
+@lru_cache(maxsize=16384)
+def _placed_non_zero(spec: PodSpec, status: PodStatus, behaviour: Behaviour) -> dict[str, int]:
+    parts = _placed_parts(spec, status, behaviour)
+    if behaviour.scores_sidecars_as_init:
+        parts = parts._replace(init_containers=tuple(_init_steps(parts.init_containers)))
+    given = _total(parts) if pod_level(parts.pod_level) else ()
+    return _total(parts._replace(defaulted=tuple(n for n in DEFAULT_REQUESTS if n not in given)))
 
 
-def _requests(spec: PodSpec, status: PodStatus) -> ContainerRequests:
-    statuses = {one.name: one for one in status.container_statuses + status.init_container_statuses}
+def _init_steps(inits: Iterable[tuple[Resources, bool]]) -> Iterator[tuple[Resources, bool]]:
+    """Each init container and the sidecars before it, as one ordinary init container."""
+    sidecars: Counter[str] = Counter()
+    for resources, is_sidecar in inits:
+        running = sidecars if is_sidecar else sidecars.copy()
+        running.update(nanos_of(resources))
+        yield Resources({name: Quantity(size, "") for name, size in running.items()}), False
+
+
+def _requests(container: Container) -> Resources:
+    return container.requests
+
+
+def _parts(
+    spec: PodSpec,
+    of: Callable[[Container], Resources],
+    behaviour: Behaviour,
+    with_init_containers: bool,
+) -> _Parts:
+    inits = spec.init_containers if with_init_containers else ()
+    return _Parts(
+        tuple(map(of, spec.containers)),
+        tuple([(of(one), one.is_sidecar and behaviour.knows_sidecars) for one in inits]),
+        spec.requests if behaviour.counts_pod_level_requests else EMPTY,
+        spec.overhead if behaviour.counts_overhead else EMPTY,
+        behaviour.rounds_each_container,
+    )
+
+
+def _placed_parts(spec: PodSpec, status: PodStatus, behaviour: Behaviour) -> _Parts:
+    reported = status.container_statuses + status.init_container_statuses
+    statuses = {one.name: one for one in reported} if behaviour.counts_resizes else {}
 
     def of(container: Container) -> Resources:
         """While a resize is under way, a container holds the largest of its sizes."""
@@ -98,29 +151,32 @@ def _requests(spec: PodSpec, status: PodStatus) -> ContainerRequests:
         pairs = (pair for one in sizes for pair in one.items())
         return FrozenDict(sorted(pairs, key=lambda pair: pair[1].nanos))
 
-    return _sizes(spec, of)
+    return _parts(spec, of, behaviour, behaviour.counts_init_containers)
 
 
 @lru_cache(maxsize=4096)
-def _total(sizes: ContainerRequests, defaulted: tuple[str, ...]) -> dict[str, int]:
-    defaults = {name: DEFAULT_REQUESTS[name] for name in defaulted}
-    total = Counter(_aggregate(sizes, defaults) | pod_level(sizes.for_pod))
-    total.update(nanos_of(sizes.overhead))
+def _total(parts: _Parts) -> dict[str, int]:
+    total = Counter(_aggregate(parts) | pod_level(parts.pod_level))
+    total.update(nanos_of(parts.overhead))
     return {name: amount(name, nanos) for name, nanos in total.items() if is_counted(name)}
 
 
-def _aggregate(sizes: ContainerRequests, defaults: dict[str, Quantity]) -> Nanos:
-    """Containers and sidecars run together, and each init container beside earlier sidecars."""
+def _aggregate(parts: _Parts) -> Nanos:
+    """Containers and sidecars run together. Each init container runs beside earlier sidecars."""
+    defaults = {name: DEFAULT_REQUESTS[name] for name in parts.defaulted}
+
+    def sizes(resources: Resources) -> Nanos:
+        exact = nanos_of(defaults | resources)
+        if parts.rounds_each_container:
+            return {name: amount(name, size) * unit_of(name) for name, size in exact.items()}
+        return exact
+
     lasting: Counter[str] = Counter()
-    peak: Nanos = {}
-    for resources, is_sidecar in sizes.init_containers:
+    peak: Counter[str] = Counter()
+    for resources, is_sidecar in parts.init_containers:
         running = lasting if is_sidecar else lasting.copy()
-        running.update(nanos_of(defaults | resources))
-        peak = _larger(peak, running)
-    for resources in sizes.containers:
-        lasting.update(nanos_of(defaults | resources))
-    return _larger(peak, lasting)
-
-
-def _larger(a: Mapping[str, int], b: Mapping[str, int]) -> Nanos:
-    return {name: max(a.get(name, 0), b.get(name, 0)) for name in {**a, **b}}
+        running.update(sizes(resources))
+        peak |= running
+    for resources in parts.containers:
+        lasting.update(sizes(resources))
+    return {name: max(peak[name], lasting[name]) for name in {**lasting, **peak}}

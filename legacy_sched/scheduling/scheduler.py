@@ -1,9 +1,9 @@
-"""What the two schedulers have in common, and all that simulation and comparison see of them."""
+"""The base of GenericScheduler and FrameworkScheduler. Simulation and comparison see only this."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from random import Random
-from typing import Any, ClassVar, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from attrs import evolve, frozen
@@ -11,26 +11,16 @@ from attrs import evolve, frozen
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.columns import Mask, Rows
 from legacy_sched.documents.errors import FitError, SchedulingError
-from legacy_sched.documents.findings import Finding
 from legacy_sched.objects.base import Object
 from legacy_sched.objects.manifests import AnyObject, load_pod
 from legacy_sched.objects.pods import Pod
 from legacy_sched.scheduling.decision import Attempt, Decision, decide
 from legacy_sched.scheduling.extenders import ExtenderCalls
+from legacy_sched.scheduling.spec import SchedulerSpec
 from legacy_sched.scheduling.victims import Candidates
 
 NO_NODES = "no nodes available to schedule pods"
 FEWEST_TO_SAMPLE = 100
-
-
-@frozen
-class RunOptions:
-    seed: int = 0
-    # Honour percentageOfNodesToScore instead of scoring every node.
-    sample: bool = False
-    call_extenders: bool = False
-    # Take every pod, whatever its schedulerName.
-    all_pods: bool = False
 
 
 @frozen
@@ -90,28 +80,17 @@ class Binding:
 
 
 class Scheduler(ABC):
-    """The public part is `schedule`, `explain`, `cluster` and `findings`."""
+    """The public part is `schedule`, `explain`, `cluster`, `release` and `findings`."""
 
-    modern: ClassVar[bool]
-
-    # The values of schedulerName that it answers to.
-    names: tuple[str, ...]
-    # The built-in rules that it runs. One with an argument goes by the name of that.
-    rules: frozenset[str]
-    # Whether a user's rule or an extender may judge two pods of one template differently.
-    tells_replicas_apart: bool
-
-    def __init__(
-        self,
-        cluster: Cluster,
-        options: RunOptions,
-        findings: Iterable[Finding],
-        extenders: ExtenderCalls,
-    ) -> None:
-        self.cluster = cluster
-        self.options = options
-        self.findings = tuple(findings)
-        self.extenders = extenders
+    def __init__(self, cluster: Cluster, spec: SchedulerSpec) -> None:
+        self.cluster, self.spec = cluster, spec
+        self.options, self.behaviour = options, behaviour = spec.options, spec.behaviour
+        self.release, self.findings = spec.release.with_patch, spec.findings
+        called = spec.extenders if options.call_extenders else ()
+        self.extenders = ExtenderCalls(called, behaviour, cluster)
+        self.names, self.takes = spec.names, spec.takes
+        # Whether a user's rule or an extender may judge two pods of one template differently.
+        self.tells_replicas_apart = bool(called) or spec.rules.has_user_rules
         # Text is hashed, whereas neighbouring small numbers would begin with much the same draw.
         self.random = Random(f"seed {options.seed}")
         self._next_start = 0
@@ -135,28 +114,21 @@ class Scheduler(ABC):
         self._next_start = start
         preemption = self.preempt(attempt) if attempt.message else None
         return evolve(
-            decide(attempt, preemption, self.modern),
+            decide(attempt, preemption, self.behaviour.has_framework),
             findings=(*self.findings, *self.extenders.failures()),
         )
-
-    def takes(self, pod: Pod) -> bool:
-        """Whether the pod is this scheduler's to place."""
-        return self.options.all_pods or pod.scheduler_name in self.names
 
     def holds(self, pod: Pod) -> str | None:
         """Why the pod may not be tried yet, if it may not."""
         return None
 
     @abstractmethod
-    def on(self, cluster: Cluster, options: RunOptions) -> "Scheduler":
-        """A new scheduler with the same configuration."""
+    def attempt(self, pod: Pod) -> Attempt:
+        """Filter and score the nodes. An error is returned in the Attempt, and not raised."""
 
-    @abstractmethod
-    def attempt(self, pod: Pod) -> Attempt: ...
-
-    @abstractmethod
     def choose(self, attempt: Attempt) -> int:
         """Break the tie among the best rows."""
+        return int(attempt.best[int(self.random.random() * len(attempt.best))])
 
     @abstractmethod
     def preempt(self, attempt: Attempt) -> Candidates | None:
@@ -167,6 +139,12 @@ class Scheduler(ABC):
 
     @abstractmethod
     def queue(self) -> Queue: ...
+
+    def _nodes_to_find(self, percentage: int | None) -> int:
+        size = len(self.cluster.nodes)
+        unset = max(5, 50 - size // 125) if self.behaviour.samples_adaptively else 50
+        percentage = percentage or unset
+        return max(FEWEST_TO_SAMPLE, size * percentage // 100) if percentage > 0 else size
 
     def _sample(self, fits: Mask, order: Callable[[], Rows], wanted: int) -> Rows:
         """The first rows that fit, going on from where the search for the last pod stopped."""

@@ -16,6 +16,7 @@ from legacy_sched.cluster.columns import Counts, Mask, Rows
 from legacy_sched.cluster.measures import Measure, selected
 from legacy_sched.cluster.ranking import NO_POD, ranking
 from legacy_sched.cluster.views import NodeView
+from legacy_sched.documents.errors import RuleError
 from legacy_sched.objects.pods import Pod
 from legacy_sched.objects.workloads import PodDisruptionBudget
 from legacy_sched.scheduling.filtering import NodeCheck, Rejection, filter_passes
@@ -217,7 +218,7 @@ def find_victims(
             for check in checks:
                 for rejection in check(view):
                     mask |= rejection.where
-                    if rejection.cause:
+                    if isinstance(rejection.cause, RuleError):
                         attempt.rule_errors.append(rejection.cause)
         return mask
 

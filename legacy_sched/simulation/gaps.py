@@ -15,7 +15,10 @@ from legacy_sched.objects.pods import PodTemplate
 # Each kind that the rules would read, with the consequence if the dump has none of it.
 _Needs = Iterator[tuple[type[Object], str]]
 
-_SPREADING = {"SelectorSpreadPriority", "ServiceSpreadingPriority", "PodTopologySpread"}
+_SPREADING = {
+    *("SelectorSpreadPriority", "ServiceSpreadingPriority"),
+    *("SelectorSpread", "DefaultPodTopologySpread", "PodTopologySpread"),
+}
 _BINDING = {"CheckVolumeBinding", "NoVolumeZoneConflict", "VolumeBinding", "VolumeZone"}
 
 
@@ -48,7 +51,9 @@ def gaps_left(
 
 
 def _workload_needs(cluster: Cluster, templates: set[PodTemplate], rules: frozenset[str]) -> _Needs:
-    if templates and rules & (_SPREADING | {"serviceAffinity", "serviceAntiAffinity"}):
+    if templates and rules & (
+        _SPREADING | {"serviceAffinity", "serviceAntiAffinity", "ServiceAffinity"}
+    ):
         yield workloads.Service, "no pods are spread or grouped by Service"
     owners = {owner.kind for template in templates for owner in template.owners}
     for kind in (workloads.ReplicaSet, workloads.StatefulSet, workloads.ReplicationController):

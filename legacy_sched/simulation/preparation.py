@@ -18,16 +18,20 @@ from legacy_sched.objects.selectors import (
     Labels,
     NodeSelectorTerm,
 )
+from legacy_sched.scheduling.spec import SchedulerSpec
 
 ZONES_FILLED = Code.ZONE_LABELS_FILLED
 _BETA_LABEL = {ga: beta for beta, ga in GA_LABEL.items()}
 
 
-def fill_zone_labels(cluster: Cluster) -> list[Finding]:
+def fill_zone_labels(cluster: Cluster, *schedulers: SchedulerSpec) -> list[Finding]:
     """If the nodes have only beta or only GA zone labels, add the other set, with a warning.
 
-    v1.13 reads only the beta labels, and 1.34 spreads only by the GA ones.
+    That is done only if one of the schedulers is too old to read the GA labels: its cluster had
+    the beta ones, and the upgrade brings the others. Later releases see the nodes as they are.
     """
+    if all(one.behaviour.reads_ga_zone_labels for one in schedulers):
+        return []
     beta, ga = (
         any(cluster.nodes.label(key).values for key in keys) for keys in (GA_LABEL, _BETA_LABEL)
     )
@@ -37,9 +41,9 @@ def fill_zone_labels(cluster: Cluster) -> list[Finding]:
     has, lacks = (BETA_ZONE, ZONE) if beta else (ZONE, BETA_ZONE)
     message = f"the nodes have {has} but not {lacks}, so this run adds it, and the region label"
     advice = (
-        f"A real 1.34 spreads by {ZONE} unless told otherwise: label the nodes."
+        f"From 1.20, spreading goes by {ZONE} unless told otherwise: label the nodes."
         if beta
-        else "A real v1.13 would see no zones."
+        else "A real scheduler of 1.16 or earlier would see no zones."
     )
     return [Finding(ZONES_FILLED, Level.WARNING, lacks, message, advice)]
 

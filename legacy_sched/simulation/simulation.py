@@ -34,10 +34,15 @@ class Simulation:
     # The cluster at the end of the run.
     cluster: Cluster
     # For each pod that met one, the first failure of a user's rule or an extender.
-    errors: dict[str, str] = field(factory=dict, repr=False)
+    errors: dict[str, str] = field(repr=False)
+    # The release that was simulated, and how it was known.
+    release: str
+    release_known_by: str = field(default="default", repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         return {
+            "release": self.release,
+            "release_known_by": self.release_known_by,
             "placements": dict(self.placements),
             "messages": dict(self.messages),
             "preempted": list(self.preempted),
@@ -113,6 +118,7 @@ def _outcome(run: Run, seconds: float) -> Simulation:
         ),
         cluster=run.cluster,
         errors=ledger.rule_errors,
+        release=run.scheduler.release,
     )
 
 

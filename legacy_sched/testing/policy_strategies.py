@@ -5,7 +5,7 @@ from typing import Any
 from hypothesis import strategies as st
 
 from legacy_sched.releases import policies as old
-from legacy_sched.releases.release import LEGACY_MODEL
+from legacy_sched.releases.release import OLDEST_MODELLED
 from legacy_sched.testing import vocabulary as words
 from legacy_sched.testing.builders import policy
 
@@ -58,7 +58,9 @@ def _listed(entries: st.SearchStrategy[Entry], most: int) -> st.SearchStrategy[l
 def _entries(
     table: dict[str, old.RuleHistory], any_release: bool, **keys: st.SearchStrategy[Any]
 ) -> st.SearchStrategy[Entry]:
-    names = [name for name, row in table.items() if any_release or row.is_known(LEGACY_MODEL, {})]
+    names = [
+        name for name, row in table.items() if any_release or row.is_known(OLDEST_MODELLED, {})
+    ]
     return st.fixed_dictionaries({"name": st.sampled_from(names), **keys})
 
 

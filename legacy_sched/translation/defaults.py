@@ -7,7 +7,7 @@ from legacy_sched.documents.text import listing
 from legacy_sched.policy.algorithm import Algorithm
 from legacy_sched.releases import policies as old
 from legacy_sched.releases import successors
-from legacy_sched.releases.release import LEGACY_MODEL
+from legacy_sched.releases.release import OLDEST_MODELLED
 from legacy_sched.translation.filters import default_filters
 from legacy_sched.translation.plan import Plan
 
@@ -20,7 +20,9 @@ def warn_of_changed_defaults(
         *(_changes_in_filters(plan, algorithm) if for_filters else ()),
     ]
     lists = "rules" if for_filters and for_scores else "predicates" if for_filters else "priorities"
-    message = f"the default {lists} of {plan.source or LEGACY_MODEL} become {plan.target.release}'s"
+    message = (
+        f"the default {lists} of {plan.source or OLDEST_MODELLED} become {plan.target.release}'s"
+    )
     if changes:
         message += f": {'; '.join(changes)}"
     advice = "Use --defaults source to keep the old ones."

@@ -9,7 +9,7 @@ from legacy_sched.documents.findings import Level, Place
 from legacy_sched.documents.text import listing
 from legacy_sched.releases import policies as old
 from legacy_sched.releases import successors
-from legacy_sched.releases.release import LEGACY_MODEL
+from legacy_sched.releases.release import OLDEST_MODELLED
 from legacy_sched.releases.successors import Successor
 from legacy_sched.translation.plan import Plan, SourceRule
 
@@ -71,7 +71,7 @@ def has_invalid_label(plan: Plan, rule: SourceRule, *labels: str) -> bool:
 
 def keep_newer_filters(plan: Plan, gates: old.Gates) -> None:
     """Enable the default filters that the source release lacked, as no Policy could list them."""
-    source = plan.source or LEGACY_MODEL
+    source = plan.source or OLDEST_MODELLED
     known = (name for name, facts in old.PREDICATES.items() if facts.is_known(source, gates))
     had = {plugin for name in known for plugin in successors.PREDICATES[name].plugins}
     plan.filters.update(name for name in default_filters(plan) if name not in had)

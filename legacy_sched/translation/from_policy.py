@@ -44,7 +44,9 @@ def plan_algorithm(
 
 def _is_stock(provider: str | None, rules: Iterable[Rule]) -> bool:
     """Whether a list asked for upstream's defaults, with nothing of the user's among them."""
-    return provider in old.STOCK_PROVIDERS and not any(r.is_users or r.argument for r in rules)
+    return provider in old.STOCK_PROVIDERS and not any(
+        r.is_user_defined or r.argument for r in rules
+    )
 
 
 def _plan_filters(plan: Plan, algorithm: Algorithm) -> None:
@@ -57,7 +59,9 @@ def _plan_filters(plan: Plan, algorithm: Algorithm) -> None:
 
 def _source_rules(rules: Iterable[Rule], judge_unlisted: bool) -> list[SourceRule]:
     return [
-        _source_rule(rule, rule.listed or judge_unlisted) for rule in rules if not rule.is_users
+        _source_rule(rule, rule.listed or judge_unlisted)
+        for rule in rules
+        if not rule.is_user_defined
     ]
 
 
@@ -85,7 +89,7 @@ def _plan_other_rules(plan: Plan, algorithm: Algorithm) -> None:
         plan.judge(_source_rule(rule), Level.LOST, Code.UNKNOWN_RULE, message, advice)
     for point, rules in ("filter", algorithm.predicates), ("score", algorithm.priorities):
         for rule in rules:
-            if rule.is_users:
+            if rule.is_user_defined:
                 _plan_users_rule(plan, rule, point, algorithm.registry.successors.get(rule.name))
 
 

@@ -1,62 +1,39 @@
 """Fills a Plan from a profile of an earlier API version, with the plugins that it really ran."""
 
 from collections.abc import Iterator
+from typing import Any
 
-from attrs import evolve, frozen
+from attrs import evolve
 
-from legacy_sched.config.modern import ALL, MULTI_POINT, POINTS, PluginEntry, PluginSet
+from legacy_sched.config.modern import ALL, PluginEntry, PluginSet
 from legacy_sched.config.policy import (
     Argument,
     LabelPreference,
     LabelsPresence,
     RatioArguments,
-    ResourceWeight,
     ServiceAffinity,
     ServiceAntiAffinity,
-    ShapePoint,
 )
-from legacy_sched.config.validation import validate_shape
 from legacy_sched.documents.codes import Code
-from legacy_sched.documents.document import Document
+from legacy_sched.documents.document import plain
 from legacy_sched.documents.errors import ConfigError
-from legacy_sched.documents.findings import error_finding
-from legacy_sched.documents.structure import structure
+from legacy_sched.documents.findings import Place, error_finding
 from legacy_sched.policy.reader import HEADER
 from legacy_sched.profiles.assembly import Profile
-from legacy_sched.releases import successors, targets
-from legacy_sched.releases.targets import Target
+from legacy_sched.profiles.plugin_args import RATIO
+from legacy_sched.releases import targets
+from legacy_sched.releases.behaviour import behaviour_of
+from legacy_sched.releases.successors import PRIORITIES, RETIRED_PLUGINS
+from legacy_sched.releases.targets import MULTI_POINT, POINTS, Target
 from legacy_sched.translation import filters, scores
 from legacy_sched.translation.out_of_tree import keep_out_of_tree_entries, out_of_tree
 from legacy_sched.translation.plan import Plan, SourceRule
 from legacy_sched.translation.resource_scores import FIT, is_resource_score
 from legacy_sched.translation.spreading import SPREAD
 
-# The Policy priority that is equivalent to each removed score plugin.
-_PRIORITIES = {
-    "NodeResourcesLeastAllocated": "LeastRequestedPriority",
-    "NodeResourcesMostAllocated": "MostRequestedPriority",
-    "NodePreferAvoidPods": "NodePreferAvoidPodsPriority",
-    "NodeResourceLimits": "ResourceLimitsPriority",
-    "SelectorSpread": "SelectorSpreadPriority",
-    "DefaultPodTopologySpread": "SelectorSpreadPriority",
-}
 # Extension points whose entries are copied as written: order matters there, and no plugin depends
 # on an earlier point.
 _AS_WRITTEN = ("preEnqueue", "queueSort", "postFilter", "permit", "bind", "postBind")
-
-
-@frozen
-class _RemovedArgs:
-    """The args of all the plugins that later releases removed, in one class."""
-
-    resources: tuple[ResourceWeight, ...] = ()
-    shape: tuple[ShapePoint, ...] = ()
-    present_labels: tuple[str, ...] = ()
-    absent_labels: tuple[str, ...] = ()
-    present_labels_preference: tuple[str, ...] = ()
-    absent_labels_preference: tuple[str, ...] = ()
-    affinity_labels: tuple[str, ...] = ()
-    anti_affinity_labels_preference: tuple[str, ...] = ()
 
 
 def plan_profile(plan: Plan, profile: Profile, old_target: Target, keep_filters: bool) -> None:
@@ -72,8 +49,7 @@ def _keep_args(plan: Plan, profile: Profile) -> None:
         if entry.name not in targets.PLUGINS:
             plan.args[entry.name] = entry.args
         elif entry.name in plan.target.points and isinstance(entry.args, dict):
-            # Drop the args' own kind and apiVersion, which would name the old API version.
-            plan.args[entry.name] = {k: v for k, v in entry.args.items() if k not in HEADER}
+            _keep_built_in_args(plan, profile, entry.name, entry.args)
         elif entry.args and not any(entry.name in names for names in profile.points.values()):
             message = (
                 f"the args of {entry.name} are left out: the plugin was not enabled, and has been "
@@ -86,6 +62,25 @@ def _keep_args(plan: Plan, profile: Profile) -> None:
                 "",
                 profile.document.place("pluginConfig"),
             )
+
+
+def _keep_built_in_args(plan: Plan, profile: Profile, plugin: str, given: dict[str, Any]) -> None:
+    # The args' own kind and apiVersion would name the old API version.
+    args = plan.args[plugin] = plain({k: v for k, v in given.items() if k not in HEADER}, Place())
+    release = plan.target.release
+    refused = [(args, key) for key in targets.args_not_in(plugin, release)]
+    if plugin == FIT and release in targets.REFUSES_IDLE_SHAPE:
+        is_idle = profile.args[FIT].scoring_strategy.type != RATIO
+        refused += [(args.get("scoringStrategy") or {}, "requestedToCapacityRatio")] * is_idle
+    for holder, key in refused:
+        if holder.pop(key, None) is not None:
+            message = f"{key} is left out of the args of {plugin}, as {release} refuses it"
+            place = profile.document.place("pluginConfig")
+            plan.warn(
+                Code.SETTING_DROPPED, key, message, "Check that you can do without it.", place
+            )
+    if plugin == SPREAD and args.get("defaultConstraints"):
+        args.setdefault("defaultingType", "List")  # which the old API version inferred
 
 
 def _plan_filters(plan: Plan, profile: Profile, old_target: Target, keep_filters: bool) -> None:
@@ -113,11 +108,11 @@ def _plan_scores(plan: Plan, profile: Profile, old_target: Target) -> None:
         )
         place = profile.document.place("plugins", "score")
         raise ConfigError(error_finding(Code.BAD_PLUGINS, place, cause, "Keep one."))
-    if scores.BALANCED in plan.scores and not plan.source_in(targets.HALVED_BALANCE):
+    if scores.BALANCED in plan.scores and not plan.source_behaviour.balances_by_deviation:
         plan.scores[scores.BALANCED] *= 2
-    if SPREAD in plan.scores and old_target.release not in targets.SPREADS_BY_DEFAULT:
+    if SPREAD in plan.scores and not behaviour_of(old_target.release).has_system_spreading:
         _default_spreading(plan, "List")
-    own_resources = (_args(profile, name).resources for name in gone if name.endswith("Allocated"))
+    own_resources = (profile.args[name].resources for name in gone if name.endswith("Allocated"))
     scores.add_scores(plan, rules, next(filter(None, own_resources), ()))
     if plan.scores == plan.target.default_weights:
         plan.scores = None
@@ -133,26 +128,23 @@ def _default_spreading(plan: Plan, defaulting_type: str) -> None:
 
 
 def _filter_rules(profile: Profile, plugin: str) -> Iterator[SourceRule]:
-    args = _args(profile, plugin)
-    kinds: list[str | Argument] = [
-        name for name, to in successors.PREDICATES.items() if to.plugins == (plugin,)
-    ]
-    if plugin == "NodeLabel":
+    args, (predicate, _) = profile.args.get(plugin), RETIRED_PLUGINS.get(plugin, (None, None))
+    kinds: list[str | Argument] = [predicate] if predicate else []
+    if args and plugin == "NodeLabel":
         kinds = [
             LabelsPresence(args.present_labels, True),
             LabelsPresence(args.absent_labels, False),
         ]
-    elif plugin == "ServiceAffinity":
+    elif args and plugin == "ServiceAffinity":
         kinds = [ServiceAffinity(args.affinity_labels)]
     return (_source_rule(profile, plugin, kind, 0) for kind in kinds)
 
 
 def _score_rules(profile: Profile, plugin: str) -> list[SourceRule]:
-    args, weight = _args(profile, plugin), profile.weights[plugin]
-    kinds: list[str | Argument] = [_PRIORITIES[plugin]] if plugin in _PRIORITIES else []
+    args: Any = profile.args.get(plugin)
+    weight, (_, priority) = profile.weights[plugin], RETIRED_PLUGINS.get(plugin, (None, None))
+    kinds: list[str | Argument] = [priority] if priority and priority in PRIORITIES else []
     if plugin == "RequestedToCapacityRatio":
-        if errors := list(validate_shape(args.shape, _args_part(profile, plugin).at("shape"))):
-            raise ConfigError(*errors)
         kinds = [RatioArguments(args.shape, args.resources)]
     elif plugin == "NodeLabel":
         kinds += [LabelPreference(label, True) for label in args.present_labels_preference]
@@ -172,17 +164,6 @@ def _source_rule(profile: Profile, plugin: str, kind: str | Argument, weight: in
 
 def _is_listed(profile: Profile, plugin: str, point: str) -> bool:
     return any(entry.name == plugin for entry in profile.config.at(point).enabled)
-
-
-def _args_part(profile: Profile, plugin: str) -> Document:
-    entries = (
-        one for one in profile.document.entries("pluginConfig") if one.at("name").value == plugin
-    )
-    return next(entries, Document(None)).at("args")
-
-
-def _args(profile: Profile, plugin: str) -> _RemovedArgs:
-    return structure(_args_part(profile, plugin), _RemovedArgs, ConfigError)
 
 
 def _keep_own_entries(plan: Plan, profile: Profile, old_target: Target) -> None:

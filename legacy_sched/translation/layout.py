@@ -7,17 +7,10 @@ release adds keeps all its extension points.
 from collections.abc import Iterable
 from typing import Any
 
-from legacy_sched.config.modern import (
-    ALL,
-    MULTI_POINT,
-    POINTS,
-    PluginConfig,
-    PluginEntry,
-    PluginSet,
-    ProfileConfig,
-)
+from legacy_sched.config.modern import ALL, PluginConfig, PluginEntry, PluginSet, ProfileConfig
 from legacy_sched.documents.frozen_dict import FrozenDict
 from legacy_sched.documents.structure import Int32
+from legacy_sched.releases.targets import MULTI_POINT, POINTS
 from legacy_sched.translation.filters import default_filters
 from legacy_sched.translation.plan import Plan
 

@@ -11,41 +11,35 @@ from legacy_sched.policy.reader import read_policy
 from legacy_sched.profiles.assembly import LoadedConfig, load
 from legacy_sched.profiles.reader import version_of
 from legacy_sched.releases import targets
-from legacy_sched.releases.release import MODERN_MODEL, Release
+from legacy_sched.releases.release import DEFAULT_TARGET, Release, nearest_modelled
 
 _KEYS = ("apiVersion", "kind", "profiles", "extenders")
 
 
-def load_old_profiles(document: Document, source: Release | None) -> LoadedConfig:
+def load_old_profiles(
+    document: Document, source: Release | None, skip_unknown: bool = True
+) -> LoadedConfig:
     """Load only the profiles and extenders. The other settings are translated separately.
 
     Without a source release that reads this API version, the newest that loads the file is used.
     """
     version = version_of(document)
     if version not in targets.API_VERSIONS:
-        return load(document, MODERN_MODEL)
+        return load(document, DEFAULT_TARGET)
     value = plain({key: document.at(key).value for key in _KEYS}, Place())
-    if version in ("v1alpha2", "v1beta1"):
-        _mark_default_constraints(Document(value))
     if version == "v1alpha2":
         value["extenders"] = unstructure(_policy_extenders(document))
     span = targets.API_VERSIONS[version]
-    newest_first = range(min(span.last, MODERN_MODEL.minor), span.first - 1, -1)
+    newest_first = range(min(span.last, DEFAULT_TARGET.minor), span.first - 1, -1)
     errors = []
-    for release in [source] if source and source in span else map(Release, newest_first):
+    for release in (
+        [nearest_modelled(source)] if source and source in span else map(Release, newest_first)
+    ):
         try:
-            return load(evolve(document, value=value), release, skip_unknown=True)
+            return load(evolve(document, value=value), release, skip_unknown)
         except ConfigError as error:
             errors.append(error)
     raise min(errors, key=lambda error: len(error.findings))
-
-
-def _mark_default_constraints(document: Document) -> None:
-    """Add `defaultingType: List` to default constraints, which predate that field."""
-    for profile in document.entries("profiles"):
-        for entry in profile.entries("pluginConfig"):
-            if entry.at("args", "defaultConstraints").value:
-                entry.at("args").value.setdefault("defaultingType", "List")
 
 
 def _policy_extenders(document: Document) -> list[Extender]:

@@ -10,7 +10,8 @@ from legacy_sched.config.policy import Argument
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.findings import Finding, Level, Place
 from legacy_sched.documents.text import listing
-from legacy_sched.releases.release import Release, Span
+from legacy_sched.releases.behaviour import Behaviour, behaviour_of
+from legacy_sched.releases.release import OLDEST_MODELLED, Release, Span
 from legacy_sched.releases.targets import Target
 
 # The labels of each node, by its name.
@@ -44,6 +45,11 @@ class Plan:
     # Entries carried over from the user's configuration, by extension point.
     extra: dict[str, PluginSet] = Factory(dict)
     findings: list[Finding] = Factory(list)
+
+    @property
+    def source_behaviour(self) -> Behaviour:
+        """With no source known, translation aims at v1.13."""
+        return behaviour_of(self.source or OLDEST_MODELLED)
 
     def source_in(self, releases: Span) -> bool:
         return self.source is not None and self.source in releases

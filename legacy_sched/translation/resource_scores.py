@@ -11,7 +11,6 @@ from legacy_sched.documents.codes import Code
 from legacy_sched.documents.findings import Level
 from legacy_sched.documents.structure import unstructure
 from legacy_sched.profiles.plugin_args import CPU_AND_MEMORY, LEAST, MOST, RATIO
-from legacy_sched.releases import policies as old
 from legacy_sched.translation.plan import Plan, SourceRule
 
 FIT = "NodeResourcesFit"
@@ -67,7 +66,7 @@ def _add_ratio(plan: Plan, rule: SourceRule) -> None:
     shape, resources = _shape_of(rule), _resources_of(rule)
     scores = [score for _, score in shape]
     # From 1.16 a resource that scores 0 is left out of the mean. Before, it lowered the mean.
-    gap_is_new = min(scores) == 0 < max(scores) and not plan.source_in(old.RATIO_DROPS_ZEROS)
+    gap_is_new = min(scores) == 0 < max(scores) and not plan.source_behaviour.ratio_takes_resources
     if gap_is_new and plan.source and max(scores) < 10:
         shape, gap_is_new = tuple((utilization, score + 1) for utilization, score in shape), False
     _configure_ratio(plan, rule.weight, shape, resources)

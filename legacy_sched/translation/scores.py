@@ -9,8 +9,7 @@ from legacy_sched.config.extenders import Extender
 from legacy_sched.config.policy import LabelPreference, ResourceWeight
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.text import listing
-from legacy_sched.releases import policies as old
-from legacy_sched.releases import successors, targets
+from legacy_sched.releases import successors
 from legacy_sched.translation.filters import has_invalid_label, report_no_effect, report_successor
 from legacy_sched.translation.plan import Plan, SourceRule
 from legacy_sched.translation.resource_scores import add_resource_scores, is_resource_score
@@ -37,7 +36,7 @@ def add_scores(
 def _add_plain(plan: Plan, rule: SourceRule, successor: successors.Successor) -> None:
     if not (successor.plugins or successor.caveat):
         report_no_effect(plan, rule)
-    elif successor.plugins == (BALANCED,) and not plan.source_in(targets.HALVED_BALANCE):
+    elif successor.plugins == (BALANCED,) and not plan.source_behaviour.balances_by_deviation:
         plan.score(BALANCED, 2 * rule.weight)
         plan.keep(rule, BALANCED, note=" at twice its weight, as its scores now vary half as much")
     else:
@@ -93,7 +92,7 @@ def warn_of_strict_ranking(plan: Plan, rules: Sequence[SourceRule]) -> None:
     With scores up to 10, a rule whose weight was over ten times the sum of all lighter ones always
     decided. With scores up to 100 it may not.
     """
-    if plan.source and plan.source not in old.SCORES_TO_TEN:
+    if plan.source_behaviour.has_framework:
         return
     scoring = [
         one for one in rules if one.kind not in ("EqualPriority", "NodePreferAvoidPodsPriority")

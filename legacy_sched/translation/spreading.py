@@ -11,22 +11,23 @@ from legacy_sched.documents.text import counted, listing
 from legacy_sched.objects.selectors import BETA_ZONE, HOSTNAME, ZONE
 from legacy_sched.profiles.plugin_args import SCHEDULE_ANYWAY
 from legacy_sched.releases import policies as old
-from legacy_sched.releases import successors, targets
+from legacy_sched.releases import successors
+from legacy_sched.releases.behaviour import behaviour_of
 from legacy_sched.translation.filters import has_invalid_label, report_successor
 from legacy_sched.translation.plan import NodeLabels, Plan, SourceRule
 
 SPREAD = "PodTopologySpread"
-_BY_SELECTOR = ("SelectorSpreadPriority", "ServiceSpreadingPriority")
+BY_SELECTOR = ("SelectorSpreadPriority", "ServiceSpreadingPriority")
 
 
 def is_spreading(rule: SourceRule) -> bool:
-    return isinstance(rule.kind, ServiceAntiAffinity) or rule.kind in _BY_SELECTOR
+    return isinstance(rule.kind, ServiceAntiAffinity) or rule.kind in BY_SELECTOR
 
 
 def add_spreading(plan: Plan, rules: Sequence[SourceRule]) -> None:
     # Any weight that PodTopologySpread already has is for the pods' own constraints.
     for_own_constraints = plan.weight_of(SPREAD)
-    by_selector = [rule for rule in rules if rule.kind in _BY_SELECTOR]
+    by_selector = [rule for rule in rules if rule.kind in BY_SELECTOR]
     by_label = {
         rule: rule.kind.label
         for rule in rules
@@ -120,7 +121,7 @@ def _configure_list(plan: Plan, keys: list[str]) -> None:
     # v1.13 counted only the pods on feasible nodes. Honouring taints comes nearest to that.
     honour = (
         {"nodeTaintsPolicy": "Honor"}
-        if plan.target.release in targets.NODE_INCLUSION_POLICIES
+        if behaviour_of(plan.target.release).knows_node_inclusion_policies
         else {}
     )
     existing = _default_constraints(plan)

@@ -17,13 +17,15 @@ from legacy_sched.documents.structure import Int32, unstructure
 from legacy_sched.profiles.assembly import LoadedConfig, Profile, load
 from legacy_sched.profiles.lint import lint_config
 from legacy_sched.releases import targets
-from legacy_sched.releases.release import MODERN_MODEL, Release
+from legacy_sched.releases.doubts import doubts_about_target
+from legacy_sched.releases.release import DEFAULT_TARGET, OLDEST_MODELLED, Release
 from legacy_sched.releases.targets import Target, target_for
 from legacy_sched.translation.actions import checklist
 from legacy_sched.translation.config_map import config_map_for
 from legacy_sched.translation.config_with_policy import plan_config_entries
 from legacy_sched.translation.container_actions import mount
 from legacy_sched.translation.extender_findings import judge_extenders
+from legacy_sched.translation.formulas import with_changed_formulas
 from legacy_sched.translation.from_policy import plan_algorithm
 from legacy_sched.translation.from_profile import plan_profile
 from legacy_sched.translation.layout import lay_out
@@ -40,7 +42,7 @@ _USUAL_BIND_TIMEOUT = 600
 
 @frozen
 class TranslateOptions:
-    release: Release = MODERN_MODEL
+    release: Release = DEFAULT_TARGET
     spell_out_defaults: bool = False
     keep_filters: bool = False
     skip_unknown: bool = False
@@ -61,7 +63,7 @@ def translate_scheduler(found: FoundScheduler, options: TranslateOptions) -> Tra
     target, settings = options.target, settings_of(found)
     if (unchanged := _if_already_modern(found, options)) is not None:
         return unchanged
-    rules, findings = (_from_algorithm if found.is_legacy else _from_profiles)(
+    rules, findings, source = (_from_algorithm if found.is_legacy else _from_profiles)(
         found, settings, options
     )
     names = [profile.scheduler_name or "" for profile in rules.profiles]
@@ -70,7 +72,7 @@ def translate_scheduler(found: FoundScheduler, options: TranslateOptions) -> Tra
     value = unstructure(config)
     loaded = _load_output(value, found, target)
     config_map = config_map_for(value, found, options.configmap_name)
-    findings += more
+    findings = [*with_changed_formulas(findings, source, loaded, options.nodes), *more]
     findings += warn_of_dropped_settings(found.config.document, config) if found.config else ()
     findings += checklist(
         Move(found, settings, config, options.release, config_map, bool(options.configmap))
@@ -80,7 +82,7 @@ def translate_scheduler(found: FoundScheduler, options: TranslateOptions) -> Tra
 
 def _from_algorithm(
     found: FoundScheduler, settings: Settings, options: TranslateOptions
-) -> tuple[Configuration, list[Finding]]:
+) -> tuple[Configuration, list[Finding], Release]:
     algorithm = algorithm_of(found, settings, options.skip_unknown)
     plan = Plan(options.target, found.source, options.nodes)
     plan_algorithm(plan, algorithm, options.spell_out_defaults, options.keep_filters)
@@ -92,14 +94,16 @@ def _from_algorithm(
         extenders, algorithm.extender_places, found.source, options.target.release
     )
     findings = [*plan.findings, *algorithm.findings, *about_extenders]
-    return Configuration(profiles=(profile,), extenders=extenders), findings
+    source = found.source or OLDEST_MODELLED
+    return Configuration(profiles=(profile,), extenders=extenders), findings, source
 
 
 def _from_profiles(
     found: FoundScheduler, settings: Settings, options: TranslateOptions
-) -> tuple[Configuration, list[Finding]]:
+) -> tuple[Configuration, list[Finding], Release]:
     assert found.config is not None
     loaded = load_old_profiles(found.config.document, found.source)
+    source = _source_of_profiles(found, loaded)
     extenders, profiles = loaded.config.extenders, []
     findings = [
         *found.findings,
@@ -107,7 +111,7 @@ def _from_profiles(
         *_about_old_file(loaded, found.config.document, options.target),
     ]
     for profile in loaded.profiles:
-        plan = Plan(options.target, found.source or loaded.target.release, options.nodes)
+        plan = Plan(options.target, source, options.nodes)
         plan_profile(plan, profile, loaded.target, options.keep_filters)
         fit_weights(plan, ())
         name = found.name if profile is loaded.profiles[0] else profile.name
@@ -116,7 +120,12 @@ def _from_profiles(
             evolve(laid_out, percentage_of_nodes_to_score=_own_percentage(plan, profile))
         )
         findings += plan.findings
-    return Configuration(profiles=tuple(profiles), extenders=extenders), findings
+    return Configuration(profiles=tuple(profiles), extenders=extenders), findings, source
+
+
+def _source_of_profiles(found: FoundScheduler, loaded: LoadedConfig) -> Release:
+    """A file cannot have run on a release later than the one that it was loaded for."""
+    return min(found.source or loaded.target.release, loaded.target.release)
 
 
 def _about_old_file(loaded: LoadedConfig, document: Document, target: Target) -> Iterator[Finding]:
@@ -175,6 +184,8 @@ def _if_already_modern(found: FoundScheduler, options: TranslateOptions) -> Tran
     version = loaded.target.version
     note = Finding(Code.ALREADY_MODERN, Level.WARNING, version, message, "", document.place())
     findings = [note, *found.findings, *loaded.findings, *lint_config(loaded)]
+    source = found.source or min(DEFAULT_TARGET, loaded.target.release)
+    findings = with_changed_formulas(findings, source, loaded, options.nodes)
     if options.configmap:
         config_map = config_map_for(document.value, found, options.configmap_name)
         findings += mount(
@@ -210,19 +221,12 @@ def _result(
     return Translation(
         config=plain(loaded.document.value, Place()),
         loaded=loaded,
-        findings=sorted_findings([*findings, *target_notes(options.release)]),
+        findings=sorted_findings([*findings, *doubts_about_target(options.release)]),
         source=str(found.source) if found.source else None,
         target=str(options.release),
         found=found,
         configmap=options.configmap_name,
     )
-
-
-def target_notes(release: Release) -> Iterator[Finding]:
-    if release > MODERN_MODEL:
-        message = f"{release} is newer than this tool knows, so it is treated as {MODERN_MODEL}"
-        advice = "Try the file with kube-scheduler --write-config-to."
-        yield Finding(Code.TARGET_UNKNOWN, Level.WARNING, str(release), message, advice)
 
 
 def sorted_findings(findings: Iterable[Finding]) -> tuple[Finding, ...]:

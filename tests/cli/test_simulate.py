@@ -91,7 +91,8 @@ def test_the_json_of_a_run_with_every_flag(simulate, scheduler):
     status, out, err = simulate(scheduler, *flags, cluster=dump, **files)
     result = json.loads(out)
     assert (status, err) == (0, "")
-    assert list(result) == ["placements", "messages", "preempted", "stats", "zones", "findings"]
+    keys = "release release_known_by placements messages preempted stats zones findings"
+    assert list(result) == keys.split()
     assert result["placements"] == {
         "default/old": "n1",
         "default/web-0": "n1",

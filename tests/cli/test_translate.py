@@ -36,8 +36,8 @@ def run(tmp_path, capsys, monkeypatch):
 
 
 def test_the_configuration_goes_to_standard_output_and_the_findings_gravest_first(run):
-    status, out, err = run(LOSSY)
-    assert (status, yaml.safe_load(out)) == (0, translate(LOSSY).config)
+    status, out, err = run(LOSSY, "--source=1.13")
+    assert (status, yaml.safe_load(out)) == (0, translate(LOSSY, source="1.13").config)
     labels = dict.fromkeys(line.partition(":")[0] for line in err.splitlines())
     assert list(labels) == ["lost", "approximated", "warning", "action", "kept"]
 
@@ -46,6 +46,10 @@ def test_the_configuration_goes_to_standard_output_and_the_findings_gravest_firs
 def test_the_findings_of_a_usual_file_fit_one_screen(run, columns, rows):
     lines = run(USUAL)[2].splitlines()
     assert sum(len(textwrap.wrap(line, columns, subsequent_indent="  ")) for line in lines) <= rows
+
+
+def test_a_source_that_would_change_the_output_is_named_first(run):
+    assert "--source 1.22" in run(LOSSY)[2].splitlines()[0]
 
 
 def test_an_ignored_list_is_told_even_before_a_lost_rule(run):
@@ -127,7 +131,7 @@ def test_fail_on(run, words, status):
     {
         "a misspelt rule": (policy(["HostNam"]), "", "in.yaml:4: predicates[0].name"),
         "a target that reads Policies": (PACKING, "--target 1.21", "too old"),
-        "a source that does not": (PACKING, "--source 1.23", "cannot be a source"),
+        "a source that does not": (PACKING, "--source 1.23", "never ran a Policy"),
         "an unknown gate": (PACKING, "--feature-gates Nope=true", '"Nope"'),
         "a bad name": (PACKING, "--configmap A_B", "cannot name a ConfigMap"),
     },

@@ -25,7 +25,7 @@ from tests.tables import custom
 
 SHAPE = [{"utilization": 20, "score": 10}, {"utilization": 80, "score": 0}]
 PREDICATES = [
-    *predicates.BUILT_IN,
+    *(name for name in predicates.BUILT_IN if name != "MaxCinderVolumeCount"),  # of 1.14
     custom("CheckNodeLabelPresence", labelsPresence={"labels": ["rack"], "presence": True}),
     custom("CheckServiceAffinity", serviceAffinity={"labels": ["rack"]}),
 ]

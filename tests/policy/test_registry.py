@@ -231,8 +231,9 @@ def test_it_refuses(operation, code):
     ("names", "code"),
     [(old.PREDICATES, predicates.BUILT_IN), (old.PRIORITIES, priorities.BUILT_IN)],
 )
-def test_there_is_code_for_just_the_names_of_1_13(names, code):
-    assert {name for name, facts in names.items() if facts.is_modelled} == set(code)
+def test_there_is_code_for_the_names_of_1_13(names, code):
+    later = {"MaxCinderVolumeCount"}
+    assert {name for name, facts in names.items() if facts.is_in_the_registry} == set(code) - later
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import pytest
 
 from legacy_sched import check
 from legacy_sched.releases import policies as old
+from legacy_sched.releases.behaviour import behaviour_of
 from legacy_sched.releases.flags import is_gone
 from legacy_sched.releases.gates import parse_gates
 from legacy_sched.releases.release import Release
@@ -110,7 +111,7 @@ def test_the_defaults_of_a_release(source):
 def test_the_habits_of_a_release(source):
     facts, release = KNOWN[source], Release.find(source)
     assert (release in old.READS_YAML) == facts["reads_yaml"]
-    assert (release in old.SCORES_TO_TEN) == (facts["max_score"] == 10)
+    assert behaviour_of(release).max_score == facts["max_score"]
     assert (release in old.ABSENT_MEANS_DEFAULTS) == (facts["omitted_list_means"] == "defaults")
     spelt = (*facts["policy_fields"], *facts["extender_fields"], *facts["arguments"])
     keys = {key.rpartition(".")[2].lower() for key in spelt}

@@ -151,13 +151,12 @@ def test_reschedule_moves_only_what_could_go_elsewhere(scheduler, fields, moves)
     assert ("nothing-to-place" in codes(result)) is not moves
 
 
-@both
 @pytest.mark.parametrize("label", [BETA_ZONE, ZONE])
-def test_either_family_of_zone_labels_spreads_pods(scheduler, label):
+def test_either_family_of_zone_labels_spreads_pods_before_1_17(label):
     nodes = [node(f"n{n}", labels={label: "a"}) for n in range(7)]
     late = apply(1, node("far", labels={label: "b"}))
     pods = [apply(2, pod(f"p{n}", labels=WEB)) for n in range(2)]
-    result = run(scheduler, *nodes, service("web", WEB), events=[late, *pods])
+    result = run(OLD, *nodes, service("web", WEB), events=[late, *pods])
     assert Counter(result.placements.values())["far"] == 1
     assert {BETA_ZONE, ZONE} <= result.cluster.nodes.get("far").labels.keys()
     assert codes(result) == ["zone-labels-filled"]

@@ -72,7 +72,7 @@ def shares(rules, situations):
 
 
 def test_no_predicate_is_left_out():
-    assert {*EVERYDAY, *OF_NODES, *OF_STORAGE} == set(BUILT_IN)
+    assert {*EVERYDAY, *OF_NODES, *OF_STORAGE} == set(BUILT_IN) - {"MaxCinderVolumeCount"}
 
 
 @table(

@@ -52,7 +52,7 @@ def binding(role, account="account"):
 )
 def test_the_checklist_for(inputs, expected):
     actions = [one.code for one in translate(inputs).findings if one.level == "action"]
-    assert actions == [*expected.split(), "confirm"]
+    assert actions == [*expected.split(), "confirm", "valid-through"]
 
 
 @table(

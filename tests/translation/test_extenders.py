@@ -68,7 +68,7 @@ def test_extenders_at_one_address_keep_their_order_and_each_get_a_verdict():
         ),
         "whole nodes, to 1.32": ({"nodeCacheCapable": False}, {"target": "1.32"}, set()),
         "an ignorable one first": ({"ignorable": True}, {}, {"extender-order"}),
-        "the same, from 1.18": ({"ignorable": True}, {"source": "1.18"}, set()),
+        "the same, from 1.15": ({"ignorable": True}, {"source": "1.15"}, set()),
     },
 )
 def test_warnings(change, options, expected):

@@ -1,6 +1,7 @@
 """InterPodAffinity: the pod's terms about other pods, and theirs about it."""
 
 from collections.abc import Iterator
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -12,10 +13,12 @@ from legacy_sched.cluster.stores import Store
 from legacy_sched.cluster.views import NodeView
 from legacy_sched.documents.frozen_dict import EMPTY
 from legacy_sched.framework.plugin import MAX_SCORE, Plugin
+from legacy_sched.legacy.predicates.pod_affinity import match_inter_pod_affinity
 from legacy_sched.objects.pods import Pod
 from legacy_sched.objects.selectors import LabelSelector
 from legacy_sched.objects.workloads import Namespace
 from legacy_sched.profiles.plugin_args import InterPodAffinityArgs
+from legacy_sched.releases.behaviour import Behaviour
 from legacy_sched.scheduling import affinity
 from legacy_sched.scheduling.affinity import (
     DomainCounts,
@@ -28,13 +31,11 @@ from legacy_sched.scheduling.arithmetic import stretch
 from legacy_sched.scheduling.filtering import Rejection, Steps
 
 
-def _target(held: OwnedTerm, cluster: Cluster) -> PodMatcher:
+def _matcher(negative_covers_all: bool, held: OwnedTerm, cluster: Cluster) -> PodMatcher:
     term, chooser = held.term, held.term.namespace_selector
     if chooser is None:
         return PodMatcher(term.label_selector, frozenset(affinity.listed_namespaces(held)))
-    # Upstream lists the chosen namespaces, but then also tries the selector on no labels at all.
-    # So one made only of NotIn and DoesNotExist covers every namespace.
-    if chooser.matches(EMPTY):
+    if chooser.is_empty or (negative_covers_all and chooser.matches(EMPTY)):
         return PodMatcher(term.label_selector, None)
     return PodMatcher(
         term.label_selector, _chosen(cluster.of(Namespace), chooser).union(term.namespaces)
@@ -53,21 +54,40 @@ def _chosen(namespaces: Store[Namespace], chooser: LabelSelector) -> frozenset[s
     return frozenset(one.name for one in namespaces if chooser.matches(one.labels))
 
 
-NAMESPACE_SCOPE = affinity.NamespaceScope(_target, _covers)
+def _without_selected(held: OwnedTerm) -> tuple[str, ...]:
+    has_selector = held.term.namespace_selector is not None
+    return held.term.namespaces if has_selector else affinity.listed_namespaces(held)
+
+
+def _scope_of(behaviour: Behaviour) -> affinity.NamespaceScope:
+    if behaviour.knows_namespace_selector:
+        negative_covers_all = behaviour.negative_namespace_selector_covers_all
+        return affinity.NamespaceScope(partial(_matcher, negative_covers_all), _covers)
+    if behaviour.namespace_selector_selects_nothing:
+        return affinity.scope_by_names(_without_selected)
+    return affinity.LISTED_NAMESPACES
 
 
 class InterPodAffinity(Plugin):
     args: InterPodAffinityArgs
 
+    @cached_property
+    def _scope(self) -> affinity.NamespaceScope:
+        return _scope_of(self.behaviour)
+
     def filter(self, pod: Pod) -> Steps:
-        cluster = self.cluster
+        if self.behaviour.filters_pod_affinity_as_predicate:
+            yield from match_inter_pod_affinity(pod, self.cycle())
+            return
+        cluster, scope = self.cluster, self._scope
         wanted, unwanted = own_terms(pod, TermKind.REQUIRES), own_terms(pod, TermKind.FORBIDS)
-        closed = affinity.existing_anti_affinity(pod, cluster, NAMESPACE_SCOPE)
+        closed = affinity.existing_anti_affinity(pod, cluster, scope)
         # The choice to skip is made before nominated pods are added, so then theirs do not count.
-        if not (wanted or unwanted or any(one.counts.any() for one in closed)):
+        may_skip = self.behaviour.skips_pod_affinity_filter
+        if not (wanted or unwanted or any(one.counts.any() or not may_skip for one in closed)):
             return
         if wanted:
-            required = RequiredAffinity(pod, wanted, cluster, NAMESPACE_SCOPE)
+            required = RequiredAffinity(pod, wanted, cluster, scope)
             labelled = np.logical_and.reduce(
                 [one.domains.present for one in required.domain_counts]
             )
@@ -82,7 +102,9 @@ class InterPodAffinity(Plugin):
             yield check_affinity
         avoided = [
             DomainCounts(
-                cluster, held.term.topology_key, affinity.matching_all(_target(held, cluster))
+                cluster,
+                held.term.topology_key,
+                affinity.matching_all(scope.of_incoming(held, cluster)),
             )
             for held in unwanted
         ]
@@ -104,9 +126,12 @@ class InterPodAffinity(Plugin):
         ):
             return None
         sums = affinity.affinity_weights(
-            pod, self.cluster, NAMESPACE_SCOPE, self.args.hard_pod_affinity_weight
+            pod, self.cluster, self._scope, self.args.hard_pod_affinity_weight
         )
         if sums is None:
             return None
         sums = nodes.take(sums)
-        return stretch(sums, int(sums.min()), int(sums.max()), MAX_SCORE)
+        lowest, highest = int(sums.min()), int(sums.max())
+        if self.behaviour.pod_affinity_range_includes_zero:
+            lowest, highest = min(lowest, 0), max(highest, 0)
+        return stretch(sums, lowest, highest, MAX_SCORE)

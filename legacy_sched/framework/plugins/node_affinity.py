@@ -6,9 +6,12 @@ from legacy_sched.framework.plugin import MAX_SCORE, Plugin, PodRejected
 from legacy_sched.objects.pods import Pod
 from legacy_sched.objects.selectors import NODE_NAME_FIELD
 from legacy_sched.profiles.plugin_args import NodeAffinityArgs
+from legacy_sched.releases.successors import REQUIRED_LABELS
 from legacy_sched.scheduling.arithmetic import share_of_largest
 from legacy_sched.scheduling.filtering import Rejection, Steps
 from legacy_sched.scheduling.node_matching import matching, not_selected, preference
+
+_CONFLICT = "pod affinity terms conflict"
 
 
 class NodeAffinity(Plugin):
@@ -17,7 +20,7 @@ class NodeAffinity(Plugin):
     def pre_filter(self, pod: Pod) -> Mask | None:
         """If every term names its nodes, as a DaemonSet's does, no other node need be tried."""
         required = pod.spec.node_affinity.required
-        if required is None or not required.terms:
+        if required is None or not required.terms or not self.behaviour.narrows_by_node_name:
             return None
         names: set[str] = set()
         for term in required.terms:
@@ -28,17 +31,20 @@ class NodeAffinity(Plugin):
             ]
             if not lists:
                 return None
-            names |= set.intersection(*lists)
+            named = set.intersection(*lists)
+            if not named and self.behaviour.rejects_any_conflicting_term:
+                raise PodRejected(_CONFLICT)
+            names |= named
         if not names:
-            raise PodRejected("pod affinity terms conflict")
-        return self.cluster.nodes.named(names)
+            raise PodRejected(_CONFLICT)
+        return self.narrowed_to(names)
 
     def filter(self, pod: Pod) -> Steps:
         nodes = self.cluster.nodes
         selector, required = pod.spec.node_selector, pod.spec.node_affinity.required
         if added := self.args.added_affinity.required:
             reason = "node(s) didn't match scheduler-enforced node affinity"
-            yield Rejection(reason, ~matching(nodes, added), final=True)
+            yield Rejection(reason, ~matching(nodes, added), final=True, plugin=REQUIRED_LABELS)
         if selector or required:
             reason = "node(s) didn't match Pod's node affinity/selector"
             yield Rejection(reason, not_selected(nodes, selector, required))
@@ -46,10 +52,11 @@ class NodeAffinity(Plugin):
     def pre_score(self, pod: Pod, nodes: NodeView) -> bool:
         """A malformed term fails here, and so even where the plugin does not score."""
         if terms := pod.spec.node_affinity.preferred:
-            preference(nodes.table, self.args.added_affinity.preferred + terms)
+            preference(nodes.table, self.args.added_affinity.preferred + terms, True)
         return True
 
     def score(self, pod: Pod, nodes: NodeView) -> Scores | None:
         if not (terms := self.args.added_affinity.preferred + pod.spec.node_affinity.preferred):
             return None
-        return share_of_largest(nodes.take(preference(nodes.table, terms)), MAX_SCORE)
+        weights = preference(nodes.table, terms, self.behaviour.prefers_by_match_fields)
+        return share_of_largest(nodes.take(weights), MAX_SCORE)

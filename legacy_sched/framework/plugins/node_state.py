@@ -5,6 +5,7 @@ from functools import lru_cache
 from legacy_sched.cluster.columns import Scores
 from legacy_sched.cluster.views import NodeView
 from legacy_sched.framework.plugin import MAX_SCORE, Plugin
+from legacy_sched.legacy.metadata import ports_of
 from legacy_sched.objects.pods import Pod, PodSpec
 from legacy_sched.scheduling import node_matching
 from legacy_sched.scheduling.arithmetic import share_of_largest
@@ -38,12 +39,13 @@ class TaintToleration(Plugin):
 
 class NodePorts(Plugin):
     def filter(self, pod: Pod) -> Steps:
-        if ports := _ports_of(pod.spec):
-            yield ports_taken(ports, _ports_of)
+        ports_in = _with_sidecar_ports if self.behaviour.counts_sidecar_ports else ports_of
+        if ports := ports_in(pod.spec):
+            yield ports_taken(ports, ports_in)
 
 
 @lru_cache(maxsize=16384)
-def _ports_of(spec: PodSpec) -> HostPorts:
+def _with_sidecar_ports(spec: PodSpec) -> HostPorts:
     return host_ports([*spec.containers, *(c for c in spec.init_containers if c.is_sidecar)])
 
 
@@ -51,7 +53,10 @@ class ImageLocality(Plugin):
     def score(self, pod: Pod, nodes: NodeView) -> Scores:
         if nodes.is_bare:
             return 0
-        images = tuple(
-            [container.image for container in pod.spec.init_containers + pod.spec.containers]
-        )
-        return nodes.take(node_matching.image_locality(nodes.table, images, len(images), MAX_SCORE))
+        spec, behaviour = pod.spec, self.behaviour
+        inits = spec.init_containers if behaviour.counts_init_container_images else ()
+        images = [container.image for container in inits + spec.containers]
+        if behaviour.counts_image_volumes:
+            images += [volume.image for volume in spec.volumes if volume.image]
+        caps = len(images) if behaviour.image_cap_grows_with_containers else 1
+        return nodes.take(node_matching.image_locality(nodes.table, tuple(images), caps, MAX_SCORE))

@@ -1,121 +1,130 @@
-"""NodeVolumeLimits: a CSI driver attaches only as many volumes as the node's CSINode says."""
+"""NodeVolumeLimits: a CSI driver attaches only as many volumes as the node allows it."""
 
 from collections.abc import Iterable, Iterator
 
 import numpy as np
+from attrs import frozen
 
 from legacy_sched.cluster.attachments import Attached, Attachment
 from legacy_sched.cluster.cluster import Cluster
-from legacy_sched.cluster.columns import Counts, Mask
+from legacy_sched.cluster.columns import Mask
 from legacy_sched.cluster.node_table import NodeTable
 from legacy_sched.cluster.query_cache import cached_query
 from legacy_sched.cluster.stores import Store
 from legacy_sched.cluster.views import NodeView
 from legacy_sched.framework.plugin import Plugin
-from legacy_sched.framework.plugins.csi_migration import (
-    MIGRATIONS,
-    Migration,
-    migrated_nodes,
-    migration_of,
-)
 from legacy_sched.framework.plugins.volume_binding import not_the_owner
 from legacy_sched.objects.pods import Pod
 from legacy_sched.objects.storage import CSINode, PersistentVolume, Volume, VolumeAttachment
+from legacy_sched.releases.behaviour import Behaviour
 from legacy_sched.scheduling import volume_matching as volumes
+from legacy_sched.scheduling.csi_migration import MIGRATIONS, migrated_nodes, migration_of
 from legacy_sched.scheduling.filtering import Rejection, Steps
+from legacy_sched.scheduling.volume_limits import csi_limits, limited_claim_name
 
-# A volume that is attached but that no pod on the node has counts as used, and again as new.
-# So there are two tallies: by driver for all that is used, and this one for what pods have.
+# A volume that is attached, but that no pod on the node has, counts as used and again as new.
+# So volumes are counted twice: under their driver for all that is used, and under this group for
+# those that pods have.
 _MOUNTED = "mounted"
 _NOT_OWNED = "not owned"
-_NO_LIMIT = 2**40
 
 
 class NodeVolumeLimits(Plugin):
     def filter(self, pod: Pod) -> Steps:
-        cluster, table = self.cluster, self.cluster.nodes
+        if not pod.spec.volumes:
+            return
+        cluster, table, behaviour = self.cluster, self.cluster.nodes, self.behaviour
+        yield from check_own_claims(pod, cluster, behaviour)
+        attachments = _Attachments(behaviour)
         # For each driver, the pod's volumes and the nodes on which each one counts.
         own: dict[str, dict[Attachment, Mask]] = {}
         for volume in pod.spec.volumes:
-            name = pod.claim_name(volume)
-            claim = None if name is None else volumes.claim_named(cluster, pod.namespace, name)
-            if name is not None and claim is None:
-                reason = (
-                    f'looking up PVC {pod.namespace}/{name}: persistentvolumeclaim "{name}" '
-                    "not found"
-                )
-                yield Rejection(reason, table.everywhere())
-                return
-            if claim and volume.ephemeral and (complaint := not_the_owner(pod, claim)):
-                yield Rejection(complaint, table.everywhere(), error=True)
-                return
-            if found := _identify(cluster, pod, volume):
-                driver, handle, opt_in = found
-                counts_on = migrated_nodes(cluster, opt_in) if opt_in else table.everywhere()
+            if found := attachments.identify(cluster, pod, volume):
+                driver, handle, counts_on = found
                 handles, mounted = own.setdefault(driver, {}), (_MOUNTED, f"{driver}/{handle}")
                 handles[mounted] = counts_on | handles.get(mounted, False)
 
         def check(nodes: NodeView) -> Iterator[Rejection]:
-            attached, csi_nodes = Attached(nodes, _attachments), cluster.of(CSINode)
+            attached = Attached(nodes, attachments)
             if (strangers := attached.count(_NOT_OWNED) > 0).any():
                 reason = (
                     "a pod on the node has an ephemeral volume whose claim was not created for it"
                 )
-                yield Rejection(
-                    reason, strangers & nodes.take(_limited(csi_nodes, table)), error=True
-                )
+                limited = nodes.take(_limited(cluster.of(CSINode), table))
+                yield Rejection(reason, strangers & limited, error=True)
             for driver, handles in own.items():
                 new = np.sum(
                     [~attached.has(one) & nodes.take(on) for one, on in handles.items()], 0
                 )
-                over = attached.count(driver) + new > nodes.take(_limits(csi_nodes, table, driver))
-                yield Rejection(
-                    volumes.TOO_MANY_VOLUMES, over & (new > 0), resolvable=True, final=True
+                over = attached.count(driver) + new > nodes.take(
+                    csi_limits(cluster, driver, behaviour)
                 )
+                yield Rejection(volumes.TOO_MANY_VOLUMES, over & (new > 0), True, final=True)
 
         if own:
             yield check
 
 
-def _identify(
-    cluster: Cluster, pod: Pod, volume: Volume
-) -> tuple[str, str, Migration | None] | None:
-    """The driver, the handle, and the migration that a node must opt in to for it to count."""
-    if (name := pod.claim_name(volume)) is None:
-        found = None
-    elif (claim := volumes.claim_named(cluster, pod.namespace, name)) is None:
-        return None
-    elif (found := volumes.volume_of(cluster, claim)) is None:
-        if (storage_class := volumes.class_of(cluster, claim)) is None:
+def check_own_claims(pod: Pod, cluster: Cluster, behaviour: Behaviour) -> Steps:
+    """What every limit plugin says of a claim that is missing, or is not the pod's own."""
+    for volume in pod.spec.volumes if behaviour.limits_need_own_claims else ():
+        if (name := pod.claim_name(volume)) is None:
+            continue
+        if (claim := volumes.claim_named(cluster, pod.namespace, name)) is None:
+            reason = (
+                f'looking up PVC {pod.namespace}/{name}: persistentvolumeclaim "{name}" not found'
+            )
+            is_error = not behaviour.limits_reject_missing_claims
+            yield Rejection(reason, cluster.nodes.everywhere(), final=True, error=is_error)
+        elif volume.ephemeral and (complaint := not_the_owner(pod, claim)):
+            yield Rejection(complaint, cluster.nodes.everywhere(), error=True)
+
+
+@frozen
+class _Attachments:
+    """The volumes that are in use on a node, by driver."""
+
+    behaviour: Behaviour
+
+    def __call__(self, cluster: Cluster, node: str, pods: Iterable[Pod]) -> Iterator[Attachment]:
+        for pod in pods:
+            for volume in pod.spec.volumes:
+                name = volume.ephemeral and limited_claim_name(pod, volume, self.behaviour)
+                claim = name and volumes.claim_named(cluster, pod.namespace, name)
+                if claim and not_the_owner(pod, claim):
+                    yield _NOT_OWNED, claim.key
+                elif found := self.identify(cluster, pod, volume):
+                    driver, handle, counts_on = found
+                    if counts_on[cluster.nodes.rows[node]]:
+                        yield from ((driver, handle), (_MOUNTED, f"{driver}/{handle}"))
+        if self.behaviour.limits_count_attachments:
+            for attachment in _by_node(cluster.of(VolumeAttachment)).get(node, ()):
+                attached = cluster.of(PersistentVolume).get(attachment.volume_name)
+                if attached and attached.source.csi:
+                    yield attachment.attacher, attached.source.csi.volume_handle
+
+    def identify(self, cluster: Cluster, pod: Pod, volume: Volume) -> tuple[str, str, Mask] | None:
+        """The driver, the handle, and the nodes on which the volume counts."""
+        behaviour, everywhere = self.behaviour, cluster.nodes.everywhere()
+        if (name := limited_claim_name(pod, volume, behaviour)) is None:
+            found = None
+        elif (claim := volumes.claim_named(cluster, pod.namespace, name)) is None:
             return None
-        known = next((one for one in MIGRATIONS if one.plugin == storage_class.provisioner), None)
-        driver = known.driver if known else storage_class.provisioner
-        return driver, f"claim {claim.key}", known if known and known.opt_in else None
-    if found and found.source.csi:
-        return found.source.csi.driver, found.source.csi.volume_handle, None
-    if in_tree := migration_of(found.source if found else volume):
+        elif (found := volumes.volume_of(cluster, claim)) is None:
+            if (storage_class := volumes.class_of(cluster, claim)) is None:
+                return None
+            provisioner, handle = storage_class.provisioner, f"claim {claim.key}"
+            if known := next((one for one in MIGRATIONS if one.plugin == provisioner), None):
+                return known.driver, handle, migrated_nodes(cluster, known, behaviour)
+            return provisioner, handle, everywhere
+        if found and found.source.csi:
+            return found.source.csi.driver, found.source.csi.volume_handle, everywhere
+        in_tree = migration_of(found.source if found else volume)
+        if in_tree is None or not (found or behaviour.limits_migrated_inline_volumes):
+            return None
         migration, disk = in_tree
         handle = migration.handle(disk, found.labels if found else {})
-        return migration.driver, handle, migration if migration.opt_in else None
-    return None
-
-
-def _attachments(cluster: Cluster, node: str, pods: Iterable[Pod]) -> Iterator[Attachment]:
-    for pod in pods:
-        for volume in pod.spec.volumes:
-            claim = volume.ephemeral and volumes.claim_named(
-                cluster, pod.namespace, pod.claim_name(volume) or ""
-            )
-            if claim and not_the_owner(pod, claim):
-                yield _NOT_OWNED, claim.key
-            elif found := _identify(cluster, pod, volume):
-                driver, handle, opt_in = found
-                if not opt_in or migrated_nodes(cluster, opt_in)[cluster.nodes.rows[node]]:
-                    yield from ((driver, handle), (_MOUNTED, f"{driver}/{handle}"))
-    for attachment in _by_node(cluster.of(VolumeAttachment)).get(node, ()):
-        attached = cluster.of(PersistentVolume).get(attachment.volume_name)
-        if attached and attached.source.csi:
-            yield attachment.attacher, attached.source.csi.volume_handle
+        return migration.driver, handle, migrated_nodes(cluster, migration, behaviour)
 
 
 @cached_query
@@ -124,17 +133,6 @@ def _by_node(attachments: Store[VolumeAttachment]) -> dict[str, list[VolumeAttac
     for attachment in attachments:
         by_node.setdefault(attachment.node_name, []).append(attachment)
     return by_node
-
-
-@cached_query
-def _limits(csi_nodes: Store[CSINode], nodes: NodeTable, driver: str) -> Counts:
-    limits = {
-        one.name: d.limit
-        for one in csi_nodes
-        for d in one.drivers
-        if d.name == driver and d.limit is not None
-    }
-    return nodes.column(lambda node: limits.get(node.name, _NO_LIMIT))
 
 
 @cached_query

@@ -6,26 +6,27 @@ from functools import lru_cache, reduce
 from operator import and_
 
 import numpy as np
+from attrs import evolve
 
 from legacy_sched.cluster.columns import Counts, Mask, Scores
 from legacy_sched.cluster.measures import Measure, selected
 from legacy_sched.cluster.node_table import Domains, NodeTable
 from legacy_sched.cluster.query_cache import cached_query
-from legacy_sched.cluster.stores import selectors_of
 from legacy_sched.cluster.views import NodeView
 from legacy_sched.documents.structure import Int32
 from legacy_sched.framework.plugin import MAX_SCORE, Plugin
 from legacy_sched.objects.pods import Pod
 from legacy_sched.objects.selectors import HOSTNAME, ZONE, Labels, LabelSelector, SpreadConstraint
-from legacy_sched.objects.workloads import ReplicaSet, ReplicationController, Service, StatefulSet
 from legacy_sched.profiles.plugin_args import (
     DO_NOT_SCHEDULE,
     SCHEDULE_ANYWAY,
     PodTopologySpreadArgs,
 )
-from legacy_sched.scheduling.arithmetic import round_half_away
+from legacy_sched.releases.behaviour import Behaviour
+from legacy_sched.scheduling.arithmetic import round_half_away, truncate
 from legacy_sched.scheduling.filtering import NodeCheck, Rejection, Steps
 from legacy_sched.scheduling.node_matching import barred_by_taints, not_selected
+from legacy_sched.scheduling.workloads import default_selector
 
 SYSTEM_DEFAULTS = (
     SpreadConstraint(Int32(3), HOSTNAME, SCHEDULE_ANYWAY),
@@ -41,28 +42,36 @@ class PodTopologySpread(Plugin):
 
     def filter(self, pod: Pod) -> Steps:
         constraints, table = self._constraints(pod, DO_NOT_SCHEDULE), self.cluster.nodes
+        if not constraints:
+            return
+        labelled = _having(table, *(rule.topology_key for rule, _ in constraints))
         for rule, selector in constraints:
-            domains = table.label(rule.topology_key)
+            domains, included = table.label(rule.topology_key), self._included(pod, rule, labelled)
+            if self.behaviour.spread_filter_needs_a_domain and not included.any():
+                return
             yield Rejection(f"{_REASON} (missing required label)", ~domains.present, final=True)
-            included = self._included(
-                pod, rule, _having(table, *(r.topology_key for r, _ in constraints))
-            )
-            yield self._skew_check(pod, rule, selector, domains, included)
+            yield self._skew_check(pod, rule, selector, included, labelled)
 
     def score(self, pod: Pod, nodes: NodeView) -> Scores | None:
         if not (constraints := self._constraints(pod, SCHEDULE_ANYWAY)):
             return None
         table = nodes.table
         # Under the system defaults a node that lacks a key still scores, and gains by the lack.
-        lenient = not pod.spec.topology_spread_constraints and self.args.defaulting_type != "List"
+        lenient = (
+            self.behaviour.system_spreading_keeps_unlabelled_nodes
+            and not pod.spec.topology_spread_constraints
+            and self.args.defaulting_type != "List"
+        )
         complete = _having(table, *(() if lenient else (r.topology_key for r, _ in constraints)))
         scored = None if complete is table.everywhere() else nodes.take(complete)
         size = nodes.size if scored is None else int(np.count_nonzero(scored))
         if size == 0:
             return 0
+        if not self.behaviour.spread_score_is_logarithmic:
+            return self._linear_score(pod, constraints, nodes, complete)
         crowding = np.zeros(nodes.size)
         for rule, selector in constraints:
-            siblings, key = _counted(pod.namespace, selector), rule.topology_key
+            siblings, key = self._counted(pod, selector), rule.topology_key
             if key == HOSTNAME:
                 cost = nodes.tally(siblings) * math.log(size + 2) + (rule.max_skew - 1)
             else:
@@ -73,22 +82,40 @@ class PodTopologySpread(Plugin):
                 cost = (sums * math.log(distinct + 2) + (rule.max_skew - 1)).take(codes)
             label = table.label(key)
             crowding += cost if label.all_present else cost * nodes.take(label.present)
-        return _normalize(round_half_away(crowding), scored)
+        rounded = round_half_away if self.behaviour.rounds_spread_score else truncate
+        return _normalize(rounded(crowding), scored)
+
+    def _linear_score(
+        self, pod: Pod, constraints: list[Constraint], nodes: NodeView, complete: Mask
+    ) -> Scores:
+        """The formula of 1.18, which has no logarithm and ignores maxSkew."""
+        crowding, scored = np.zeros(nodes.size, np.int64), nodes.take(complete)
+        for rule, selector in constraints:
+            siblings = self.cluster.index.tally(self._counted(pod, selector))
+            counted = siblings * self._included(pod, rule, complete)
+            crowding += nodes.take(nodes.table.label(rule.topology_key).spread(counted))
+        total, least = int(crowding[scored].sum()), int(crowding[scored].min())
+        if total == least:
+            return MAX_SCORE
+        return truncate(MAX_SCORE * ((total - crowding) / (total - least))) * scored
 
     def _skew_check(
         self,
         pod: Pod,
         rule: SpreadConstraint,
         selector: LabelSelector | None,
-        domains: Domains,
         included: Mask,
+        labelled: Mask,
     ) -> NodeCheck:
-        sums = domains.sums(self.cluster.index.tally(_counted(pod.namespace, selector)) * included)
+        domains = self.cluster.nodes.label(rule.topology_key)
         known = np.flatnonzero(domains.sums(included.astype(np.int64)))
+        in_known = np.isin(domains.codes, known)
+        whole_domains = self.behaviour.spread_filter_counts_whole_domains
+        counted, moves = (in_known, labelled) if whole_domains else (included, included)
+        sums = domains.sums(self.cluster.index.tally(self._counted(pod, selector)) * counted)
         own = sums.take(domains.codes)
         # The least sum among the other domains, so that a node's own change can be weighed.
         least, second = np.sort(np.append(sums[known], [2**31, 2**31]))[:2]
-        in_known = np.isin(domains.codes, known)
         elsewhere = np.where((own == least) & in_known, second, least)
         too_few_domains = len(known) < (rule.min_domains or 1)
         arriving = selector is not None and selector.matches(pod.labels)
@@ -96,7 +123,7 @@ class PodTopologySpread(Plugin):
         moving = selected(pod.namespace, (selector,) if selector else (), False)
 
         def check(nodes: NodeView) -> Iterator[Rejection]:
-            here = nodes.take(own) + nodes.change(moving) * nodes.take(included)
+            here = nodes.take(own) + nodes.change(moving) * nodes.take(moves)
             others = nodes.take(elsewhere)
             floor = (
                 0
@@ -110,34 +137,22 @@ class PodTopologySpread(Plugin):
         return check
 
     def _constraints(self, pod: Pod, action: str) -> list[Constraint]:
-        if own := pod.spec.topology_spread_constraints:
-            return [(r, _own_selector(r, pod)) for r in own if r.when_unsatisfiable == action]
-        defaults = (
-            self.args.default_constraints
-            if self.args.defaulting_type == "List"
-            else SYSTEM_DEFAULTS
-        )
-        rules = [rule for rule in defaults if rule.when_unsatisfiable == action]
-        if not rules or (selector := self._workload_selector(pod)).is_empty:
+        behaviour, own = self.behaviour, pod.spec.topology_spread_constraints
+        has_list = self.args.defaulting_type == "List" or not behaviour.has_system_spreading
+        given = own or (self.args.default_constraints if has_list else SYSTEM_DEFAULTS)
+        rules = [_as_known(rule, behaviour) for rule in given if rule.when_unsatisfiable == action]
+        if own:
+            return [(rule, _own_selector(rule, pod)) for rule in rules]
+        if not rules or (selector := default_selector(pod, self.cluster, behaviour)).is_empty:
             return []
         return [(rule, selector) for rule in rules]
 
-    def _workload_selector(self, pod: Pod) -> LabelSelector:
-        """Matches the pods that all the pod's Services select, and its controller too."""
-        cluster, owner = self.cluster, pod.controller
-        services = selectors_of(cluster.of(Service), pod.namespace, pod.labels)
-        kind = (owner.api_version, owner.kind) if owner else None
-        key = f"{pod.namespace}/{owner and owner.name}"
-        if kind == ("v1", "ReplicationController") and (
-            rc := cluster.of(ReplicationController).get(key)
-        ):
-            return _combined((*services, rc.selector or LabelSelector()), None)
-        found: ReplicaSet | StatefulSet | None = None
-        if kind == ("apps/v1", "ReplicaSet"):
-            found = cluster.of(ReplicaSet).get(key)
-        elif kind == ("apps/v1", "StatefulSet"):
-            found = cluster.of(StatefulSet).get(key)
-        return _combined(services, found and found.selector)
+    def _counted(self, pod: Pod, selector: LabelSelector | None) -> Measure:
+        """An empty selector matches every pod, and yet later releases count none."""
+        counts_none = selector is None or (
+            selector.is_empty and not self.behaviour.empty_spread_selector_counts_pods
+        )
+        return selected(pod.namespace, () if counts_none else (selector,), True)
 
     def _included(self, pod: Pod, rule: SpreadConstraint, nodes: Mask) -> Mask:
         """The nodes whose pods count toward their domain."""
@@ -158,16 +173,14 @@ def _normalize(crowding: Counts, scored: Mask | None) -> Scores:
     return scores if scored is None else scores * scored
 
 
-@lru_cache(maxsize=16384)
-def _counted(namespace: str, selector: LabelSelector | None) -> Measure:
-    """An empty selector matches every pod, and yet upstream counts none."""
-    return selected(namespace, () if selector is None or selector.is_empty else (selector,), True)
-
-
-@lru_cache(maxsize=16384)
-def _combined(by_labels: tuple[LabelSelector, ...], more: LabelSelector | None) -> LabelSelector:
-    merged = LabelSelector(Labels(pair for one in by_labels for pair in one.match_labels.items()))
-    return merged if more is None else more & merged
+@lru_cache(maxsize=1024)
+def _as_known(rule: SpreadConstraint, behaviour: Behaviour) -> SpreadConstraint:
+    """The constraint without the fields that the release ignores."""
+    if not behaviour.knows_node_inclusion_policies:
+        rule = evolve(rule, node_affinity_policy=None, node_taints_policy=None)
+    if not behaviour.knows_min_domains_and_label_keys:
+        rule = evolve(rule, min_domains=None, match_label_keys=())
+    return rule
 
 
 def _own_selector(rule: SpreadConstraint, pod: Pod) -> LabelSelector | None:

@@ -11,13 +11,18 @@ from legacy_sched.cluster.node_table import NodeTable
 from legacy_sched.cluster.query_cache import cached_query
 from legacy_sched.cluster.stores import Store
 from legacy_sched.framework.plugin import Plugin, PodRejected
-from legacy_sched.framework.plugins.csi_migration import csi_affinity, migrated_nodes, migration_of
+from legacy_sched.legacy.predicates.volumes import check_volume_binding, volumes_to_bind
 from legacy_sched.objects.base import Object, controller_of
 from legacy_sched.objects.pods import Pod
 from legacy_sched.objects.quantities import ZERO
-from legacy_sched.objects.selectors import NodeSelector, Requirement
+from legacy_sched.objects.selectors import HOSTNAME, NodeSelector, Requirement
 from legacy_sched.objects.storage import CSIDriver, CSIStorageCapacity, PersistentVolume
 from legacy_sched.scheduling import volume_matching as volumes
+from legacy_sched.scheduling.csi_migration import (
+    csi_affinity,
+    migration_of,
+    nodes_listing,
+)
 from legacy_sched.scheduling.filtering import Rejection, Steps
 from legacy_sched.scheduling.node_matching import matching_labels
 from legacy_sched.scheduling.volume_matching import Claim, Match
@@ -33,12 +38,20 @@ def not_the_owner(pod: Pod, claim: Claim) -> str | None:
 
 
 class VolumeBinding(Plugin):
-    def pre_filter(self, pod: Pod) -> None:
-        if pod.spec.volumes:
-            self._claims(pod)
+    def pre_filter(self, pod: Pod) -> Mask | None:
+        if not (pod.spec.volumes and self.behaviour.rejects_unbound_claims):
+            return None
+        bound = [claim for claim in self._claims(pod) if claim.is_bound]
+        if not self.behaviour.narrows_by_volume_hostname:
+            return None
+        found = [volumes.volume_of(self.cluster, claim) for claim in bound]
+        hosts = [names for volume in found if volume and (names := _hostnames(volume))]
+        return self.narrowed_to(set.intersection(*hosts)) if hosts and all(found) else None
 
     def filter(self, pod: Pod) -> Steps:
-        if pod.spec.volumes:
+        if self.behaviour.binds_volumes_as_predicate:
+            yield from check_volume_binding(pod, self.cycle())
+        elif pod.spec.volumes:
             claims = self._claims(pod)
             yield from self._check_bound([claim for claim in claims if claim.is_bound])
             yield from self._check_waiting([claim for claim in claims if not claim.is_bound])
@@ -46,6 +59,8 @@ class VolumeBinding(Plugin):
     def reserve(self, pod: Pod, node: str) -> Sequence[Object]:
         if not pod.spec.volumes:
             return ()
+        if self.behaviour.binds_volumes_as_predicate:
+            return volumes_to_bind(pod, self.handle, self.cluster.nodes.rows[node])
         waiting = [claim for claim in self._claims(pod) if not claim.is_bound]
         pinned = [claim for claim in waiting if claim.selected_node is not None]
         return volumes.bound_objects(
@@ -55,7 +70,8 @@ class VolumeBinding(Plugin):
     def _claims(self, pod: Pod) -> list[Claim]:
         claims = []
         for volume in pod.spec.volumes:
-            if (name := pod.claim_name(volume)) is None:
+            is_known = self.behaviour.knows_ephemeral_volumes or not volume.ephemeral
+            if (name := pod.claim_name(volume)) is None or not is_known:
                 continue
             claim = volumes.claim_named(self.cluster, pod.namespace, name)
             called = f'persistentvolumeclaim "{name}"'
@@ -63,7 +79,7 @@ class VolumeBinding(Plugin):
                 raise PodRejected(f"waiting for ephemeral volume controller to create the {called}")
             if claim is None:
                 raise PodRejected(f"{called} not found")
-            if claim.phase == "Lost":
+            if claim.phase == "Lost" and self.behaviour.rejects_lost_claims:
                 raise PodRejected(
                     f'{called} bound to non-existent persistentvolume "{claim.spec.volume_name}"'
                 )
@@ -90,7 +106,7 @@ class VolumeBinding(Plugin):
                 break
             reach, in_tree = self._reach(volume.node_affinity), migration_of(volume.source)
             if in_tree and (label := in_tree[0].zone_label):
-                migrated = migrated_nodes(self.cluster, in_tree[0])
+                migrated = nodes_listing(self.cluster, in_tree[0], self.behaviour)
                 reach = np.where(migrated, self._reach(csi_affinity(volume, label)), reach)
             conflict |= ~reach
         yield Rejection("node(s) didn't match PersistentVolume's node affinity", conflict)
@@ -110,7 +126,8 @@ class VolumeBinding(Plugin):
                 volumes.NO_VOLUME, where & ~volumes.provisionable(nodes, storage_class), final=True
             )
             driver = storage_class and self.cluster.of(CSIDriver).get(storage_class.provisioner)
-            if driver and driver.storage_capacity and claim.spec.request is not ZERO:
+            tracks = driver and driver.storage_capacity and self.behaviour.knows_storage_capacity
+            if tracks and claim.spec.request is not ZERO:
                 capacities = self.cluster.of(CSIStorageCapacity)
                 roomy = _with_room(capacities, nodes, claim.class_name, claim.spec.request.value)
                 yield Rejection(
@@ -126,6 +143,16 @@ class VolumeBinding(Plugin):
     def _reach(self, affinity: NodeSelector | None) -> Mask:
         # With no fields to look at, upstream lets every matchFields pass.
         return volumes.reach_of(self.cluster.nodes, affinity, lambda _: _ALWAYS_TRUE)
+
+
+def _hostnames(volume: PersistentVolume) -> set[str]:
+    """The values of the hostname label that a volume's affinity lists, taken for node names."""
+    names: set[str] = set()
+    for term in volume.node_affinity.terms if volume.node_affinity else ():
+        parts = term.match_expressions
+        if lists := [set(p.values) for p in parts if (p.key, p.operator) == (HOSTNAME, "In")]:
+            names |= set.intersection(*lists)
+    return names
 
 
 def _suits(volume: PersistentVolume, claim: Claim) -> bool:

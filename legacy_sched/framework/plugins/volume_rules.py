@@ -1,6 +1,6 @@
 """VolumeRestrictions and VolumeZone."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 
 import numpy as np
@@ -59,7 +59,8 @@ class VolumeRestrictions(Plugin):
             yield disks_taken(disks)
 
     def _single_pod_claims(self, pod: Pod) -> tuple[str, ...]:
-        claims = _named_claims(pod, self.cluster)
+        knows_mode = self.behaviour.checks_claims_at_pre_filter
+        claims = _named_claims(pod, self.cluster) if knows_mode else ()
         return tuple(
             {claim.name: None for claim in claims if "ReadWriteOncePod" in claim.spec.access_modes}
         )
@@ -78,27 +79,39 @@ def _mounting(names: tuple[str, ...], namespace: str | None) -> Measure:
 class VolumeZone(Plugin):
     def pre_filter(self, pod: Pod) -> None:
         if pod.spec.volumes:
-            self._demands(pod)
+            list(self._demands(pod))
 
     def filter(self, pod: Pod) -> Steps:
-        nodes = self.cluster.nodes
-        for key, zones in self._demands(pod) if pod.spec.volumes else ():
-            zoned = np.logical_or.reduce([nodes.label(label).present for label in _TOPOLOGY_LABELS])
-            inside: Mask = meeting(nodes, Requirement(key, "In", zones))
-            # The GA label stands in for a missing beta one, but not the reverse.
-            if key in GA_LABEL:
-                by_ga_label = meeting(nodes, Requirement(GA_LABEL[key], "In", zones))
-                inside = inside | (~nodes.label(key).present & by_ga_label)
-            yield Rejection(volumes.WRONG_ZONE, zoned & ~inside, final=True)
+        if not pod.spec.volumes:
+            return
+        nodes, behaviour = self.cluster.nodes, self.behaviour
+        zoned = np.logical_or.reduce([nodes.label(label).present for label in self._labels])
+        try:
+            for key, zones in self._demands(pod):
+                inside: Mask = meeting(nodes, Requirement(key, "In", zones))
+                # The GA label stands in for a missing beta one, but not the reverse.
+                if key in GA_LABEL and behaviour.volume_zone_falls_back_to_ga:
+                    by_ga_label = meeting(nodes, Requirement(GA_LABEL[key], "In", zones))
+                    inside = inside | (~nodes.label(key).present & by_ga_label)
+                yield Rejection(volumes.WRONG_ZONE, zoned & ~inside, final=True)
+        except PodRejected as broken:
+            if behaviour.checks_claims_at_pre_filter:
+                raise
+            # Before it had a preFilter, it looked at the claims only on a node with a zone.
+            is_error = not behaviour.volume_zone_rejects_broken_claims
+            yield Rejection(str(broken), zoned, final=True, error=is_error)
 
-    def _demands(self, pod: Pod) -> list[tuple[str, tuple[str, ...]]]:
-        demands = []
+    @property
+    def _labels(self) -> Collection[str]:
+        return _TOPOLOGY_LABELS if self.behaviour.volume_zone_reads_ga_labels else GA_LABEL
+
+    def _demands(self, pod: Pod) -> Iterator[tuple[str, tuple[str, ...]]]:
+        """Each zone or region label of the pod's volumes, with the values that it allows."""
         for claim in _named_claims(pod, self.cluster):
             if volume := volumes.volume_of(self.cluster, claim):
-                labels = (
-                    (key, volumes.zones_in(volume.labels.get(key, ""))) for key in _TOPOLOGY_LABELS
-                )
-                demands += [(key, zones) for key, zones in labels if zones]
+                for key in self._labels:
+                    if zones := volumes.zones_in(volume.labels.get(key, "")):
+                        yield key, zones
             elif claim.spec.volume_name:
                 raise PodRejected(f'persistentvolume "{claim.spec.volume_name}" not found')
             elif not claim.class_name:
@@ -107,4 +120,3 @@ class VolumeZone(Plugin):
                 raise PodRejected(f'storageclass.storage.k8s.io "{claim.class_name}" not found')
             elif not storage_class.waits_for_consumer:
                 raise PodRejected("PersistentVolume had no name")
-        return demands

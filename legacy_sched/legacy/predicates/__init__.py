@@ -1,4 +1,4 @@
-"""The predicates of v1.13."""
+"""The built-in predicates of 1.13 to 1.16."""
 
 from legacy_sched.legacy.cycle import Predicate
 from legacy_sched.legacy.predicates import conditions, general, pod_affinity, volume_counts, volumes

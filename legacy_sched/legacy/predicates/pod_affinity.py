@@ -13,34 +13,25 @@ from legacy_sched.objects.pods import Pod
 from legacy_sched.scheduling.affinity import (
     AFFINITY_UNMET,
     ANTI_AFFINITY_UNMET,
+    LISTED_NAMESPACES,
     REPELLED,
     DomainCounts,
-    NamespaceScope,
     PodMatcher,
     RequiredAffinity,
     any_occupied,
     existing_anti_affinity,
-    listed_namespaces,
     matching_all,
     own_terms,
 )
 from legacy_sched.scheduling.filtering import Rejection, Steps
 
-# v1.13 does not know namespaceSelector.
-NAMESPACE_SCOPE = NamespaceScope(
-    of_incoming=lambda held, _: PodMatcher(
-        held.term.label_selector, frozenset(listed_namespaces(held))
-    ),
-    covers=lambda held, namespace, _: namespace in listed_namespaces(held),
-)
-
 
 def match_inter_pod_affinity(pod: Pod, cycle: Cycle) -> Steps:
     cluster = cycle.cluster
-    if closed := existing_anti_affinity(pod, cluster, NAMESPACE_SCOPE):
+    if closed := existing_anti_affinity(pod, cluster, LISTED_NAMESPACES):
         yield lambda nodes: _reject(REPELLED, any_occupied(closed, nodes), resolvable=True)
     if terms := own_terms(pod, TermKind.REQUIRES):
-        required = RequiredAffinity(pod, terms, cluster, NAMESPACE_SCOPE)
+        required = RequiredAffinity(pod, terms, cluster, LISTED_NAMESPACES)
 
         def check_affinity(nodes: NodeView) -> Iterator[Rejection]:
             # Nominated pods have no node name, so they count for neither kind of the pod's terms.
@@ -50,17 +41,20 @@ def match_inter_pod_affinity(pod: Pod, cycle: Cycle) -> Steps:
 
         yield check_affinity
     if terms := own_terms(pod, TermKind.FORBIDS):
-        targets = [NAMESPACE_SCOPE.of_incoming(held, cluster) for held in terms]
+        targets = [LISTED_NAMESPACES.of_incoming(held, cluster) for held in terms]
         domain_counts = [
             DomainCounts(cluster, held.term.topology_key, matching_all(target))
             for held, target in zip(terms, targets, strict=True)
         ]
 
         def check_anti_affinity(nodes: NodeView) -> Iterator[Rejection]:
-            # A victim that is put back and matches any one term counts for all of them.
-            restored = nodes.restored(_matching_any(*targets))
-            marked = [one.on(nodes, restored - nodes.evicted(one.measure)) for one in domain_counts]
-            return _reject(ANTI_AFFINITY_UNMET, np.logical_or.reduce(marked), resolvable=True)
+            occupied = np.zeros(nodes.size, np.bool_)
+            for one in domain_counts:
+                counted = one.measure
+                if cycle.behaviour.restores_all_anti_affinity_terms:
+                    counted = _matching_any(*targets)
+                occupied |= one.on(nodes, nodes.restored(counted) - nodes.evicted(one.measure))
+            return _reject(ANTI_AFFINITY_UNMET, occupied, resolvable=True)
 
         yield check_anti_affinity
 

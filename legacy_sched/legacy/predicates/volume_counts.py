@@ -1,6 +1,5 @@
 """Predicates on how many volumes a node can attach."""
 
-import hashlib
 import re
 from collections.abc import Callable, Iterable, Iterator
 
@@ -8,67 +7,84 @@ from attrs import frozen
 
 from legacy_sched.cluster.attachments import Attached, Attachment
 from legacy_sched.cluster.cluster import Cluster
-from legacy_sched.cluster.columns import Counts, Mask
+from legacy_sched.cluster.columns import Counts
 from legacy_sched.cluster.node_table import NodeTable
 from legacy_sched.cluster.query_cache import cached_query
 from legacy_sched.cluster.views import NodeView
 from legacy_sched.legacy.cycle import Cycle
 from legacy_sched.objects.nodes import Node
 from legacy_sched.objects.pods import Pod
-from legacy_sched.objects.storage import VolumeSource
+from legacy_sched.objects.storage import StorageClass, VolumeSource
+from legacy_sched.releases.behaviour import Behaviour
+from legacy_sched.scheduling.csi_migration import MIGRATIONS, migrated_nodes
 from legacy_sched.scheduling.filtering import Rejection, Steps
-from legacy_sched.scheduling.volume_matching import TOO_MANY_VOLUMES, claim_named, volume_of
+from legacy_sched.scheduling.volume_limits import csi_limits, limited_claim_name
+from legacy_sched.scheduling.volume_matching import TOO_MANY_VOLUMES, Claim, claim_named, volume_of
 
-_CSI = "attachable-volumes-csi-"
-_ANY_DRIVER = "handle"  # v1.13 takes equal handles for one volume, whatever their drivers
+_ANY_DRIVER = "handle"  # equal handles count as one volume, whatever their drivers
 _NITRO = re.compile(r"^[cmr]5.*|t3|z1d")
 
 
 @frozen(cache_hash=True)
 class CloudDisks:
-    """One kind of in-tree disk, named by the node's resource that limits it."""
+    """One kind of in-tree disk."""
 
+    # The node's allocatable resource that limits it.
     resource: str
+    provisioner: str
     id_of: Callable[[VolumeSource], str | None]
-    built_in_limit: Callable[[Node], int] = lambda _: 16
+    # The limit on a node of this instance type that states none.
+    built_in_limit: Callable[[str], int] = lambda _: 16
 
     def check(self, pod: Pod, cycle: Cycle) -> Steps:
-        if own := self.of(pod, cycle.cluster):
+        if own := self.of(pod, cycle):
+            migration = next(one for one in MIGRATIONS if one.plugin == self.provisioner)
+            in_tree = ~migrated_nodes(cycle.cluster, migration, cycle.behaviour)
 
             def check(nodes: NodeView) -> Iterator[Rejection]:
                 # Even with nothing new to attach, a node that is over its limit refuses.
                 new, room = self.new_and_room(own, nodes, cycle)
-                yield Rejection(TOO_MANY_VOLUMES, new > room, resolvable=True)
+                yield Rejection(TOO_MANY_VOLUMES, (new > room) & nodes.take(in_tree), True)
 
             yield check
 
-    def of(self, pod: Pod, cluster: Cluster) -> list[Attachment]:
+    def of(self, pod: Pod, cycle: Cycle) -> list[Attachment]:
         if not pod.spec.volumes:
             return []
-        return [one for one in set(_attachments(cluster, "", [pod])) if one[0] == self.resource]
+        attachments = set(_Attachments(cycle.behaviour)(cycle.cluster, "", [pod]))
+        return [one for one in attachments if one[0] == self.resource]
 
     def new_and_room(
         self, own: list[Attachment], nodes: NodeView, cycle: Cycle
     ) -> tuple[Counts, Counts]:
-        attached = Attached(nodes, _attachments)
-        from_node = cycle.args.feature_gates["AttachVolumeLimit"]
-        limits = nodes.take(_limits(nodes.table, self, cycle.args.max_pd_volumes, from_node))
-        return attached.lacking(own), limits - attached.count(self.resource)
-
-
-def _ebs_limit(node: Node) -> int:
-    return 25 if _NITRO.search(node.labels.get("beta.kubernetes.io/instance-type", "")) else 39
+        attached, args = Attached(nodes, _Attachments(cycle.behaviour)), cycle.args
+        from_node = args.feature_gates["AttachVolumeLimit"]
+        limits = _limits(nodes.table, self, args.max_pd_volumes, from_node, cycle.behaviour)
+        return attached.lacking(own), nodes.take(limits) - attached.count(self.resource)
 
 
 CLOUD_DISKS = {
     "MaxEBSVolumeCount": CloudDisks(
-        "attachable-volumes-aws-ebs", lambda v: v.ebs.volume_id if v.ebs else None, _ebs_limit
+        "attachable-volumes-aws-ebs",
+        "kubernetes.io/aws-ebs",
+        lambda source: source.ebs.volume_id if source.ebs else None,
+        lambda instance_type: 25 if _NITRO.search(instance_type) else 39,
     ),
     "MaxGCEPDVolumeCount": CloudDisks(
-        "attachable-volumes-gce-pd", lambda v: v.gce.pd_name if v.gce else None
+        "attachable-volumes-gce-pd",
+        "kubernetes.io/gce-pd",
+        lambda source: source.gce.pd_name if source.gce else None,
     ),
     "MaxAzureDiskVolumeCount": CloudDisks(
-        "attachable-volumes-azure-disk", lambda v: v.azure.disk_name if v.azure else None
+        "attachable-volumes-azure-disk",
+        "kubernetes.io/azure-disk",
+        lambda source: source.azure.disk_name if source.azure else None,
+    ),
+    "MaxCinderVolumeCount": CloudDisks(
+        "attachable-volumes-cinder",
+        "kubernetes.io/cinder",
+        lambda source: source.cinder.volume_id if source.cinder else None,
+        lambda _: 256,
     ),
 }
 
@@ -76,61 +92,81 @@ CLOUD_DISKS = {
 def max_csi_volume_count(pod: Pod, cycle: Cycle) -> Steps:
     if not (pod.spec.volumes and cycle.args.feature_gates["AttachVolumeLimit"]):
         return
+    identify = _Attachments(cycle.behaviour)
     handles: dict[str, set[Attachment]] = {}
-    for resource, handle in _attachments(cycle.cluster, "", [pod]):
-        if resource.startswith(_CSI):
-            handles.setdefault(resource, set()).add((_ANY_DRIVER, handle))
+    for group, handle in identify(cycle.cluster, "", [pod]):
+        if group.startswith("csi/"):
+            handles.setdefault(group, set()).add((_ANY_DRIVER, handle))
 
     def check(nodes: NodeView) -> Iterator[Rejection]:
-        attached = Attached(nodes, _attachments)
-        for resource, own in handles.items():
+        attached = Attached(nodes, identify)
+        for group, own in handles.items():
+            limits = csi_limits(cycle.cluster, group.removeprefix("csi/"), cycle.behaviour)
             new = attached.lacking(own)
-            over = attached.count(resource) + new > nodes.allocatable(resource)
-            limited = nodes.take(_declaring(nodes.table, resource))
-            yield Rejection(
-                TOO_MANY_VOLUMES, limited & (new > 0) & over, resolvable=True, final=True
-            )
+            over = attached.count(group) + new > nodes.take(limits)
+            yield Rejection(TOO_MANY_VOLUMES, (new > 0) & over, resolvable=True, final=True)
 
     if handles:
         yield check
 
 
-def _attachments(cluster: Cluster, node: str, pods: Iterable[Pod]) -> Iterator[Attachment]:
-    for pod in pods:
-        for volume in pod.spec.volumes:
-            source: VolumeSource = volume
-            if volume.claim_name is not None:
-                claim = claim_named(cluster, pod.namespace, volume.claim_name)
-                if not (found := claim and volume_of(cluster, claim)):
-                    # It might turn out to be of any kind, so it counts against all three.
-                    unknown = f"claim {pod.namespace}/{volume.claim_name}"
-                    yield from ((disks.resource, unknown) for disks in CLOUD_DISKS.values())
-                    continue
-                source = found.source
-                if source.csi:
-                    yield _csi_resource(source.csi.driver), source.csi.volume_handle
-                    yield _ANY_DRIVER, source.csi.volume_handle
-            for disks in CLOUD_DISKS.values():
-                if (disk := disks.id_of(source)) is not None:
-                    yield disks.resource, disk
+@frozen
+class _Attachments:
+    """The volumes of some pods, each under a cloud's resource or under `csi/DRIVER`."""
+
+    behaviour: Behaviour
+
+    def __call__(self, cluster: Cluster, node: str, pods: Iterable[Pod]) -> Iterator[Attachment]:
+        for pod in pods:
+            for volume in pod.spec.volumes:
+                name = limited_claim_name(pod, volume, self.behaviour)
+                claim = None if name is None else claim_named(cluster, pod.namespace, name)
+                if name is None:
+                    yield from _cloud_disks(volume)
+                elif found := claim and volume_of(cluster, claim):
+                    yield from _cloud_disks(found.source)
+                    if csi := found.source.csi:
+                        yield from _csi_volume(csi.driver, csi.volume_handle)
+                else:
+                    yield from self._unprovisioned(cluster, f"{pod.namespace}/{name}", claim)
+
+    def _unprovisioned(
+        self, cluster: Cluster, key: str, claim: Claim | None
+    ) -> Iterator[Attachment]:
+        """Up to 1.15 a claim with no volume counts against every cloud, as it might be of any."""
+        found = claim and cluster.of(StorageClass).get(claim.spec.storage_class_name or "")
+        provisioner = found.provisioner if found else None
+        for disks in CLOUD_DISKS.values():
+            if provisioner == disks.provisioner or not self.behaviour.limits_cloud_claims_by_class:
+                yield disks.resource, f"claim {key}"
+        if provisioner and self.behaviour.limits_csi_claims_by_class:
+            yield from _csi_volume(provisioner, f"claim {key}")
 
 
-def _csi_resource(driver: str) -> str:
-    if len(_CSI + driver) >= 63:
-        driver = driver[:23] + hashlib.sha1(driver.encode(), usedforsecurity=False).hexdigest()[:16]
-    return _CSI + driver
+def _cloud_disks(source: VolumeSource) -> Iterator[Attachment]:
+    for disks in CLOUD_DISKS.values():
+        if (disk := disks.id_of(source)) is not None:
+            yield disks.resource, disk
+
+
+def _csi_volume(driver: str, handle: str) -> list[Attachment]:
+    return [(f"csi/{driver}", handle), (_ANY_DRIVER, handle)]
 
 
 @cached_query
-def _limits(nodes: NodeTable, disks: CloudDisks, from_environment: int, from_node: bool) -> Counts:
+def _limits(
+    nodes: NodeTable,
+    disks: CloudDisks,
+    from_environment: int,
+    from_node: bool,
+    behaviour: Behaviour,
+) -> Counts:
     def limit(node: Node) -> int:
         if from_node and disks.resource in node.allocatable:
             return node.allocatable[disks.resource].value
-        return from_environment or disks.built_in_limit(node)
+        instance_type = node.labels.get("beta.kubernetes.io/instance-type", "")
+        if behaviour.reads_ga_instance_type:
+            instance_type = instance_type or node.labels.get("node.kubernetes.io/instance-type", "")
+        return from_environment or disks.built_in_limit(instance_type)
 
     return nodes.column(limit)
-
-
-@cached_query
-def _declaring(nodes: NodeTable, resource: str) -> Mask:
-    return nodes.mask(lambda node: resource in node.allocatable)

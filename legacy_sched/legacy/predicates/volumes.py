@@ -1,13 +1,16 @@
 """Predicates on where a pod's volumes are, or could be."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from attrs import evolve
 
+from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.columns import Mask
 from legacy_sched.cluster.node_table import NodeTable
+from legacy_sched.documents.errors import SchedulingError
 from legacy_sched.legacy.cycle import Cycle, PluginFactoryArgs
+from legacy_sched.objects.base import Object
 from legacy_sched.objects.pods import Pod
 from legacy_sched.objects.selectors import BETA_REGION, BETA_ZONE, Requirement
 from legacy_sched.objects.storage import PersistentVolume
@@ -61,9 +64,34 @@ def check_volume_binding(pod: Pod, cycle: Cycle) -> Steps:
                 break
             conflict |= ~_reach(nodes, volume)
     yield Rejection("node(s) had volume node affinity conflict", conflict)
+    for claim in pinned_claims(pod, cycle.args):
+        provisionable = volumes.provisionable(nodes, volumes.class_of(cluster, claim))
+        selected = nodes.named([claim.selected_node or ""])
+        yield Rejection(volumes.NO_VOLUME, ~(selected & provisionable), final=True)
     for match in match_waiting_claims(pod, cycle.args):
         provisionable = volumes.provisionable(nodes, volumes.class_of(cluster, match.claim))
         yield Rejection(volumes.NO_VOLUME, (match.chosen < 0) & ~provisionable, final=True)
+
+
+def check_claims_exist(pod: Pod, cluster: Cluster) -> None:
+    """Up to 1.19, a missing or terminating claim is an error before any node is looked at."""
+    for name in (volume.claim_name for volume in pod.spec.volumes):
+        claim = None if name is None else volumes.claim_named(cluster, pod.namespace, name)
+        if name is not None and (claim is None or claim.deletion_timestamp is not None):
+            state = "not found" if claim is None else "is being deleted"
+            raise SchedulingError(f'persistentvolumeclaim "{name}" {state}, so no node was tried')
+
+
+def volumes_to_bind(pod: Pod, args: PluginFactoryArgs, row: int) -> Sequence[Object]:
+    """The volumes and claims as they are once the pod is bound to the node in this row."""
+    matches = match_waiting_claims(pod, args)
+    return volumes.bound_objects(args.cluster, matches, pinned_claims(pod, args), row)
+
+
+def pinned_claims(pod: Pod, args: PluginFactoryArgs) -> list[Claim]:
+    """The waiting claims whose volumes are already being provisioned for some node."""
+    waiting = (claim for _, claim in claims_of(pod, args) if claim and _is_waiting(claim, args))
+    return [claim for claim in waiting if claim.selected_node is not None]
 
 
 def claims_of(pod: Pod, args: PluginFactoryArgs) -> Iterator[tuple[str, Claim | None]]:
@@ -76,20 +104,23 @@ def match_waiting_claims(pod: Pod, args: PluginFactoryArgs) -> list[Match]:
     gates = args.feature_gates
 
     def suits(volume: PersistentVolume, claim: Claim) -> bool:
-        # Volumes are looked up by the field alone, so the beta class annotation finds none.
+        # Volumes are looked up by their field alone, so their beta class annotation finds none.
+        by_annotation = args.behaviour.finds_volumes_by_beta_class_of_claim
+        wanted = claim.class_name if by_annotation else claim.spec.storage_class_name or ""
         return (
-            volume.storage_class_name == (claim.spec.storage_class_name or "")
+            volume.storage_class_name == wanted
             and (volume.volume_mode == claim.spec.volume_mode or not gates["BlockVolume"])
             and (volume.deletion_timestamp is None or not gates["StorageObjectInUseProtection"])
         )
 
     waiting = [claim for _, claim in claims_of(pod, args) if claim and _is_waiting(claim, args)]
-    nodes = args.cluster.nodes
-    return volumes.match_claims(args.cluster, waiting, suits, lambda volume: _reach(nodes, volume))
+    nodes, free = args.cluster.nodes, [claim for claim in waiting if claim.selected_node is None]
+    return volumes.match_claims(args.cluster, free, suits, lambda volume: _reach(nodes, volume))
 
 
 def _is_waiting(claim: Claim, args: PluginFactoryArgs) -> bool:
-    return claim.selected_node is None and volumes.waits_for_consumer(args.cluster, claim)
+    is_open = claim.selected_node is None or args.behaviour.honours_selected_node
+    return is_open and volumes.waits_for_consumer(args.cluster, claim)
 
 
 def _reach(nodes: NodeTable, volume: PersistentVolume) -> Mask:

@@ -1,18 +1,16 @@
-"""The priorities of v1.13."""
+"""The built-in priorities of 1.13 to 1.16."""
 
 from functools import partial
 
 from legacy_sched.config.policy import (
+    DEFAULT_RATIO,
     Argument,
     LabelPreference,
     RatioArguments,
     ServiceAntiAffinity,
-    ShapePoint,
 )
 from legacy_sched.legacy.cycle import Priority
 from legacy_sched.legacy.priorities import preferences, resources, spreading
-
-DEFAULT_RATIO = RatioArguments((ShapePoint(0, 10), ShapePoint(100, 0)))
 
 
 def custom_priority(argument: Argument) -> Priority:
@@ -21,8 +19,7 @@ def custom_priority(argument: Argument) -> Priority:
     if isinstance(argument, ServiceAntiAffinity):
         return Priority(partial(spreading.service_anti_affinity, argument))
     assert isinstance(argument, RatioArguments)
-    shape = tuple((point.utilization, point.score) for point in argument.shape)
-    return Priority(partial(resources.requested_to_capacity_ratio, shape))
+    return Priority(partial(resources.requested_to_capacity_ratio, argument))
 
 
 BUILT_IN = {

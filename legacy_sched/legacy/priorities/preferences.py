@@ -4,25 +4,23 @@ import json
 from typing import Any
 
 import numpy as np
-from attrs import evolve
 
 from legacy_sched.cluster.columns import Scores
+from legacy_sched.cluster.measures import Measure, owned_terms
 from legacy_sched.cluster.node_table import NodeTable
 from legacy_sched.cluster.query_cache import cached_query
 from legacy_sched.cluster.views import NodeView
 from legacy_sched.config.policy import LabelPreference
 from legacy_sched.legacy.cycle import Cycle
-from legacy_sched.legacy.predicates.pod_affinity import NAMESPACE_SCOPE
 from legacy_sched.objects.pods import Pod
-from legacy_sched.objects.selectors import NodeSelectorTerm, PreferredNodeTerm
 from legacy_sched.releases.policies import MAX_PRIORITY
 from legacy_sched.scheduling import node_matching
-from legacy_sched.scheduling.affinity import affinity_weights
+from legacy_sched.scheduling.affinity import LISTED_NAMESPACES, affinity_weights
 from legacy_sched.scheduling.arithmetic import share_of_largest, stretch
 
 
 def node_affinity(pod: Pod, nodes: NodeView, cycle: Cycle) -> Scores:
-    weights = _preference(nodes.table, pod.spec.node_affinity.preferred)
+    weights = node_matching.preference(nodes.table, pod.spec.node_affinity.preferred, False)
     return share_of_largest(nodes.take(weights), MAX_PRIORITY)
 
 
@@ -39,12 +37,18 @@ def image_locality(pod: Pod, nodes: NodeView, cycle: Cycle) -> Scores:
 def inter_pod_affinity(pod: Pod, nodes: NodeView, cycle: Cycle) -> Scores:
     """The range always includes 0, so equal sums above 0 all score 10."""
     sums = affinity_weights(
-        pod, cycle.cluster, NAMESPACE_SCOPE, cycle.args.hard_pod_affinity_symmetric_weight
+        pod, cycle.cluster, LISTED_NAMESPACES, cycle.args.hard_pod_affinity_symmetric_weight
     )
     if sums is None:
         return 0
     sums = nodes.take(sums)
-    return stretch(sums, min(int(sums.min()), 0), max(int(sums.max()), 0), MAX_PRIORITY)
+    scores = stretch(sums, min(int(sums.min()), 0), max(int(sums.max()), 0), MAX_PRIORITY)
+    if cycle.behaviour.scores_pod_affinity_everywhere or owned_terms(pod.template):
+        return scores
+    return scores * (nodes.tally(_HAS_TERMS) > 0)
+
+
+_HAS_TERMS = Measure(lambda pod: bool(owned_terms(pod)))
 
 
 def label_preference(argument: LabelPreference, pod: Pod, nodes: NodeView, cycle: Cycle) -> Scores:
@@ -54,20 +58,11 @@ def label_preference(argument: LabelPreference, pod: Pod, nodes: NodeView, cycle
 
 def node_prefer_avoid_pods(pod: Pod, nodes: NodeView, cycle: Cycle) -> Scores:
     avoiding = avoided_controllers(nodes.table)
-    owner = pod.controller if avoiding else None
+    owner, full_marks = pod.controller if avoiding else None, cycle.behaviour.max_score
     if owner is None or owner.kind not in ("ReplicationController", "ReplicaSet"):
-        return MAX_PRIORITY
+        return full_marks
     avoids = nodes.table.named(avoiding.get((owner.kind, owner.uid), ()))
-    return np.where(nodes.take(avoids), 0, MAX_PRIORITY)
-
-
-@cached_query
-def _preference(nodes: NodeTable, terms: tuple[PreferredNodeTerm, ...]) -> Scores:
-    """matchFields is ignored, so a term that has nothing else never matches."""
-    by_labels = [
-        evolve(t, preference=NodeSelectorTerm(t.preference.match_expressions)) for t in terms
-    ]
-    return node_matching.preference(nodes, tuple(by_labels))
+    return np.where(nodes.take(avoids), 0, full_marks)
 
 
 @cached_query

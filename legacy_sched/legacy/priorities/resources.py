@@ -6,14 +6,17 @@ import numpy as np
 
 from legacy_sched.cluster.columns import Counts, Scores
 from legacy_sched.cluster.views import NodeView
-from legacy_sched.config.policy import Shape
+from legacy_sched.config.policy import RatioArguments
 from legacy_sched.legacy.cycle import Cycle
-from legacy_sched.legacy.metadata import non_zero_requested, peak, priority_metadata
+from legacy_sched.legacy.metadata import priority_metadata
 from legacy_sched.legacy.predicates.volume_counts import CLOUD_DISKS
 from legacy_sched.objects.pods import Pod
-from legacy_sched.objects.quantities import CPU, MEMORY
+from legacy_sched.objects.quantities import CPU, MEMORY, amount
+from legacy_sched.profiles.plugin_args import RATIO, with_default_weights
 from legacy_sched.releases.policies import MAX_PRIORITY
+from legacy_sched.scheduling.allocation import Allocation
 from legacy_sched.scheduling.arithmetic import curve, truncate
+from legacy_sched.scheduling.requests import limits_of, non_zero_requested, scored_requests_of
 
 
 def least_requested(pod: Pod, nodes: NodeView, cycle: Cycle) -> Scores:
@@ -33,8 +36,16 @@ def most_requested(pod: Pod, nodes: NodeView, cycle: Cycle) -> Scores:
     return _mean(cpu, memory)
 
 
-def requested_to_capacity_ratio(shape: Shape, pod: Pod, nodes: NodeView, cycle: Cycle) -> Scores:
+def requested_to_capacity_ratio(
+    argument: RatioArguments, pod: Pod, nodes: NodeView, cycle: Cycle
+) -> Scores:
     """Utilization is 100 less the free share, so it rounds up."""
+    if (behaviour := cycle.behaviour).ratio_takes_resources:
+        ratio = Allocation(
+            RATIO, with_default_weights(argument.resources), argument.shape, behaviour
+        )
+        return ratio.score(scored_requests_of(pod.spec, behaviour), nodes)
+    shape = tuple((point.utilization, point.score) for point in argument.shape)
     cpu, memory = (
         curve(shape).take(100 - np.maximum(capacity - used, 0) * 100 // capacity)
         for used, capacity in _usage(pod, nodes, cycle)
@@ -53,27 +64,28 @@ def balanced_resource_allocation(pod: Pod, nodes: NodeView, cycle: Cycle) -> Sco
         variance = ((cpu - mean) ** 2 + (memory - mean) ** 2 + (volumes - mean) ** 2) / 3
         has_room &= (room <= 0) | (volumes < 1)
         imbalance = np.where(room > 0, variance, imbalance)
-    return truncate((1 - imbalance) * has_room * MAX_PRIORITY)
+    return truncate((1 - imbalance) * has_room * cycle.behaviour.max_score)
 
 
 def resource_limits(pod: Pod, nodes: NodeView, cycle: Cycle) -> Scores:
     """1 if the node could hold the pod's limit of cpu or of memory."""
-    limits = peak(pod.spec, lambda container: container.limits)
+    limits = limits_of(pod.spec, cycle.behaviour)
     holds = np.zeros(nodes.size, np.bool_)
     for resource in (CPU, MEMORY):
         if limits.get(resource):
-            holds |= nodes.allocatable(resource) >= limits[resource]
+            holds |= nodes.allocatable(resource) >= amount(resource, limits[resource])
     return holds.astype(np.int64)
 
 
 def _usage(pod: Pod, nodes: NodeView, cycle: Cycle) -> Iterator[tuple[Counts, Counts]]:
-    """Requests and capacity, of cpu and then of memory. No capacity reads as overfull."""
+    """Requests and capacity, of cpu and then of memory."""
     request = priority_metadata(pod, cycle).non_zero_request
     for resource in (CPU, MEMORY):
         capacity, offered = nodes.capacity(resource)
-        # Where none is offered the capacity reads as 1, which 2 more are sure to overfill.
-        incoming = request[resource] + 2 * (1 - offered)
-        yield nodes.tally(non_zero_requested(resource)) + incoming, capacity
+        used = nodes.tally(non_zero_requested(resource, cycle.behaviour)) + request[resource]
+        if not isinstance(offered, int) or not offered:
+            used = np.where(offered, used, capacity + 1)  # a node that has none counts as overfull
+        yield used, capacity
 
 
 def _mean(cpu: Counts, memory: Counts) -> Counts:
@@ -83,6 +95,6 @@ def _mean(cpu: Counts, memory: Counts) -> Counts:
 def _disks(pod: Pod, nodes: NodeView, cycle: Cycle) -> tuple[Counts, Counts] | None:
     """Each volume count leaves its figures in the same place, so the last one to run is read."""
     for key in reversed(cycle.args.predicates):
-        if key in CLOUD_DISKS and (own := CLOUD_DISKS[key].of(pod, cycle.cluster)):
+        if key in CLOUD_DISKS and (own := CLOUD_DISKS[key].of(pod, cycle)):
             return CLOUD_DISKS[key].new_and_room(own, nodes, cycle)
     return None

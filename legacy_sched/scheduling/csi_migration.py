@@ -20,6 +20,7 @@ from legacy_sched.objects.selectors import (
     Requirement,
 )
 from legacy_sched.objects.storage import CSINode, Disk, PersistentVolume, VolumeSource
+from legacy_sched.releases.behaviour import Behaviour
 
 
 @frozen
@@ -28,9 +29,11 @@ class Migration:
     driver: str
     disk: Callable[[VolumeSource], Disk | None]
     handle: Callable[[Disk, Mapping[str, str]], str]
+    # Whether a release takes it as migrated on a node whose CSINode lists the plugin.
+    if_listed: Callable[[Behaviour], bool]
+    # Whether it does so on any node that has a CSINode.
+    always: Callable[[Behaviour], bool]
     zone_label: str | None = None
-    # It counts toward a limit only on a node whose CSINode says that it has migrated.
-    opt_in: bool = False
 
 
 def _gce_handle(disk: Disk, labels: Mapping[str, str]) -> str:
@@ -45,6 +48,8 @@ MIGRATIONS = (
         "ebs.csi.aws.com",
         lambda source: source.ebs,
         lambda disk, _: re.sub(r"^aws://[^/]*/", "", disk.volume_id),
+        lambda behaviour: behaviour.may_migrate_cloud_disks,
+        lambda behaviour: behaviour.migrates_ebs_and_azure,
         "topology.ebs.csi.aws.com/zone",
     ),
     Migration(
@@ -52,6 +57,8 @@ MIGRATIONS = (
         "pd.csi.storage.gke.io",
         lambda source: source.gce,
         _gce_handle,
+        lambda behaviour: behaviour.may_migrate_cloud_disks,
+        lambda behaviour: behaviour.migrates_gce,
         "topology.gke.io/zone",
     ),
     Migration(
@@ -59,12 +66,16 @@ MIGRATIONS = (
         "disk.csi.azure.com",
         lambda source: source.azure,
         lambda disk, _: disk.disk_uri,
+        lambda behaviour: behaviour.may_migrate_cloud_disks,
+        lambda behaviour: behaviour.migrates_ebs_and_azure,
     ),
     Migration(
         "kubernetes.io/cinder",
         "cinder.csi.openstack.org",
         lambda source: source.cinder,
         lambda disk, _: disk.volume_id,
+        lambda behaviour: behaviour.may_migrate_cinder,
+        lambda behaviour: behaviour.migrates_cinder,
         "topology.cinder.csi.openstack.org/zone",
     ),
     Migration(
@@ -72,7 +83,8 @@ MIGRATIONS = (
         "pxd.portworx.com",
         lambda source: source.portworx,
         lambda disk, _: disk.volume_id,
-        opt_in=True,
+        lambda behaviour: behaviour.may_migrate_portworx,
+        lambda _: False,
     ),
 )
 
@@ -81,13 +93,24 @@ def migration_of(source: VolumeSource) -> tuple[Migration, Disk] | None:
     return next(((one, disk) for one in MIGRATIONS if (disk := one.disk(source))), None)
 
 
-def migrated_nodes(cluster: Cluster, migration: Migration) -> Mask:
-    return _migrated(cluster.of(CSINode), cluster.nodes, migration.plugin)
+def migrated_nodes(cluster: Cluster, migration: Migration, behaviour: Behaviour) -> Mask:
+    """The nodes on which such a volume counts toward its CSI driver's limit."""
+    if migration.always(behaviour):
+        return _with_csi_node(cluster.of(CSINode), cluster.nodes, None)
+    return nodes_listing(cluster, migration, behaviour)
+
+
+def nodes_listing(cluster: Cluster, migration: Migration, behaviour: Behaviour) -> Mask:
+    if not migration.if_listed(behaviour):
+        return ~cluster.nodes.everywhere()
+    return _with_csi_node(cluster.of(CSINode), cluster.nodes, migration.plugin)
 
 
 @cached_query
-def _migrated(csi_nodes: Store[CSINode], nodes: NodeTable, plugin: str) -> Mask:
-    return nodes.named(one.name for one in csi_nodes if plugin in one.migrated_plugins.split(","))
+def _with_csi_node(csi_nodes: Store[CSINode], nodes: NodeTable, plugin: str | None) -> Mask:
+    return nodes.named(
+        one.name for one in csi_nodes if plugin in (None, *one.migrated_plugins.split(","))
+    )
 
 
 def csi_affinity(volume: PersistentVolume, zone_label: str) -> NodeSelector | None:

@@ -1,0 +1,148 @@
+"""The profile that a release from 1.17 to 1.22 made of a Policy.
+
+This copies upstream's own converter, quirks included. It shares no code with our translator, or
+comparing a Policy with its translation would prove nothing.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from legacy_sched.config.modern import ProfileConfig
+from legacy_sched.config.policy import (
+    DEFAULT_RATIO,
+    LabelPreference,
+    LabelsPresence,
+    RatioArguments,
+    ServiceAffinity,
+    ServiceAntiAffinity,
+    low_32_bits,
+)
+from legacy_sched.documents.document import Document
+from legacy_sched.documents.structure import Int32
+from legacy_sched.policy.algorithm import Algorithm, Rule
+from legacy_sched.profiles.assembly import Profile
+from legacy_sched.profiles.plugin_args import (
+    ARGS,
+    InterPodAffinityArgs,
+    NodeLabelArgs,
+    PodTopologySpreadArgs,
+    RequestedToCapacityRatioArgs,
+    ServiceAffinityArgs,
+)
+from legacy_sched.releases import policies as old
+from legacy_sched.releases import targets
+from legacy_sched.releases.release import Release
+from legacy_sched.releases.targets import POINTS
+
+_FILTERS = {
+    "CheckNodeUnschedulable": ("NodeUnschedulable",),
+    "GeneralPredicates": ("NodeResourcesFit", "NodeName", "NodePorts", "NodeAffinity"),
+    "HostName": ("NodeName",),
+    "PodFitsHostPorts": ("NodePorts",),
+    "PodFitsPorts": ("NodePorts",),
+    "MatchNodeSelector": ("NodeAffinity",),
+    "PodFitsResources": ("NodeResourcesFit",),
+    "NoDiskConflict": ("VolumeRestrictions",),
+    "PodToleratesNodeTaints": ("TaintToleration",),
+    "labelsPresence": ("NodeLabel",),
+    "serviceAffinity": ("ServiceAffinity",),
+    "MaxEBSVolumeCount": ("EBSLimits",),
+    "MaxGCEPDVolumeCount": ("GCEPDLimits",),
+    "MaxCSIVolumeCountPred": ("NodeVolumeLimits",),
+    "MaxAzureDiskVolumeCount": ("AzureDiskLimits",),
+    "MaxCinderVolumeCount": ("CinderLimits",),
+    "CheckVolumeBinding": ("VolumeBinding",),
+    "NoVolumeZoneConflict": ("VolumeZone",),
+    "EvenPodsSpread": ("PodTopologySpread",),
+    "MatchInterPodAffinity": ("InterPodAffinity",),
+}
+_SCORERS = {
+    "BalancedResourceAllocation": "NodeResourcesBalancedAllocation",
+    "EvenPodsSpreadPriority": "PodTopologySpread",
+    "ImageLocalityPriority": "ImageLocality",
+    "InterPodAffinityPriority": "InterPodAffinity",
+    "LeastRequestedPriority": "NodeResourcesLeastAllocated",
+    "MostRequestedPriority": "NodeResourcesMostAllocated",
+    "NodeAffinityPriority": "NodeAffinity",
+    "NodePreferAvoidPodsPriority": "NodePreferAvoidPods",
+    # Only 1.17 has it, where it still ran as a priority, beside any entry with an argument.
+    "RequestedToCapacityRatioPriority": "RequestedToCapacityRatioPriority",
+    "ResourceLimitsPriority": "NodeResourceLimits",
+    "SelectorSpreadPriority": "SelectorSpread",
+    "ServiceSpreadingPriority": "SelectorSpread",
+    "TaintTolerationPriority": "TaintToleration",
+    "labelPreference": "NodeLabel",
+    "serviceAntiAffinity": "ServiceAffinity",
+    "requestedToCapacityRatioArguments": "RequestedToCapacityRatio",
+}
+
+
+def as_profile(algorithm: Algorithm, release: Release, name: str, preempts: bool) -> Profile:
+    """The user's own rules are no plugins, and are left out."""
+    predicates = [rule for rule in algorithm.predicates if not rule.is_user_defined]
+    priorities = [rule for rule in algorithm.priorities if not rule.is_user_defined]
+    kinds = {rule.kind for rule in predicates}
+    filters = tuple(dict.fromkeys(p for kind in _FILTERS if kind in kinds for p in _FILTERS[kind]))
+    weights = _weights(priorities)
+    args = _args([*predicates, *priorities], algorithm.hard_pod_affinity_weight)
+    if "SelectorSpread" in weights and release in old.SPREADS_BY_TOPOLOGY:
+        # If EvenPodsSpreadPriority is listed too, its weight is the one that counts.
+        weights.setdefault("PodTopologySpread", weights.pop("SelectorSpread"))
+        args["PodTopologySpread"] = PodTopologySpreadArgs(defaulting_type="System")
+
+    def having(point: str, plugins: Iterable[str]) -> tuple[str, ...]:
+        known = (one for one in plugins if one in targets.PLUGINS)
+        return tuple(one for one in known if point in targets.PLUGINS[one].points_in(release))
+
+    points: dict[str, tuple[str, ...]] = dict.fromkeys(POINTS, ())
+    points |= {point: having(point, filters) for point in ("preFilter", "reserve", "preBind")}
+    points |= {
+        "queueSort": ("PrioritySort",),
+        "filter": filters,
+        "postFilter": ("DefaultPreemption",) if preempts else (),
+        "preScore": having("preScore", weights),
+        "score": tuple(weights),
+        "bind": ("DefaultBinder",),
+    }
+    return Profile(name, points, weights, args, (), ProfileConfig(name), Document(None))
+
+
+def _weights(priorities: Iterable[Rule]) -> dict[str, int]:
+    """Entries that become one plugin add their weights, which upstream keeps in 32 bits."""
+    sums: Counter[str] = Counter()
+    for rule in priorities:
+        if rule.kind in _SCORERS:  # EqualPriority was dropped
+            sums[_SCORERS[rule.kind]] += rule.weight
+    return {plugin: low_32_bits(weight) or 1 for plugin, weight in sums.items()}
+
+
+def _args(rules: Sequence[Rule], hard_pod_affinity_weight: int) -> dict[str, Any]:
+    """The arguments of all entries of one kind are pooled."""
+    arguments = [rule.argument for rule in rules]
+    demands = [one for one in arguments if isinstance(one, LabelsPresence)]
+    preferences = [one for one in arguments if isinstance(one, LabelPreference)]
+    affinities = [one for one in arguments if isinstance(one, ServiceAffinity)]
+    ratio = next((one for one in arguments if isinstance(one, RatioArguments)), DEFAULT_RATIO)
+    return {name: cls() for name, cls in ARGS.items()} | {
+        "InterPodAffinity": InterPodAffinityArgs(
+            hard_pod_affinity_weight=Int32(hard_pod_affinity_weight)
+        ),
+        "NodeLabel": NodeLabelArgs(
+            present_labels=tuple(key for one in demands if one.presence for key in one.labels),
+            absent_labels=tuple(key for one in demands if not one.presence for key in one.labels),
+            present_labels_preference=tuple(one.label for one in preferences if one.presence),
+            absent_labels_preference=tuple(one.label for one in preferences if not one.presence),
+        ),
+        "PodTopologySpread": PodTopologySpreadArgs(defaulting_type="List"),
+        "RequestedToCapacityRatio": RequestedToCapacityRatioArgs(
+            shape=ratio.shape, resources=ratio.resources
+        ),
+        "RequestedToCapacityRatioPriority": RequestedToCapacityRatioArgs(shape=DEFAULT_RATIO.shape),
+        "ServiceAffinity": ServiceAffinityArgs(
+            affinity_labels=tuple(key for one in affinities for key in one.labels),
+            anti_affinity_labels_preference=tuple(
+                one.label for one in arguments if isinstance(one, ServiceAntiAffinity)
+            ),
+        ),
+    }

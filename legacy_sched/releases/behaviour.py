@@ -1,0 +1,212 @@
+"""How each release filters, scores and preempts: one switch for each rule that varies.
+
+A rule asks for its own switch, and never compares version numbers. Messages and queues have no
+switches: they are those of v1.13 in a GenericScheduler, and those of 1.34 in the framework.
+"""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from attrs import field, fields, frozen
+
+from legacy_sched.releases.release import DEFAULT_TARGET, Release, Span
+
+
+@frozen
+class Fix:
+    """A change that was also made in patches of earlier releases."""
+
+    what: str
+    # Every patch of this minor and later ones has it.
+    since: int
+    # For a minor, the last patch known to lack the fix and the first known to have it.
+    backports: dict[int, tuple[int, int]]
+
+    def __contains__(self, release: Release) -> bool:
+        if release.minor not in self.backports:
+            return release.minor >= self.since
+        # A patch between the two is taken to be like the nearer one.
+        return release.patch is None or 2 * release.patch >= sum(self.backports[release.minor])
+
+    def is_in_doubt(self, release: Release) -> bool:
+        lacks, has = self.backports.get(release.minor, (0, 0))
+        return release.patch is not None and lacks < release.patch < has
+
+
+_INIT_CONTAINERS = Fix("counts init containers", 19, {16: (4, 15), 17: (5, 17), 18: (2, 4)})
+_EVERY_NODE = Fix("scores pod affinity on every node", 0, {15: (4, 11)})
+_CONTROLLERS = Fix("spreads the pods of controllers", 0, {18: (4, 8)})
+_POLICY_PREEMPTS = Fix("preempts under a Policy", 0, {19: (0, 5)})
+_MOST_CAPS = Fix("scores an overfull node as full", 22, {20: (6, 15), 21: (2, 4)})
+_ZONE_REASONS = Fix("rejects a broken claim in VolumeZone", 22, {20: (6, 15), 21: (0, 4)})
+_NODES_WITHOUT_ZONE = Fix(
+    "spreads over nodes that have no zone", 23, {20: (6, 15), 21: (4, 9), 22: (4, 6)}
+)
+_PLAIN_BALANCE = Fix("balances plain requests", 23, {22: (3, 4)})
+_FIRST_REJECTION = Fix("stops at the first filter that rejects", 0, {24: (9, 16), 25: (5, 7)})
+_UNKNOWN_NAMES = Fix("passes over unknown node names", 30, {27: (0, 14), 28: (0, 14), 29: (4, 9)})
+_VICTIMS_AND_VOLUMES = Fix("ranks by the top victim", 32, {30: (3, 14), 31: (0, 4)})
+
+
+def _on(releases: Span | Fix, unless: Span | Fix | None = None) -> Any:
+    return field(metadata={"on": releases, "unless": unless})
+
+
+@frozen(eq=False)
+class Behaviour:
+    """Made by `behaviour_of`, which gives one object for all releases that behave alike."""
+
+    # The cycle
+    has_framework: bool = _on(Span(17))
+    breaks_ties_at_random: bool = _on(Span(16))
+    samples_adaptively: bool = _on(Span(14))
+    prefers_nominated_node: bool = _on(Span(22))
+    stops_at_first_rejection: bool = _on(_FIRST_REJECTION)
+    can_check_all_filters: bool = _on(Span(18))
+    # GA zone labels are read, at least where a node lacks the beta ones.
+    reads_ga_zone_labels: bool = _on(Span(17))
+
+    # Requests. Without the first, init containers count only for the incoming pod, in the filter.
+    counts_init_containers: bool = _on(_INIT_CONTAINERS)
+    counts_overhead: bool = _on(Span(18))
+    # Scores add the incoming pod's cpu overhead in whole cores, as if those were millicores.
+    scores_overhead_in_cores: bool = _on(Span(0, 26))
+    fit_score_omits_overhead: bool = _on(Span(22, 23))
+    rounds_each_container: bool = _on(Span(0, 26))
+    knows_sidecars: bool = _on(Span(29))
+    # In scores, the sidecars of a placed pod count only as init containers do.
+    scores_sidecars_as_init: bool = _on(Span(29, 31))
+    counts_resizes: bool = _on(Span(33))
+    counts_pod_level_requests: bool = _on(Span(34))
+
+    # Filters. A pod is refused by a node that is overcommitted in a resource that it asks 0 of.
+    checks_unrequested_resources: bool = _on(Span(0, 27))
+    checks_unrequested_scalars: bool = _on(Span(0, 25))
+    counts_sidecar_ports: bool = _on(Span(34))
+    # Node affinity on metadata.name narrows the nodes at preFilter.
+    narrows_by_node_name: bool = _on(Span(24))
+    rejects_any_conflicting_term: bool = _on(Span(24, 26))
+    narrows_to_unknown_names: bool = _on(_UNKNOWN_NAMES)
+    filters_pod_affinity_as_predicate: bool = _on(Span(0, 18))
+    # A victim that is put back and matches one anti-affinity term counts for all of them.
+    restores_all_anti_affinity_terms: bool = _on(Span(0, 17))
+    knows_namespace_selector: bool = _on(Span(22))
+    # It is ignored, and yet a term that has one no longer covers its owner's namespace.
+    namespace_selector_selects_nothing: bool = _on(Span(21, 21))
+    # In the incoming pod's terms, a selector that matches no labels at all covers every namespace.
+    negative_namespace_selector_covers_all: bool = _on(Span(34))
+    skips_pod_affinity_filter: bool = _on(Span(27))
+
+    # Spreading. A pod is a sibling if all of the selectors match it, and not just one.
+    siblings_match_all_selectors: bool = _on(Span(14))
+    spreads_controllers: bool = _on(_CONTROLLERS)
+    # The controller is the pod's owner, and not every one whose selector matches the pod.
+    finds_controller_by_owner: bool = _on(Span(22))
+    selector_spread_yields_to_constraints: bool = _on(Span(18))
+    has_system_spreading: bool = _on(Span(20))
+    system_spreading_keeps_unlabelled_nodes: bool = _on(_NODES_WITHOUT_ZONE)
+    spread_score_is_logarithmic: bool = _on(Span(19))
+    rounds_spread_score: bool = _on(Span(24))
+    spread_filter_needs_a_domain: bool = _on(Span(0, 19))
+    # The filter counts the pods on every node of a domain, even one that the pod cannot use.
+    spread_filter_counts_whole_domains: bool = _on(Span(19, 23))
+    empty_spread_selector_counts_pods: bool = _on(Span(0, 26))
+    knows_node_inclusion_policies: bool = _on(Span(26))
+    knows_min_domains_and_label_keys: bool = _on(Span(27))
+
+    # Other scores
+    ratio_takes_resources: bool = _on(Span(16))
+    # A resource that the node lacks, or a scalar that the pod does not ask for, leaves the mean.
+    omits_absent_resources: bool = _on(Span(22))
+    most_allocated_caps_use: bool = _on(_MOST_CAPS)
+    balances_by_deviation: bool = _on(Span(22))
+    balances_plain_requests: bool = _on(_PLAIN_BALANCE)
+    balance_skips_best_effort: bool = _on(Span(33))
+    balance_scores_the_gain: bool = _on(Span(36))
+    pod_affinity_range_includes_zero: bool = _on(Span(0, 20))
+    # Without it, a node whose pods have no terms scores 0 for a pod that has none either.
+    scores_pod_affinity_everywhere: bool = _on(_EVERY_NODE)
+    prefers_by_match_fields: bool = _on(Span(20))
+    image_cap_grows_with_containers: bool = _on(Span(19))
+    counts_init_container_images: bool = _on(Span(30))
+    counts_image_volumes: bool = _on(Span(36))
+
+    # Volumes. A missing or terminating claim is an error, before any filter runs.
+    checks_claims_before_filters: bool = _on(Span(0, 19))
+    binds_volumes_as_predicate: bool = _on(Span(0, 19))
+    rejects_unbound_claims: bool = _on(Span(19))
+    honours_selected_node: bool = _on(Span(14))
+    finds_volumes_by_beta_class_of_claim: bool = _on(Span(16))
+    rejects_lost_claims: bool = _on(Span(23))
+    knows_ephemeral_volumes: bool = _on(Span(21))
+    knows_storage_capacity: bool = _on(Span(21))
+    narrows_by_volume_hostname: bool = _on(Span(27), unless=_VICTIMS_AND_VOLUMES)
+    # VolumeRestrictions and VolumeZone look the pod's claims up at preFilter.
+    checks_claims_at_pre_filter: bool = _on(Span(27))
+    volume_zone_rejects_broken_claims: bool = _on(_ZONE_REASONS)
+    volume_zone_reads_ga_labels: bool = _on(Span(19))
+    volume_zone_falls_back_to_ga: bool = _on(Span(29))
+
+    # Volume limits. A claim with no volume counts for the provisioner of its class.
+    limits_csi_claims_by_class: bool = _on(Span(15))
+    limits_cloud_claims_by_class: bool = _on(Span(16))
+    reads_limits_from_csi_node: bool = _on(Span(16))
+    reads_limits_from_allocatable: bool = _on(Span(0, 31))
+    reads_ga_instance_type: bool = _on(Span(17))
+    limits_ephemeral_volumes: bool = _on(Span(23))
+    limits_need_own_claims: bool = _on(Span(23))
+    limits_reject_missing_claims: bool = _on(Span(30))
+    limits_migrated_inline_volumes: bool = _on(Span(25))
+    limits_count_attachments: bool = _on(Span(32))
+
+    # CSI migration, by in-tree plugin: where a CSINode lists it, and wherever there is a CSINode
+    may_migrate_cinder: bool = _on(Span(21))
+    migrates_cinder: bool = _on(Span(24))
+    may_migrate_cloud_disks: bool = _on(Span(23))
+    migrates_ebs_and_azure: bool = _on(Span(27))
+    migrates_gce: bool = _on(Span(28))
+    may_migrate_portworx: bool = _on(Span(31))
+
+    # Preemption
+    policy_preempts: bool = _on(_POLICY_PREEMPTS)
+    honours_preemption_policy: bool = _on(Span(19))
+    uses_budgets_up: bool = _on(Span(18))
+    exempts_disrupted_pods: bool = _on(Span(19))
+    ranks_by_start_time: bool = _on(Span(15))
+    # Before, the first victim found stood for the most important one.
+    sorts_victims: bool = _on(_VICTIMS_AND_VOLUMES)
+    waits_only_for_own_victims: bool = _on(Span(27))
+    leaves_unresolvable_nominated_node: bool = _on(Span(19))
+
+    # Extenders
+    calls_ignorable_extenders_last: bool = _on(Span(15))
+    # A server certificate may name its host in the Common Name alone.
+    trusts_common_name: bool = _on(Span(0, 18))
+    knows_unresolvable_nodes: bool = _on(Span(21))
+    # Nodes that a filtering extender sends back whole are scored as if they were empty.
+    scores_returned_nodes_as_empty: bool = _on(Span(33))
+
+    @property
+    def max_score(self) -> int:
+        return 100 if self.has_framework else 10
+
+
+def behaviour_of(release: Release) -> Behaviour:
+    return _with_switches(
+        *(
+            release in one.metadata["on"] and release not in (one.metadata["unless"] or ())
+            for one in fields(Behaviour)
+        )
+    )
+
+
+_with_switches = cache(Behaviour)
+# For what no particular scheduler is asked about, such as how full a node is.
+CURRENT = behaviour_of(DEFAULT_TARGET)
+
+
+def fixes_in_doubt(release: Release) -> Iterator[Fix]:
+    """The fixes that this very patch may or may not have."""
+    spans = (one.metadata["on"] for one in fields(Behaviour))
+    return (fix for fix in spans if isinstance(fix, Fix) and fix.is_in_doubt(release))

@@ -1,0 +1,50 @@
+"""How many volumes of a CSI driver each node can attach."""
+
+import hashlib
+
+from legacy_sched.cluster.cluster import Cluster
+from legacy_sched.cluster.columns import Counts
+from legacy_sched.cluster.node_table import NodeTable
+from legacy_sched.cluster.query_cache import cached_query
+from legacy_sched.cluster.stores import Store
+from legacy_sched.objects.nodes import Node
+from legacy_sched.objects.pods import Pod
+from legacy_sched.objects.storage import CSINode, Volume
+from legacy_sched.releases.behaviour import Behaviour
+
+NO_LIMIT = 2**40
+_RESOURCE_PREFIX = "attachable-volumes-csi-"
+
+
+def csi_limits(cluster: Cluster, driver: str, behaviour: Behaviour) -> Counts:
+    return _limits(cluster.of(CSINode), cluster.nodes, driver, behaviour)
+
+
+def limited_claim_name(pod: Pod, volume: Volume, behaviour: Behaviour) -> str | None:
+    """The claim behind a volume, as the limit plugins see it."""
+    return pod.claim_name(volume) if behaviour.limits_ephemeral_volumes else volume.claim_name
+
+
+@cached_query
+def _limits(
+    csi_nodes: Store[CSINode], nodes: NodeTable, driver: str, behaviour: Behaviour
+) -> Counts:
+    resource = _resource_of(driver)
+
+    def limit(node: Node) -> int:
+        csi_node = csi_nodes.get(node.name) if behaviour.reads_limits_from_csi_node else None
+        for one in reversed(csi_node.drivers if csi_node else ()):
+            if one.name == driver and one.limit is not None:
+                return one.limit
+        if behaviour.reads_limits_from_allocatable and resource in node.allocatable:
+            return node.allocatable[resource].value
+        return NO_LIMIT
+
+    return nodes.column(limit)
+
+
+def _resource_of(driver: str) -> str:
+    """A long name is cut and hashed, to fit the 63 characters of a resource's name."""
+    if len(_RESOURCE_PREFIX + driver) >= 63:
+        driver = driver[:23] + hashlib.sha1(driver.encode(), usedforsecurity=False).hexdigest()[:16]
+    return _RESOURCE_PREFIX + driver
