@@ -36,6 +36,9 @@ class FoundScheduler:
     aliases: tuple[str, ...] = field(default=(), repr=False)
     # The role bindings among the inputs.
     bindings: tuple[Document, ...] = field(default=(), repr=False)
+    roles: tuple[Document, ...] = field(default=(), repr=False)
+    # The API server's release, if the inputs show it.
+    api_server: Release | None = field(default=None, repr=False)
     config_maps: tuple[Document, ...] = field(default=(), repr=False)
     key_files: Mapping[str, bytes] = field(factory=dict, repr=False)
 

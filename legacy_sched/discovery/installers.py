@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from legacy_sched.discovery.config_source import text_at
+from legacy_sched.discovery.installer import Installer
 from legacy_sched.discovery.launches import OWN_FLAGS, Launch
 from legacy_sched.documents.document import Document
 from legacy_sched.policy.options import SYSTEM_NAMESPACE, Options
@@ -14,8 +15,24 @@ _KUBEADM_ARGS = {
 }
 
 
+KUBEADM = Installer(
+    "kubeadm",
+    "Make them in scheduler.extraArgs and scheduler.extraVolumes.",
+    "/etc/kubernetes/scheduler.conf",
+)
+KOPS = Installer(
+    "kops",
+    "Remove usePolicyConfigMap, and add the configuration with `kops create -f`.",
+    supplies_kubeconfig=True,
+    supplies_config_flag=True,
+)
+OPENSHIFT = Installer(
+    "OpenShift", "Set spec.profile.", supplies_kubeconfig=True, supplies_config_flag=True
+)
+
+
 def launches_of_installer(document: Document) -> Iterator[Launch]:
-    def launch(installer: str, part: Document, flags: dict[str, str]) -> Launch:
+    def launch(installer: Installer, part: Document, flags: dict[str, str]) -> Launch:
         return Launch(Options(flags, part.place()), document, installer=installer)
 
     kind, group = text_at(document, "kind"), text_at(document, "apiVersion").partition("/")[0]
@@ -24,14 +41,14 @@ def launches_of_installer(document: Document) -> Iterator[Launch]:
         # kubeadm adds this flag by itself.
         flags = parse_flags(["--kubeconfig=/etc/kubernetes/scheduler.conf", *_as_words(part)])
         if flags.keys() & {*OWN_FLAGS, "config"}:
-            yield launch("kubeadm", part, flags)
+            yield launch(KUBEADM, part, flags)
     elif group.startswith("kops"):
         if (part := document.at("spec", "kubeScheduler", "usePolicyConfigMap")).value:
-            yield launch("kops", part, _config_map_flags(SYSTEM_NAMESPACE, "scheduler-policy"))
+            yield launch(KOPS, part, _config_map_flags(SYSTEM_NAMESPACE, "scheduler-policy"))
     elif (group, kind) == ("config.openshift.io", "Scheduler"):
         part = document.at("spec", "policy", "name")
         if name := text_at(part):
-            yield launch("OpenShift", part, _config_map_flags("openshift-config", name))
+            yield launch(OPENSHIFT, part, _config_map_flags("openshift-config", name))
 
 
 def _as_words(extra_args: Document) -> Iterator[str]:

@@ -33,6 +33,7 @@ class Inventory:
     configs: list[ConfigSource] = Factory(list)
     launches: list[Launch] = Factory(list)
     bindings: list[Document] = Factory(list)
+    roles: list[Document] = Factory(list)
     config_maps: list[Document] = Factory(list)
     # Certificates and keys, by file name.
     key_files: dict[str, bytes] = Factory(dict)
@@ -118,6 +119,8 @@ class Inventory:
                 self._add_config_map_entry(document, entry, masked)
         elif kind in _BINDINGS:
             self.bindings.append(document)
+        elif kind in ("Role", "ClusterRole"):
+            self.roles.append(document)
         else:
             for launch in (*launches_of_workload(document), *launches_of_installer(document)):
                 self._note_repairs(document)

@@ -3,12 +3,14 @@
 import posixpath
 import re
 from collections.abc import Iterator, Mapping
+from itertools import dropwhile, takewhile
 
 from attrs import evolve, frozen
 
 from legacy_sched.config.modern import KIND
 from legacy_sched.discovery import shell
 from legacy_sched.discovery.config_source import text_at
+from legacy_sched.discovery.installer import Installer
 from legacy_sched.discovery.templates import is_masked
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.findings import Finding
@@ -27,6 +29,7 @@ _WITH_A_POD_TEMPLATE = (
     *("Deployment", "DeploymentConfig", "StatefulSet", "DaemonSet"),
     *("ReplicaSet", "ReplicationController", "Job"),
 )
+_REDIRECTION = re.compile(r"[0-9]$|[<>]")
 _IMAGE = re.compile(
     r"(?:^|/)(?P<name>kube-scheduler|hyperkube)(?:-(?:amd64|arm64|arm|ppc64le|s390x))?"
     r"(?::(?P<tag>[^@]*))?(?:@.*)?$"
@@ -43,7 +46,9 @@ class Launch:
     container: Document = Document(None)
     words: tuple[str, ...] = ()
     script: str = ""
-    installer: str = ""
+    installer: Installer | None = None
+    # The other places that describe this same scheduler, such as the pods of its Deployment.
+    copies: tuple["Launch", ...] = ()
     # False if the container counts as a scheduler only when its --config names a scheduler's
     # configuration.
     is_certain: bool = True
@@ -65,6 +70,27 @@ class Launch:
     @property
     def image(self) -> str:
         return text_at(self.container, "image")
+
+    @property
+    def is_custom_build(self) -> bool:
+        """An image of another name may have flags, gates and plugins that no release has."""
+        return bool(self.image) and not _IMAGE.search(self.image)
+
+    @property
+    def arguments(self) -> tuple[str, ...]:
+        """The words that the scheduler itself parses: no program, wrapper or redirection."""
+        if not self.words:
+            return tuple(f"--{flag}={value}" for flag, value in self.options.flags.items())
+        own = dropwhile(lambda word: not word.startswith("-"), self.words)
+        return tuple(takewhile(lambda word: not _REDIRECTION.match(word), own))
+
+    def is_mounted(self, path: str) -> bool | None:
+        """Whether a volume covers this path. None if that cannot be told, as on a plain host."""
+        if not self.container.value:
+            return None
+        path = posixpath.normpath(posixpath.join("/", text_at(self.container, "workingDir"), path))
+        points = (text_at(one, "mountPath") for one in self.container.entries("volumeMounts"))
+        return any(f"{path}/".startswith(f"{point.rstrip('/')}/") for point in points)
 
     @property
     def release(self) -> Release | None:

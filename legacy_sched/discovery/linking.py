@@ -198,6 +198,7 @@ def _finish(draft: _Draft, inventory: Inventory) -> FoundScheduler:
         launch=launch,
         source=release if release and release <= LAST_WITH_POLICY else None,
         bindings=tuple(inventory.bindings),
+        roles=tuple(inventory.roles),
         config_maps=tuple(inventory.config_maps),
         key_files=inventory.key_files,
     )

@@ -95,7 +95,9 @@ class Reference:
             return error_finding(Code.WRITTEN_BY_SCRIPT, self.place, cause, next_step)
         cause = f"{self} is not among the inputs"
         if installer := self.launch.installer:
-            cause = f"these {installer} settings only name {self}, which is not among the inputs"
+            cause = (
+                f"these {installer.name} settings only name {self}, which is not among the inputs"
+            )
         next_step = "Add that file to the inputs; a path inside a manifest is never opened."
         if not self.path:
             name, namespace = map(shlex.quote, map(unmask, (self.config_map, self.namespace)))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from legacy_sched.discovery.config_source import text_at
+from legacy_sched.discovery.installers import OPENSHIFT
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.findings import Finding
@@ -13,10 +14,6 @@ from legacy_sched.translation import container_actions as container
 from legacy_sched.translation.move import Move, action
 
 _SCHEDULER_ROLE, _VOLUME_ROLE = "system:kube-scheduler", "system:volume-scheduler"
-_WHERE_INSTALLERS_TAKE_CHANGES = {
-    "kubeadm": "scheduler.extraArgs and scheduler.extraVolumes",
-    "kops": "spec.kubeScheduler, and remove usePolicyConfigMap",
-}
 
 
 def checklist(move: Move) -> list[Finding]:
@@ -38,14 +35,15 @@ def checklist(move: Move) -> list[Finding]:
 
 def _installer(move: Move) -> Iterator[Finding]:
     installer, place = move.launch.installer, move.launch.options.place
-    if installer == "OpenShift" or any(name.startswith("openshift-") for name in _namespaces(move)):
+    if installer is OPENSHIFT or any(name.startswith("openshift-") for name in _namespaces(move)):
         message = "OpenShift's operator accepts no custom configuration for its own scheduler"
         advice = "Pick a spec.profile on the Scheduler object, or run a secondary scheduler."
         yield action(Code.OPENSHIFT, message, advice, place)
     elif installer:
-        message = f"{installer} writes the scheduler's manifest, and would undo changes made there"
-        advice = f"Make them in {_WHERE_INSTALLERS_TAKE_CHANGES[installer]}."
-        yield action(Code.INSTALLER, message, advice, place)
+        message = (
+            f"{installer.name} writes the scheduler's manifest, and would undo changes made there"
+        )
+        yield action(Code.INSTALLER, message, installer.where, place)
 
 
 def _namespaces(move: Move) -> Iterator[str]:
