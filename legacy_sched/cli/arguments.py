@@ -9,7 +9,7 @@ from legacy_sched.objects.base import DUMP_COMMAND
 PROGRAM = "legacy-sched"
 QUESTIONS = {
     "translate": "What do I give the new scheduler, and what changes?",
-    "check": "Does this file load, and what does it really turn on?",
+    "check": "Will this scheduler start, and what does it really turn on?",
     "explain": "Why does this pod go there, or nowhere?",
     "simulate": "Where do all the pods go?",
     "compare": "Where do two schedulers disagree, and which rule is to blame?",
@@ -197,9 +197,10 @@ FLAGS: list[tuple[str, str, dict[str, Any]]] = [
             "help": "exit 1 if a rule is lost (lost), or lost or approximated (approximated)",
         },
     ),
+    ("--fail-on", "check", {"choices": ["warning"], "help": "exit 1 if there is a warning"}),
     (
         "--allow",
-        "translate",
+        "translate check",
         _value(
             "NAME",
             "exempt a finding from --fail-on, by its subject or code",

@@ -22,6 +22,7 @@ from legacy_sched.cli.terminal import as_json, progress_bar, show, tell
 from legacy_sched.documents.errors import bad_option
 from legacy_sched.documents.text import listing
 from legacy_sched.reports import check, translation
+from legacy_sched.translation.result import Translation
 
 
 def run_translate(args: Namespace) -> int:
@@ -39,6 +40,10 @@ def run_translate(args: Namespace) -> int:
     write_report(result)
     sys.stdout.write(text)
     tell(result.findings)
+    return _apply_fail_on(args, result)
+
+
+def _apply_fail_on(args: Namespace, result: Translation | checking.Check) -> int:
     failing = result.failing(args.fail_on, args.allow) if args.fail_on else []
     if failing:
         print_failure(
@@ -51,7 +56,7 @@ def run_translate(args: Namespace) -> int:
 def run_check(args: Namespace) -> int:
     result = checking.check(args.inputs, **keywords_of(args, *READING, "target"))
     print_result(args, result, check.check_lines)
-    return DONE if result.starts else NO
+    return _apply_fail_on(args, result) if result.starts else NO
 
 
 def run_rules(args: Namespace) -> int:

@@ -107,6 +107,14 @@ class Launch:
         return None if is_masked(major_and_minor) else Release.find(version)
 
     @property
+    def has_service_account(self) -> bool | None:
+        if not self.container.value:
+            return False if self.installer else None
+        spec = self.pod_spec
+        is_static = text_at(self.owner, "kind") == "Pod" and spec.at("hostNetwork").value
+        return not is_static or bool(text_at(spec, "serviceAccountName"))
+
+    @property
     def writes_config(self) -> bool:
         """Whether its own shell script makes the file that --config names."""
         path = self.options.flags.get("config")

@@ -98,7 +98,17 @@ class Code(StrEnum):
     CONFIRM = auto()
     VALID_THROUGH = auto()
 
+    # Faults of a deployment, which are actions too
+    AUTHENTICATION_READER = auto()
+    NEVER_READ = auto()
+    NOT_MOUNTED = auto()
+    POLICY_REMOVED = auto()
+    PROBE_PATH = auto()
+    SHARED_LEASE = auto()
+    VERSION_SKEW = auto()
+
     # Warnings about a modern configuration
+    PACKING_OUTVOTED = auto()
     FILTER_WITHOUT_PREFILTER = auto()
     SCORE_WITHOUT_PRESCORE = auto()
     RESERVE_WITHOUT_PREFILTER = auto()

@@ -1,6 +1,6 @@
 """A finding: one thing that the user should know, with its place and what to do about it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from enum import StrEnum
 from typing import Any
 
@@ -102,3 +102,12 @@ def error_finding(
     """Make a finding of level `error`. Its subject defaults to its key path or file."""
     subject = subject or dotted(place.path) or place.file or "input"
     return Finding(code, Level.ERROR, subject, cause, next_step, place)
+
+
+def failing_findings(
+    findings: Iterable[Finding], levels: Collection[Level], allow: Iterable[str]
+) -> list[Finding]:
+    """The findings of these levels, except those whose subject or code is in `allow`."""
+    allowed = {allow} if isinstance(allow, str) else set(allow)
+    bad = (finding for finding in findings if finding.level in levels)
+    return [finding for finding in bad if allowed.isdisjoint([finding.subject, finding.code])]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from legacy_sched.config.extenders import ignored_resources
 from legacy_sched.config.modern import ALL, Configuration, PluginEntry, ProfileConfig
@@ -11,16 +11,17 @@ from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.errors import ConfigError
 from legacy_sched.documents.findings import Finding, Level, Place, error_finding
-from legacy_sched.documents.structure import Int32
+from legacy_sched.documents.structure import Int32, unstructure
 from legacy_sched.documents.text import did_you_mean, listing
-from legacy_sched.profiles.plugin_args import ARGS
+from legacy_sched.policy.reader import HEADER
+from legacy_sched.profiles.plugin_args import ARGS, MOST
 from legacy_sched.profiles.reader import DecodedConfig, decode
 from legacy_sched.profiles.user_plugins import user_plugins
 from legacy_sched.releases import targets
 from legacy_sched.releases.release import Release
 from legacy_sched.releases.targets import MULTI_POINT, POINTS, Target
 
-_FIT, _RATIO = "NodeResourcesFit", "RequestedToCapacityRatio"
+_FIT, _RATIO, _SPREAD = "NodeResourcesFit", "RequestedToCapacityRatio", "PodTopologySpread"
 
 
 @frozen
@@ -38,9 +39,39 @@ class Profile:
     def runs(self, plugin: str, point: str) -> bool:
         return plugin in self.points[point]
 
+    @property
+    def packs(self) -> bool:
+        """Whether it prefers fuller nodes."""
+        strategy = self.args[_FIT].scoring_strategy
+        shape = list(strategy.ratio.shape) if strategy.type == _RATIO and strategy.ratio else []
+        rises = bool(shape) and shape[-1].score > shape[0].score
+        return _FIT in self.weights and (rises or strategy.type == MOST)
+
     def to_dict(self) -> dict[str, Any]:
         plugins = {point: list(names) for point, names in self.points.items() if names}
-        return {"schedulerName": self.name, "plugins": plugins, "weights": dict(self.weights)}
+        return {
+            "schedulerName": self.name,
+            "plugins": plugins,
+            "weights": dict(self.weights),
+            "args": self._args_in_force(),
+        }
+
+    def _args_in_force(self) -> dict[str, Any]:
+        """Of the built-in plugins that run. Another plugin's args may hold secrets."""
+        running = {name for names in self.points.values() for name in names}
+        args = {name: unstructure(self.args[name]) for name in ARGS if name in running}
+        if _FIT in self.weights:
+            strategy = self.args[_FIT].scoring_strategy
+            args[_FIT]["scoringStrategy"] = unstructure(
+                evolve(strategy, resources=strategy.weights)
+            )
+        if _SPREAD in args:
+            args[_SPREAD].setdefault("defaultingType", "System")
+        return {
+            name: fields
+            for name, given in args.items()
+            if (fields := {key: value for key, value in given.items() if key not in HEADER})
+        }
 
 
 @frozen

@@ -1,15 +1,17 @@
 """Lint: warnings about configurations that load and then misbehave."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from legacy_sched.config.extenders import Extender
 from legacy_sched.config.lint import lint_extenders
 from legacy_sched.config.modern import ALL
 from legacy_sched.documents.codes import Code
-from legacy_sched.documents.findings import Finding, KeyPath, Level
+from legacy_sched.documents.findings import Finding, KeyPath, Level, Place
 from legacy_sched.documents.text import did_you_mean, listing
 from legacy_sched.profiles.assembly import LoadedConfig, Profile
 from legacy_sched.profiles.user_plugins import user_plugins
 from legacy_sched.releases import targets
+from legacy_sched.releases.behaviour import behaviour_of
 from legacy_sched.releases.release import Release
 from legacy_sched.releases.targets import MULTI_POINT, Target
 
@@ -37,7 +39,28 @@ def lint_config(loaded: LoadedConfig) -> list[Finding]:
             for code, plugin, keys, cause, advice in detect(profile, loaded.target):
                 place, data = profile.document.place(*keys), {"profile": profile.name}
                 found.append(Finding(code, Level.WARNING, plugin, cause, advice, place, data))
-    return found + list(lint_extenders(loaded.config.extenders, loaded.document.at("extenders")))
+    extenders, listed = loaded.config.extenders, loaded.document.at("extenders")
+    places = [listed.place(number) for number in range(len(extenders))]
+    found += lint_extenders(extenders, listed)
+    return found + list(blinding_extenders(extenders, places, loaded.target.release))
+
+
+def blinding_extenders(
+    extenders: Sequence[Extender], places: Sequence[Place], release: Release
+) -> Iterator[Finding]:
+    if not behaviour_of(release).scores_returned_nodes_as_empty:
+        return
+    message = (
+        f"{release} scores the nodes this extender returns as if empty, which breaks packing and "
+        "balancing"
+    )
+    advice = "If it can work from NodeNames, set nodeCacheCapable: true."
+    for number, (extender, place) in enumerate(zip(extenders, places, strict=True)):
+        if extender.filter_verb and not extender.node_cache_capable:
+            name, data = extender.name or f"extenders[{number}]", {"extender": number}
+            yield Finding(
+                Code.EXTENDER_BLINDS_SCORES, Level.WARNING, name, message, advice, place, data
+            )
 
 
 def lacks_earlier_step(profile: Profile, plugin: str, point: str, release: Release) -> str | None:
@@ -124,6 +147,19 @@ def _side_effects(profile: Profile, target: Target) -> Iterator[Lint]:
         yield Code.SYSTEM_SPREADING_ON, spread, ("plugins", "score"), cause, advice
 
 
+def _outvoted_packing(profile: Profile, target: Target) -> Iterator[Lint]:
+    spread, fit = "PodTopologySpread", "NodeResourcesFit"
+    is_meant = any(one.name == spread for one in profile.config.plugin_config)
+    against, weight = profile.weights.get(spread, 0), profile.weights.get(fit, 0)
+    if profile.packs and not is_meant and against >= weight:
+        cause = (
+            f"{spread} spreads the replicas of every Service and controller by default, and at "
+            f"weight {against} it outvotes packing, at weight {weight}"
+        )
+        advice = f"Give {spread} the args defaultingType: List, or {fit} a much higher weight."
+        yield Code.PACKING_OUTVOTED, spread, ("pluginConfig",), cause, advice
+
+
 def _misspellings(profile: Profile, target: Target) -> Iterator[Lint]:
     known, config = {*target.points, *user_plugins, *profile.unknown}, profile.config
     named: list[tuple[KeyPath, str]] = [
@@ -151,5 +187,6 @@ _LINTERS = (
     _other_scorers,
     _weights,
     _side_effects,
+    _outvoted_packing,
     _misspellings,
 )

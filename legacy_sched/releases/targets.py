@@ -169,6 +169,7 @@ POINTS_IN = {
 }
 # An address for plain HTTP is then tolerated only if its port, 0, says that it is not used.
 WITHOUT_PLAIN_HTTP = Span(23)
+SERVES_LIVEZ = Span(31)
 CHECKS_POINTS = Span(22)
 ELECTION_FLAGS_OVERRIDE_FILE = Span(22)
 PERCENTAGE_PER_PROFILE = Span(26)

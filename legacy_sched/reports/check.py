@@ -1,18 +1,21 @@
 """What `check` and `rules` print."""
 
+import json
 from collections.abc import Sequence
 from typing import Any
 
 from legacy_sched.api.checking import Check
 from legacy_sched.api.rules import RuleFacts
-from legacy_sched.reports.lines import BAD, BOLD, GOOD, Line, table
+from legacy_sched.documents.findings import Level
+from legacy_sched.documents.text import counted, listing
+from legacy_sched.objects.selectors import HOSTNAME, ZONE
+from legacy_sched.reports.lines import BAD, BOLD, DOUBTFUL, GOOD, Line, table
 
 
 def check_lines(result: Check) -> list[Line]:
+    details, lines = result.to_dict(), [_answer(result)]
     if not result.starts:
-        return [Line(result.error or "", f"bold {BAD}", "It does not load: ", hang=2)]
-    details = result.to_dict()
-    lines = [Line("It loads.", f"bold {GOOD}")]
+        return lines
     if "profiles" not in details:
         return lines + _rows(
             {
@@ -25,7 +28,44 @@ def check_lines(result: Check) -> list[Line]:
     for profile in details["profiles"]:
         points = profile["plugins"] | {"score": _weighted(profile["weights"]) or ["none"]}
         lines += [Line(), Line(f"profile {profile['schedulerName']}", BOLD), *_rows(points)]
+        lines += _rows({name: _in_words(args) for name, args in profile["args"].items()})
     return lines
+
+
+def _answer(result: Check) -> Line:
+    if not result.releases:
+        where = f"{result.release} (assumed: give --source)"
+    else:
+        where = listing(result.releases) if result.starts else result.release
+    if not result.starts:
+        tried = result.releases[: result.releases.index(where)] if where in result.releases else ()
+        but = f"It starts on {listing(tried)}, but not" if tried else "It does not start"
+        # The errors follow, with their places. A refused Policy is told in the scheduler's words.
+        causes = (one.message for one in result.findings if one.level is Level.ERROR)
+        why = result.error if result.to_dict().get("predicates") == [] else "; ".join(causes)
+        return Line(why or "", f"bold {BAD}", f"{but} on {where}: ", hang=2)
+    if warnings := len(result.failing()):
+        return Line(
+            f"It starts on {where}, with {counted(warnings, 'warning')}.", f"bold {DOUBTFUL}"
+        )
+    return Line(f"It starts on {where}.", f"bold {GOOD}")
+
+
+def _in_words(args: dict[str, Any]) -> list[str]:
+    words = [f"{key}: {_flow(value)}" for key, value in args.items()]
+    if args.get("defaultingType") == "System":
+        words.append(f"which spreads by the node labels {HOSTNAME} and {ZONE}")
+    return words
+
+
+def _flow(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_flow, value))}]"
+    if not isinstance(value, dict):
+        return value if isinstance(value, str) else json.dumps(value)
+    if value.keys() == {"name", "weight"}:
+        return f"{value['name']}={value['weight']}"
+    return f"{{{', '.join(f'{key}: {_flow(item)}' for key, item in value.items())}}}"
 
 
 def rule_lines(rules: Sequence[RuleFacts], in_full: bool) -> list[Line]:

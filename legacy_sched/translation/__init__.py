@@ -9,7 +9,7 @@
 2. `layout` writes the Plan as plugins enabled and disabled at the target's extension points.
 3. `surroundings` carries over the other settings, such as leader election.
 4. The output is loaded as the target would load it, so that a refusal is reported now.
-5. `actions` lists what to change outside the file: flags, image, mounts and RBAC.
+5. The checks of `legacy_sched.checks` list what to change around the file, such as flags and RBAC.
 
 The result is a Translation (`result`), which prints as YAML or as a ConfigMap (`config_map`).
 """

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from legacy_sched.config.extenders import Extender
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.findings import Finding, Level, Place
+from legacy_sched.profiles.lint import blinding_extenders
 from legacy_sched.releases.behaviour import behaviour_of
 from legacy_sched.releases.release import OLDEST_MODELLED, Release
 
@@ -12,7 +13,7 @@ from legacy_sched.releases.release import OLDEST_MODELLED, Release
 def judge_extenders(
     extenders: Sequence[Extender], places: Sequence[Place], source: Release | None, target: Release
 ) -> Iterator[Finding]:
-    was, now = behaviour_of(source or OLDEST_MODELLED), behaviour_of(target)
+    was = behaviour_of(source or OLDEST_MODELLED)
     for number, (extender, place) in enumerate(zip(extenders, places, strict=True)):
         name, data = extender.name or f"extenders[{number}]", {"extender": number}
         yield Finding(
@@ -27,16 +28,7 @@ def judge_extenders(
             yield Finding(
                 Code.COMMON_NAME_REFUSED, Level.WARNING, name, message, advice, place, data
             )
-        returns_nodes = extender.filter_verb and not extender.node_cache_capable
-        if returns_nodes and now.scores_returned_nodes_as_empty:
-            message = (
-                f"{target} scores the nodes this extender returns as if empty, which breaks "
-                "packing and balancing"
-            )
-            advice = "If it can work from NodeNames, set nodeCacheCapable: true."
-            yield Finding(
-                Code.EXTENDER_BLINDS_SCORES, Level.WARNING, name, message, advice, place, data
-            )
+    yield from blinding_extenders(extenders, places, target)
     ignorable = [extender.ignorable for extender in extenders]
     if ignorable != sorted(ignorable) and not was.calls_ignorable_extenders_last:
         message = "ignorable extenders are now called last, whatever the order in the file"

@@ -5,10 +5,10 @@ from typing import Any
 
 from attrs import field, frozen
 
+from legacy_sched.checks.deployment import Deployment
 from legacy_sched.config.lint import URGENT_CODES
-from legacy_sched.discovery.found import FoundScheduler
 from legacy_sched.documents.errors import bad_option
-from legacy_sched.documents.findings import Finding, Level
+from legacy_sched.documents.findings import Finding, Level, failing_findings
 from legacy_sched.documents.text import listing, printable
 from legacy_sched.documents.writing import to_yaml
 from legacy_sched.profiles.assembly import LoadedConfig
@@ -26,7 +26,8 @@ class Translation:
     target: str
     # The same configuration as the target reads it. Private.
     loaded: LoadedConfig = field(repr=False, eq=False)
-    _found: FoundScheduler = field(repr=False, eq=False)
+    # The scheduler as it will run with this configuration. Private.
+    deployment: Deployment = field(repr=False, eq=False)
     # The name of the ConfigMap that the checklist speaks of, if one was asked for.
     _configmap: str | None = field(repr=False)
 
@@ -47,7 +48,7 @@ class Translation:
 
         If the inputs have a ConfigMap of that name, its keys are kept.
         """
-        config_map = config_map_for(self.config, self._found, name or self._configmap)
+        config_map = config_map_for(self.config, self.deployment.found, name or self._configmap)
         return config_map.to_yaml(self.to_yaml())
 
     def to_dict(self) -> dict[str, Any]:
@@ -60,6 +61,4 @@ class Translation:
         if fail_on not in _AS_BAD_AS:
             cause, next_step = f'fail_on is "{fail_on}"', "Give lost or approximated."
             raise bad_option(cause, next_step, "fail_on")
-        allowed = {allow} if isinstance(allow, str) else set(allow)
-        bad = (finding for finding in self.findings if finding.level in _AS_BAD_AS[fail_on])
-        return [finding for finding in bad if allowed.isdisjoint([finding.subject, finding.code])]
+        return failing_findings(self.findings, _AS_BAD_AS[fail_on], allow)

@@ -1,14 +1,19 @@
 """Translates one scheduler to a configuration for the target. The package lists the steps."""
 
 from collections.abc import Hashable, Iterable, Iterator
+from typing import Any
 
 from attrs import evolve, frozen
 
+from legacy_sched.checks.catalogue import checklist
+from legacy_sched.checks.deployment import Deployment, Move
+from legacy_sched.checks.files import kubeconfig_for
 from legacy_sched.config.extenders import Extender, ignored_resources
 from legacy_sched.config.lint import URGENT_CODES, lint_extenders
 from legacy_sched.config.modern import Configuration, ProfileConfig
 from legacy_sched.discovery.found import FoundScheduler
 from legacy_sched.discovery.settings import Settings, algorithm_of, settings_of
+from legacy_sched.discovery.templates import unmask
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document, plain
 from legacy_sched.documents.errors import ConfigError
@@ -20,16 +25,13 @@ from legacy_sched.releases import targets
 from legacy_sched.releases.doubts import doubts_about_target
 from legacy_sched.releases.release import DEFAULT_TARGET, OLDEST_MODELLED, Release
 from legacy_sched.releases.targets import Target, target_for
-from legacy_sched.translation.actions import checklist
 from legacy_sched.translation.config_map import config_map_for
 from legacy_sched.translation.config_with_policy import plan_config_entries
-from legacy_sched.translation.container_actions import mount
 from legacy_sched.translation.extender_findings import judge_extenders
 from legacy_sched.translation.formulas import with_changed_formulas
 from legacy_sched.translation.from_policy import plan_algorithm
 from legacy_sched.translation.from_profile import plan_profile
 from legacy_sched.translation.layout import lay_out
-from legacy_sched.translation.move import Move
 from legacy_sched.translation.old_profiles import load_old_profiles
 from legacy_sched.translation.plan import NodeLabels, Plan
 from legacy_sched.translation.result import Translation
@@ -38,6 +40,7 @@ from legacy_sched.translation.spreading import warn_of_unlabelled_nodes
 from legacy_sched.translation.surroundings import fit_settings, warn_of_dropped_settings
 
 _USUAL_BIND_TIMEOUT = 600
+_USUAL_FOLDER = "/etc/kube-scheduler"
 
 
 @frozen
@@ -61,7 +64,7 @@ class TranslateOptions:
 
 def translate_scheduler(found: FoundScheduler, options: TranslateOptions) -> Translation:
     target, settings = options.target, settings_of(found)
-    if (unchanged := _if_already_modern(found, options)) is not None:
+    if (unchanged := _if_already_modern(found, settings, options)) is not None:
         return unchanged
     rules, findings, source = (_from_algorithm if found.is_legacy else _from_profiles)(
         found, settings, options
@@ -69,15 +72,49 @@ def translate_scheduler(found: FoundScheduler, options: TranslateOptions) -> Tra
     names = [profile.scheduler_name or "" for profile in rules.profiles]
     around, more = fit_settings(settings, names, found.source, target)
     config = evolve(around, profiles=rules.profiles, extenders=rules.extenders)
-    value = unstructure(config)
+    value, about_kubeconfig = _with_kubeconfig(unstructure(config), found)
     loaded = _load_output(value, found, target)
-    config_map = config_map_for(value, found, options.configmap_name)
     findings = [*with_changed_formulas(findings, source, loaded, options.nodes), *more]
+    findings += about_kubeconfig if found.config else ()
     findings += warn_of_dropped_settings(found.config.document, config) if found.config else ()
-    findings += checklist(
-        Move(found, settings, config, options.release, config_map, bool(options.configmap))
+    return _result(loaded, findings, _deployment(found, settings, loaded, options, True), options)
+
+
+def _with_kubeconfig(
+    value: dict[str, Any], found: FoundScheduler
+) -> tuple[dict[str, Any], list[Finding]]:
+    """The configuration with the kubeconfig that its surroundings need, or forbid."""
+    connection = dict(value.get("clientConnection") or {})
+    named = connection.pop("kubeconfig", None) or None
+    if (needed := kubeconfig_for(found.launch, named)) == named:
+        return value, []
+    connection |= {"kubeconfig": needed} if needed else {}
+    value = {k: v for k, v in (value | {"clientConnection": connection}).items() if v != {}}
+    message = f"clientConnection.kubeconfig is set to {needed}, as it cannot start without one"
+    if not needed:
+        message = "clientConnection.kubeconfig is left out, as the installer sets its own"
+    return value, [Finding(Code.SETTING_CHANGED, Level.WARNING, "kubeconfig", message)]
+
+
+def _deployment(
+    found: FoundScheduler,
+    before: Settings,
+    loaded: LoadedConfig,
+    options: TranslateOptions,
+    is_translated: bool,
+) -> Deployment:
+    config_map = config_map_for(loaded.document.value, found, options.configmap_name)
+    path = unmask(found.launch.options.flags.get("config", ""))
+    # The new image has no shell, so a file that a script wrote must come from a mount.
+    if not path or found.launch.writes_config:
+        path = f"{_USUAL_FOLDER}/{config_map.key}"
+    move = Move(
+        before, path, is_translated, str(config_map), config_map.key, bool(options.configmap)
     )
-    return _result(loaded, findings, found, options)
+    settings = loaded.config
+    if not is_translated:  # so the flags stay, and go on overriding the file
+        settings = evolve(settings, leader_election=before.config.leader_election)
+    return Deployment(found, options.release, settings, loaded.profiles, move)
 
 
 def _from_algorithm(
@@ -165,12 +202,15 @@ def _finish(
     return lay_out(plan, name, needs_fit_args=bool(ignored_resources(extenders)))
 
 
-def _if_already_modern(found: FoundScheduler, options: TranslateOptions) -> Translation | None:
+def _if_already_modern(
+    found: FoundScheduler, settings: Settings, options: TranslateOptions
+) -> Translation | None:
     if found.is_legacy or found.config is None or options.keep_filters:
         return None
     document = found.config.document
+    value, about_kubeconfig = _with_kubeconfig(document.value, found)
     try:
-        loaded = load(document, options.target.release, skip_unknown=True)
+        loaded = load(evolve(document, value=value), options.target.release, skip_unknown=True)
     except ConfigError:
         return None
     if loaded.target != options.target or loaded.profiles[0].name != found.name:
@@ -183,15 +223,12 @@ def _if_already_modern(found: FoundScheduler, options: TranslateOptions) -> Tran
         )
     version = loaded.target.version
     note = Finding(Code.ALREADY_MODERN, Level.WARNING, version, message, "", document.place())
-    findings = [note, *found.findings, *loaded.findings, *lint_config(loaded)]
+    findings = [*(about_kubeconfig or [note]), *found.findings, *loaded.findings]
     source = found.source or min(DEFAULT_TARGET, loaded.target.release)
-    findings = with_changed_formulas(findings, source, loaded, options.nodes)
-    if options.configmap:
-        config_map = config_map_for(document.value, found, options.configmap_name)
-        findings += mount(
-            Move(found, settings_of(found), loaded.config, options.release, config_map, True)
-        )
-    return _result(loaded, findings, found, options)
+    findings = with_changed_formulas(
+        [*findings, *lint_config(loaded)], source, loaded, options.nodes
+    )
+    return _result(loaded, findings, _deployment(found, settings, loaded, options, False), options)
 
 
 def _load_output(value: object, found: FoundScheduler, target: Target) -> LoadedConfig:
@@ -215,16 +252,18 @@ def _load_output(value: object, found: FoundScheduler, target: Target) -> Loaded
 def _result(
     loaded: LoadedConfig,
     findings: Iterable[Finding],
-    found: FoundScheduler,
+    deployment: Deployment,
     options: TranslateOptions,
 ) -> Translation:
+    source = deployment.found.source
+    findings = [*findings, *checklist(deployment), *doubts_about_target(options.release)]
     return Translation(
         config=plain(loaded.document.value, Place()),
         loaded=loaded,
-        findings=sorted_findings([*findings, *doubts_about_target(options.release)]),
-        source=str(found.source) if found.source else None,
+        findings=sorted_findings(findings),
+        source=str(source) if source else None,
         target=str(options.release),
-        found=found,
+        deployment=deployment,
         configmap=options.configmap_name,
     )
 

@@ -36,7 +36,7 @@ def test_a_file_that_does_not_load_is_a_no(check, given):
     status, out, _ = check(given, "-o", "json")
     result = json.loads(out)
     assert (status, result["starts"], result["profiles"]) == (1, False, [])
-    assert result.keys() == {"starts", "error", "profiles", "findings"}
+    assert result.keys() == {"starts", "release", "releases", "error", "profiles", "findings"}
 
 
 def test_skip_unknown_turns_the_refusal_into_a_warning(check):

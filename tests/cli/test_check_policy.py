@@ -36,7 +36,7 @@ def test_the_text_tells_what_is_on_from_what_never_ran(tmp_path, capsys):
     assert main(["check", str(path), "--source", "1.13"]) == 0
     out, err = capsys.readouterr()
     assert [" ".join(line.split()) for line in out.splitlines()] == [
-        "It loads.",
+        "It starts on 1.13, with 1 warning.",
         "predicates CheckNodeUnschedulable, PodToleratesNodeTaints",
         "never evaluated PodFitsPorts",
         "priorities EqualPriority=3",
@@ -48,7 +48,7 @@ def test_the_text_tells_what_is_on_from_what_never_ran(tmp_path, capsys):
 def test_a_policy_that_does_not_load_is_a_no_and_a_missing_file_is_bad_input(tmp_path, capsys):
     (path,) = write(tmp_path, {"p.yaml": policy(["HasGpu"])})
     assert main(["check", str(path)]) == 1
-    assert capsys.readouterr().out.startswith("It does not load")
+    assert capsys.readouterr().out.startswith("It does not start")
     assert main(["check", str(path), "--skip-unknown"]) == 0
     assert "HasGpu is not known" in capsys.readouterr().err
     assert main(["check", str(tmp_path / "none")]) == 2

@@ -29,9 +29,10 @@ def test_a_command_line_in_quotes_is_read_as_its_words(words):
     assert ls.translate(PACKING, flags=words).config == plain.config
 
 
-@pytest.mark.parametrize(("target", "said"), [(None, []), ("1.22", []), ("1.30", ["--target"])])
+@pytest.mark.parametrize(("target", "said"), [(None, []), ("1.22", []), ("1.30", ["Policy"])])
 def test_check_says_that_the_target_reads_no_policy(target, said):
-    assert subjects(ls.check(PACKING, target=target), "flag-ignored") == said
+    result = ls.check(PACKING, target=target)
+    assert (subjects(result, "policy-removed"), result.starts) == (said, not said)
 
 
 def test_translate_warns_of_a_dump_without_nodes():

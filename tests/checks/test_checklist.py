@@ -38,7 +38,10 @@ def binding(role, account="account"):
             started("--leader-elect=false", tag="v1.34.1"),
             "flags mount",
         ),
-        "a kubeconfig": (started("--kubeconfig=/k", tag="v1.20.0"), "flags image mount kubeconfig"),
+        "a kubeconfig": (
+            started("--kubeconfig=/k", tag="v1.20.0", mounts={"/k": {"hostPath": {"path": "/k"}}}),
+            "flags image mount kubeconfig",
+        ),
         "kubeadm": ([KUBEADM, PACKING], "installer flags kubeconfig"),
         "OpenShift": (
             config_map("p", {"p": PACKING}, "openshift-config"),
