@@ -37,6 +37,8 @@ class Document:
     repeated: tuple[Place, ...] = ()
     # What had to be taken out of the text, such as "// comments", before it would parse.
     repairs: tuple[str, ...] = ()
+    # The offsets in the source's text between which the whole document lies.
+    span: tuple[int, int] = (0, 0)
 
     def place(self, *steps: str | int) -> Place:
         """The place of a value or, if the text omits that value, of its nearest ancestor."""
@@ -75,6 +77,7 @@ class Document:
             self.value.encode(),
             first_line=(self.source.place(line).line or 1) + in_block,
             one_line=not in_block,
+            holder=self,
         )
 
     def _line(self, path: KeyPath) -> int:
@@ -111,10 +114,11 @@ def _documents(source: Source) -> Iterator[Document]:
             separator = found.start() if (found := _SEPARATOR.search(text, body)) else len(text)
         if is_json:
             end = json_reader.find_end(text, body, source.place(line), separator) or separator
-            documents, start = _from_flow(source, start, end, separator, line)
+            documents, end = _from_flow(source, start, end, separator, line)
         else:
-            documents, start = _from_yaml(source, text[start:separator], line), separator
-        yield from documents
+            documents, end = _from_yaml(source, text[start:separator], line), separator
+        yield from (evolve(document, span=(start, end)) for document in documents)
+        start = end
 
 
 def as_document(given: FilePath | Mapping[str, Any] | Document, what: str) -> Document:

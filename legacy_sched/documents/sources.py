@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
-from typing import IO, cast
+from typing import IO, TYPE_CHECKING, cast
 
 from attrs import field, frozen
 
@@ -20,17 +20,20 @@ from legacy_sched.documents.findings import KeyPath, Place, error_finding
 from legacy_sched.documents.limits import MAX_CONFIG_BYTES, MAX_DUMP_BYTES, MIB, past_limit
 from legacy_sched.documents.reads import note_progress, note_read
 
+if TYPE_CHECKING:
+    from legacy_sched.documents.document import Document
+
 FilePath = str | os.PathLike[str]
 
-_GZIP_MAGIC = b"\x1f\x8b"
+GZIP_MAGIC = b"\x1f\x8b"
 _LOOKS_LIKE_A_DOCUMENT = re.compile(r'^\s*\{.*:|:\s.*\n|"\s*:', re.DOTALL)
 _LATIN_1_FALLBACK = "legacy_sched.latin-1"
 # UTF-32 comes first because its little-endian mark starts with that of UTF-16.
 _MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
 }
 
 
@@ -54,6 +57,8 @@ class Source:
     first_line: int = 1
     # Text that was a quoted string inside another document has no lines of its own.
     one_line: bool = False
+    # The string in another document that this text is the value of.
+    holder: "Document | None" = field(default=None, repr=False, eq=False)
 
     @cached_property
     def lines(self) -> list[str]:
@@ -101,10 +106,24 @@ def _position(descriptor: int | None, unpacked: int) -> tuple[int, int | None]:
     return unpacked, None
 
 
-def _decoder(head: bytes) -> io.IncrementalNewlineDecoder:
+def wide_encoding(head: bytes) -> str | None:
+    """The form of UTF-16 or UTF-32 that a file with these first bytes is in, if any."""
     encoding = next((name for mark, name in _MARKS.items() if head.startswith(mark)), None)
     if encoding is None and len(head) > 1 and head[:2].count(0) == 1:
-        encoding = "utf-16-be" if head[0] == 0 else "utf-16-le"
+        return "utf-16-be" if head[0] == 0 else "utf-16-le"
+    return encoding
+
+
+def decode_as_stored(data: bytes) -> str:
+    """A file's text with its byte order mark and its own line ends."""
+    encoding = wide_encoding(data)
+    return data.decode(encoding or "utf-8", "replace" if encoding else _LATIN_1_FALLBACK)
+
+
+def _decoder(head: bytes) -> io.IncrementalNewlineDecoder:
+    encoding = wide_encoding(head)
+    if encoding and head.startswith(tuple(_MARKS)):
+        encoding = encoding[:-3]  # without the byte order in its name, a codec drops the mark
     errors = "replace" if encoding else _LATIN_1_FALLBACK
     decoder = codecs.getincrementaldecoder(encoding or "utf-8-sig")(errors)
     return io.IncrementalNewlineDecoder(decoder, translate=True)
@@ -130,7 +149,7 @@ def _opened(path: FilePath) -> Iterator[tuple[IO[bytes], int | None]]:
             if not isinstance(stream, io.BufferedReader):
                 stream = io.BufferedReader(cast(io.RawIOBase, stream))
                 stack.callback(stream.detach)
-            if stream.peek(2).startswith(_GZIP_MAGIC):
+            if stream.peek(2).startswith(GZIP_MAGIC):
                 stream = cast(IO[bytes], stack.enter_context(gzip.GzipFile(fileobj=stream)))
             yield stream, descriptor
     except (EOFError, zlib.error, gzip.BadGzipFile):

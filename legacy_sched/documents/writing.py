@@ -20,12 +20,15 @@ class _Dumper(yaml.SafeDumper):
         return True
 
 
-def _represent_text(dumper: yaml.SafeDumper, text: str) -> yaml.Node:
+def _stays_text(text: str) -> bool:
     try:
-        stays_text = resolve(text) == text
+        return resolve(text) == text
     except NumberTooLongError:
-        stays_text = False
-    style = "|" if "\n" in text else None if stays_text else '"'
+        return False
+
+
+def _represent_text(dumper: yaml.SafeDumper, text: str) -> yaml.Node:
+    style = "|" if "\n" in text else None if _stays_text(text) else '"'
     return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
 
 
@@ -35,6 +38,17 @@ _Dumper.add_representer(str, _represent_text)
 def to_yaml(value: Any) -> str:
     """Block style, with keys in their given order and no folded lines."""
     return yaml.dump(value, Dumper=_Dumper, sort_keys=False, width=1 << 30)
+
+
+def to_inline_yaml(scalar: Any, quote: str = "", in_flow: bool = False) -> str:
+    """A scalar on one line. A string gets this quote, or whichever it needs."""
+    if not isinstance(scalar, str):
+        return to_yaml([scalar])[2:-1]
+    style = '"' if not scalar.isprintable() else quote or (None if _stays_text(scalar) else '"')
+    item = yaml.ScalarNode("tag:yaml.org,2002:str", scalar, style=style)
+    listed = yaml.SequenceNode("tag:yaml.org,2002:seq", [item], flow_style=in_flow)
+    text: str = yaml.serialize(listed, width=1 << 30, allow_unicode=True)
+    return text[1:-2] if in_flow else text[2:-1]
 
 
 def write_file(path: FilePath, text: str) -> None:
