@@ -23,7 +23,8 @@ def add(text: str, node: Node, key: str | int, value: Any) -> str:
         return replace(text, node, [value] if node.is_list else {key: value})
     last, (comma, colon) = node.children[-1], _separators(text, node)
     indent = margin(text, last.entry_start)
-    new = render(text, value, node, indent, last.quote)
+    is_hugged = last.children and not starts_line(text, last.entry_start)  # as in `[{` ... `}]`
+    new = render(text, value, last if is_hugged else node, indent, last.quote)
     if not node.is_list:
         new = render(text, key, node, "") + colon + new
     if not starts_line(text, last.entry_start):

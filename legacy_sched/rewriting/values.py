@@ -4,6 +4,7 @@ import copy
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 import yaml
@@ -22,6 +23,7 @@ class UnsafeError(Exception):
     """The text is a plain reason, and never quotes the file."""
 
 
+@lru_cache(maxsize=4)  # each step reads the text that the step before it checked
 def documents_in(text: str) -> list[Document]:
     try:
         return parse(Source(None, text))

@@ -61,6 +61,9 @@ EDITED = {
         '{\n\t"a": "\\ud83d\\ude00",\n\t"b": 1\n}\n', [drop("b"), append("c", item=1)],
         '{\n\t"a": "\\ud83d\\ude00",\n\t"c": [\n\t\t1\n\t]\n}\n',
     ),
+    "JSON with brackets side by side": (
+        '[{\n  "a": 1\n}]', [append(item={"a": 2})], '[{\n  "a": 1\n}, {\n  "a": 2\n}]',
+    ),
     "several lines": ("a: x # c\n", [put("a", to="p\nq\n")], "a: | # c\n  p\n  q\n"),
     "a literal block": (
         "a: | # c\n     p\n   \n     q\n\nb: 1\n", [put("a", to="p\n\nr\n")],
