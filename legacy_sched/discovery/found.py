@@ -44,7 +44,6 @@ class FoundScheduler:
     # The API server's release, if the inputs show it.
     api_server: Release | None = field(default=None, repr=False)
     config_maps: tuple[Document, ...] = field(default=(), repr=False)
-    unnamed_files: tuple[ConfigSource, ...] = field(default=(), repr=False)
     key_files: Mapping[str, bytes] = field(factory=dict, repr=False)
 
     @property

@@ -3,7 +3,6 @@
 import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import dropwhile
 
 from attrs import evolve, frozen
 
@@ -122,7 +121,7 @@ class Launch:
         """The words that the scheduler itself parses: no program, wrapper or redirection."""
         if not self.words:
             return tuple(f"--{flag}={value}" for flag, value in self.options.flags.items())
-        own = list(dropwhile(lambda word: not word.startswith("-"), self.words))
+        own = list(self.words[shell.first_argument(self.words) :])
         typed = (f"--{flag}={self.options.flags[flag]}" for flag in self.typed_flags)
         return (*(_before_redirection(own) if self.script else own), *typed)
 
@@ -179,14 +178,6 @@ class Launch:
         """
         found = _IMAGE.search(self.image)
         return release_in(found["tag"] or "" if found else "") or release_in(self.version)
-
-    @property
-    def has_service_account(self) -> bool | None:
-        if not self.container.value:
-            return False if self.installer else None
-        spec = self.pod_spec
-        is_static = text_at(self.owner, "kind") == "Pod" and spec.at("hostNetwork").value
-        return not is_static or bool(text_at(spec, "serviceAccountName"))
 
     @property
     def writes_config(self) -> bool:

@@ -40,6 +40,21 @@ def runs_scheduler(words: Sequence[str]) -> bool:
     return by_hyperkube or "kube-scheduler" in programs
 
 
+def first_argument(words: Sequence[str]) -> int:
+    """Where the scheduler's own words begin. A wrapper before it may have flags of its own."""
+    named = (n for n, word in enumerate(words) if word == "kube-scheduler" or _is_its_path(word))
+    start = next((n for n in named if not (n and _awaits_value(words[n - 1]))), 0)
+    return next((n for n in range(start, len(words)) if words[n].startswith("-")), len(words))
+
+
+def _is_its_path(word: str) -> bool:
+    return word.endswith("/kube-scheduler") and not word.startswith("-")
+
+
+def _awaits_value(word: str) -> bool:
+    return word.startswith("-") and "=" not in word and word != "--"
+
+
 def writes(script: str, path: str) -> bool:
     name = re.escape(posixpath.basename(path))
     return (
