@@ -110,7 +110,8 @@ def root_of(document: Document) -> Node:
                 child = read(event, node, start + 1)
             child.key, child.entry_start, position = key, start, child.end
             node.children.append(child)
-        node.end = event.end_mark.index + offset if node.is_flow else position
+        closing: Any = event
+        node.end = closing.end_mark.index + offset if node.is_flow else position
 
     return read(next(event for event in events if isinstance(event, yaml.NodeEvent)), None, offset)
 
