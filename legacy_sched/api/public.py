@@ -3,6 +3,7 @@
 from legacy_sched.api.checking import Check as Check
 from legacy_sched.api.checking import check as check
 from legacy_sched.api.comparing import compare as compare
+from legacy_sched.api.migrating import migrate as migrate
 from legacy_sched.api.running import explain as explain
 from legacy_sched.api.running import load_scheduler as load_scheduler
 from legacy_sched.api.running import simulate as simulate
@@ -25,6 +26,7 @@ from legacy_sched.legacy.factory import ConfigFactory as ConfigFactory
 from legacy_sched.legacy.generic_scheduler import GenericScheduler as GenericScheduler
 from legacy_sched.legacy.single_rules import run_predicate as run_predicate
 from legacy_sched.legacy.single_rules import run_priority as run_priority
+from legacy_sched.migration.result import Migration as Migration
 from legacy_sched.objects.manifests import load_pod as load_pod
 from legacy_sched.objects.nodes import Node as Node
 from legacy_sched.objects.pods import Pod as Pod

@@ -38,6 +38,13 @@ class Access:
             one.rules is not None or one.role in _BUILT_IN for one in self.bound
         )
 
+    @property
+    def namespace(self) -> str:
+        """The account's namespace, as its bindings give it."""
+        subjects = (one for bound in self.bound for one in bound.binding.entries("subjects"))
+        own = (one for one in subjects if text_at(one, "name") == self.account)
+        return next(filter(None, (text_at(one, "namespace") for one in own)), "")
+
     def has_role(self, role: str, namespace: str | None = None) -> bool:
         roles = (one.role for one in self.bound if one.holds_in(namespace))
         return not {role, "cluster-admin"}.isdisjoint(roles)

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 from attrs import evolve
 
+from legacy_sched.checks.container import has_probes, secure_port
 from legacy_sched.checks.deployment import Deployment, Move, may_be_custom
 from legacy_sched.checks.problem import ChangeFlags, Problem
+from legacy_sched.discovery.installer import FlagStyle
 from legacy_sched.discovery.templates import unmask
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.findings import Level
@@ -82,7 +84,8 @@ def _gates_left(deployment: Deployment) -> list[str]:
 
 def _new_flags(deployment: Deployment, move: Move, refused: list[Refusal]) -> Iterator[Problem]:
     given, launch = deployment.flags, deployment.launch
-    superseded = _SUPERSEDED - (_INSTALLERS_OWN if launch.installer else set())
+    sets_its_own = launch.installer and launch.installer.flag_style is not FlagStyle.UNIT_WORDS
+    superseded = _SUPERSEDED - (_INSTALLERS_OWN if sets_its_own else set())
     fatal = {one.flag for one in refused if not _is_a_forks_own(deployment, one)}
     drop = [f for f in given if f"--{f}" in fatal or (move.is_translated and f in superseded)]
     if _gates_to_drop(deployment) and not _gates_left(deployment):
@@ -95,6 +98,8 @@ def _new_flags(deployment: Deployment, move: Move, refused: list[Refusal]) -> It
         add["config"] = move.path
     if "address" in drop and given["address"] != _EVERY_ADDRESS and "bind-address" not in given:
         add["bind-address"] = unmask(given["address"])
+    if given.get("secure-port") == "0" and has_probes(launch.container):
+        add["secure-port"] = str(secure_port(given))
     words = {"drop": [f"--{f}" for f in drop], "add": [f"--{f}={v}" for f, v in add.items()]}
     if steps := [f"{verb} {listing(some)}" for verb, some in words.items() if some]:
         yield Problem(

@@ -1,6 +1,6 @@
 """Checks of the scheduler's image and probes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from legacy_sched.checks.deployment import Deployment, may_be_custom
 from legacy_sched.checks.problem import Problem, SecureProbes, SetImage
@@ -67,11 +67,21 @@ def probes(deployment: Deployment) -> Iterator[Problem]:
             yield Problem(Code.PROBE_PATH, remedy, Level.WARNING, cause, place=probe.place())
 
 
+def secure_port(flags: Mapping[str, str]) -> int:
+    """One that was off takes the number of a plain port of the user's, as that is surely free."""
+    plain = _number(flags.get("port")) if flags.get("secure-port") == "0" else 0
+    return _number(flags.get("secure-port")) or (plain != PLAIN_PORT and plain) or SECURE_PORT
+
+
+def has_probes(container: Document) -> bool:
+    return any(container.at(key).value for key in _PROBES)
+
+
 def _probes_of_plain_http(deployment: Deployment) -> Iterator[Problem]:
     container, move, given = deployment.launch.container, deployment.move, deployment.flags
     if deployment.release not in targets.WITHOUT_PLAIN_HTTP and not (move and move.is_translated):
         return
-    port = _number(given.get("secure-port")) or SECURE_PORT
+    port = secure_port(given)
     plain_port = _number(given.get("port")) or PLAIN_PORT
     stale = [key for key in _PROBES if _is_stale(container, key, plain_port, port)]
     before = move.before.config if move else Configuration()
@@ -79,13 +89,12 @@ def _probes_of_plain_http(deployment: Deployment) -> Iterator[Problem]:
     served = any(address and not address.endswith(":0") for address in addresses)
     if not (stale if deployment.sees_container else served):
         return
-    note = "Plain HTTP is gone from 1.23, and /metrics needs a token."
     yield Problem(
         Code.PROBES,
         f"give {listing(stale) or 'any probe'} scheme: HTTPS and port: {port}",
         Level.WARNING,
         f"{deployment.release} serves only HTTPS, on {port}, so {listing(stale)} will fail",
-        note=f"Remove --secure-port=0. {note}" if given.get("secure-port") == "0" else note,
+        note="Plain HTTP is gone from 1.23, and /metrics needs a token.",
         place=container.place(stale[0]) if stale else None,
         data={"probes": stale, "port": port, "scheme": "HTTPS"},
         change=SecureProbes(tuple(stale), port),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from legacy_sched.checks.deployment import Deployment
 from legacy_sched.checks.problem import Problem
 from legacy_sched.discovery.config_source import text_at
-from legacy_sched.discovery.installers import OPENSHIFT
+from legacy_sched.discovery.installers.catalog import OPENSHIFT
 from legacy_sched.documents.codes import Code
 from legacy_sched.profiles.assembly import Profile
 

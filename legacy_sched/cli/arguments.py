@@ -8,6 +8,7 @@ from legacy_sched.objects.base import DUMP_COMMAND
 
 PROGRAM = "legacy-sched"
 QUESTIONS = {
+    "migrate": "What do I change in my files to move to the new release?",
     "translate": "What do I give the new scheduler, and what changes?",
     "check": "Will this scheduler start, and what does it really turn on?",
     "explain": "Why does this pod go there, or nowhere?",
@@ -44,7 +45,8 @@ def _switch(text: str) -> dict[str, Any]:
     return {"action": "store_true", "help": text}
 
 
-_READING = "translate check explain simulate compare"
+_READING = "migrate translate check explain simulate compare"
+_FORMATS = {"translate": ["yaml", "json", "configmap"], "migrate": ["diff", "json"]}
 RUNNING = "explain simulate compare"
 
 # Each flag, the commands that take it, and how.
@@ -65,7 +67,7 @@ FLAGS: list[tuple[str, str, dict[str, Any]]] = [
     ),
     (
         "--cluster",
-        "translate",
+        "migrate translate",
         _value("DUMP", "choose topology spread keys from its nodes' labels", action="append"),
     ),
     (
@@ -88,7 +90,7 @@ FLAGS: list[tuple[str, str, dict[str, Any]]] = [
     ),
     (
         "--target",
-        "translate check compare",
+        "migrate translate check compare",
         _value("1.N", "the release of the new scheduler image (default 1.34)"),
     ),
     ("--target", "explain simulate", _value("1.N", "run a file with profiles on this release")),
@@ -99,7 +101,7 @@ FLAGS: list[tuple[str, str, dict[str, Any]]] = [
     ),
     (
         "--defaults",
-        "translate compare",
+        "migrate translate compare",
         {
             "choices": ["target", "source"],
             "default": "target",
@@ -109,7 +111,7 @@ FLAGS: list[tuple[str, str, dict[str, Any]]] = [
     ),
     (
         "--keep-filters",
-        "translate compare",
+        "migrate translate compare",
         _switch("keep the new release's default filters on, even if the Policy omits them"),
     ),
     (
@@ -191,7 +193,7 @@ FLAGS: list[tuple[str, str, dict[str, Any]]] = [
     ),
     (
         "--fail-on",
-        "translate",
+        "migrate translate",
         {
             "choices": ["approximated", "lost"],
             "help": "exit 1 if a rule is lost (lost), or lost or approximated (approximated)",
@@ -200,7 +202,7 @@ FLAGS: list[tuple[str, str, dict[str, Any]]] = [
     ("--fail-on", "check", {"choices": ["warning"], "help": "exit 1 if there is a warning"}),
     (
         "--allow",
-        "translate check",
+        "migrate translate check",
         _value(
             "NAME",
             "exempt a finding from --fail-on, by its subject or code",
@@ -209,7 +211,10 @@ FLAGS: list[tuple[str, str, dict[str, Any]]] = [
         ),
     ),
     ("--configmap", "translate", _value("NS/NAME", "the namespace and name for -o configmap")),
-    ("--report", "translate", _value("FILE", "also write the full report, .json or .md")),
+    ("--configmap", "migrate", _value("NS/NAME", "the ConfigMap to hold a new configuration")),
+    ("--image", "migrate", _value("IMAGE", "the new image, in place of the official one")),
+    ("--out", "migrate", _value("DIR", "write the files to this new directory, and print no diff")),
+    ("--report", "migrate translate", _value("FILE", "also write the full report, .json or .md")),
     ("--report", "compare", _value("FILE", "also write the full report, .json, .md or .html")),
 ]
 
@@ -229,7 +234,7 @@ def overview() -> ArgumentParser:
     parser = ArgumentParser(
         prog=PROGRAM,
         description=f"Move from a scheduler Policy to a modern profile.\n\ncommands:\n{commands}",
-        epilog=f"Start with: {PROGRAM} translate policy.json > config.yaml",
+        epilog=f"Start with: {PROGRAM} migrate DIRECTORY > fix.diff",
         formatter_class=RawDescriptionHelpFormatter,
     )
     parser.add_argument("command", choices=QUESTIONS, metavar="COMMAND", help="see COMMAND --help")
@@ -257,7 +262,7 @@ def parser_of(command: str) -> ArgumentParser:
         )
     else:
         parser.add_argument("inputs", nargs="*", metavar="INPUT", help="a file, a directory or -")
-    formats = ["yaml", "json", "configmap"] if command == "translate" else ["text", "json"]
+    formats = _FORMATS.get(command, ["text", "json"])
     parser.add_argument(
         "-o", "--output", choices=formats, default=formats[0], help=f"default {formats[0]}"
     )

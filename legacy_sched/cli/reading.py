@@ -1,8 +1,9 @@
-"""The commands that only read: `translate`, `check` and `rules`."""
+"""The commands that run no scheduler: `migrate`, `translate`, `check` and `rules`."""
 
 import sys
 from argparse import Namespace
 from contextlib import nullcontext
+from typing import TYPE_CHECKING
 
 from attrs import asdict
 
@@ -24,6 +25,9 @@ from legacy_sched.documents.text import listing
 from legacy_sched.reports import check, translation
 from legacy_sched.translation.result import Translation
 
+if TYPE_CHECKING:
+    from legacy_sched.migration.result import Migration
+
 
 def run_translate(args: Namespace) -> int:
     if args.configmap and args.output == "json":
@@ -43,7 +47,24 @@ def run_translate(args: Namespace) -> int:
     return _apply_fail_on(args, result)
 
 
-def _apply_fail_on(args: Namespace, result: Translation | checking.Check) -> int:
+def run_migrate(args: Namespace) -> int:
+    from legacy_sched.api.migrating import migrate  # which translate should not wait for
+
+    write_report = reporter(args, {".md": translation.migration_markdown})
+    names = (*READING, "target", "defaults", "keep_filters", "cluster", "image", "configmap")
+    result = migrate(args.inputs, **keywords_of(args, *names))
+    text = as_json(result.to_dict()) if args.output == "json" else "" if args.out else result.diff()
+    if args.out:
+        result.write(args.out)
+    write_report(result)
+    sys.stdout.flush()
+    sys.stdout.buffer.write(text.encode(errors="surrogateescape"))
+    tell(result.findings)
+    show(translation.migration_lines(result), sys.stderr)
+    return _apply_fail_on(args, result)
+
+
+def _apply_fail_on(args: Namespace, result: "Translation | checking.Check | Migration") -> int:
     failing = result.failing(args.fail_on, args.allow) if args.fail_on else []
     if failing:
         print_failure(

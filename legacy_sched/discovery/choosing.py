@@ -45,6 +45,8 @@ def choose(candidates: list[FoundScheduler], select: str | None) -> FoundSchedul
     if len(running) == 1 and running[0].policy:
         unused = (_unused(one) for one in candidates if one.is_unreferenced)
         return evolve(running[0], findings=(*running[0].findings, *unused))
+    if len(running) == 1 and running[0].config and running[0].launch.owner.value:
+        return running[0]  # a migration leaves the Policy in place, as the way back
     errors = list(dict.fromkeys(error for one in candidates for error in one.errors))
     raise InputError(*errors[:_MOST_ERRORS], _several(candidates))
 

@@ -20,6 +20,7 @@ _STARTS_A_SECTION = re.compile(rf"{_COMMENTS}[ \t]*\[[A-Za-z][\w:.-]*\][ \t]*\n"
 _STARTS_AN_ASSIGNMENT = re.compile(rf"(?!#!){_COMMENTS}[ \t]*[A-Za-z_]\w*=")
 _IS_AN_INVENTORY = re.compile(r"^\[[\w.-]+:vars\]", re.MULTILINE)
 _IS_A_UNIT = re.compile(r"^[ \t]*\[Service\]", re.MULTILINE)
+_CONTINUED = re.compile(r"(?:[^\n\\]|\\.)*+", re.DOTALL)
 _VARIABLE = re.compile(
     r"""^[ \t]*([A-Za-z_]\w*)=[ \t]*(?:"((?:[^"\\]|\\.)*+)"|'([^']*+)'|((?:[^\n\\]|\\.)*+))""",
     re.MULTILINE | re.DOTALL,
@@ -36,6 +37,14 @@ def read(source: Source) -> Document | None:
     if _IS_A_UNIT.search(text):
         return _unit(source)
     return _inventory(source) if _IS_AN_INVENTORY.search(text) else None
+
+
+def span_of_assignment(value: Document) -> tuple[int, int]:
+    """Where the assignment of one of the values that `read` gave starts and ends in the text."""
+    source = value.source
+    start = sum(len(line) + 1 for line in source.lines[: value.lines.get(value.path, 1) - 1])
+    found = (_VARIABLE if value.path[0] == ENVIRONMENT else _CONTINUED).match(source.text, start)
+    return found.span() if found else (start, start)
 
 
 def _unit(source: Source) -> Document:

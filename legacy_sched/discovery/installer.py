@@ -39,3 +39,5 @@ class Installer:
     # The name of the pod or the Deployment that it writes, if it writes one.
     workload: str = ""
     has_service_account: bool = False
+    # What is left to do once its settings are edited.
+    then: str = ""

@@ -34,6 +34,8 @@ class Inventory(Contents):
     key_files: dict[str, bytes] = Factory(dict)
     # The files that were meant as JSON or YAML.
     sources: list[Source] = Factory(list)
+    # Every file that was looked into, of any format.
+    files: list[Source] = Factory(list)
     _paths_read: set[str] = Factory(set)
 
     def add(self, given: Any) -> None:
@@ -53,7 +55,7 @@ class Inventory(Contents):
         elif given != "-" and os.path.isdir(given):
             self._add_directory(Path(given))
         elif os.path.realpath(given) not in self._paths_read:
-            self._add_source(read_source(given), named=True)
+            self.add_source(read_source(given), named=True)
 
     def _add_directory(self, top: Path) -> None:
         for path in recognition.files_under(top):
@@ -68,11 +70,12 @@ class Inventory(Contents):
                 self.warnings += map(_as_skipped, error.findings)
                 continue
             if recognition.may_matter(source.text) or recognition.is_key_material(source.text):
-                self._add_source(source, named=False)
+                self.add_source(source, named=False)
             else:
                 self._note_mention(source)
 
-    def _add_source(self, source: Source, named: bool) -> None:
+    def add_source(self, source: Source, named: bool) -> None:
+        self.files.append(source)
         self._paths_read.add(os.path.realpath(source.file or ""))
         if recognition.is_key_material(source.text):
             self.sources.append(source)

@@ -9,7 +9,7 @@ from legacy_sched.discovery.choosing import labelled
 from legacy_sched.discovery.config_source import ConfigSource, scheduler_names, text_at
 from legacy_sched.discovery.copies import merged
 from legacy_sched.discovery.found import FoundScheduler
-from legacy_sched.discovery.installers import KOPS
+from legacy_sched.discovery.installers.catalog import KOPS
 from legacy_sched.discovery.inventory import Inventory
 from legacy_sched.discovery.launches import PATH_FLAGS, Launch
 from legacy_sched.discovery.references import Reference

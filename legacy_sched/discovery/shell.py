@@ -8,6 +8,7 @@ from itertools import groupby, pairwise, takewhile
 from typing import Any
 
 from legacy_sched.discovery.templates import placeholder, unmask
+from legacy_sched.releases.flags import SWITCHES
 
 _SHELLS = ("sh", "bash", "ash", "dash")
 _TAKE_A_PATH = ("echo", "chmod", "cp", "mkdir", "cat", "cd", "touch")
@@ -15,6 +16,7 @@ _COMMAND_ENDS = {"&&", "||", ";", "|", "&"}
 _COMMENT = re.compile(r"(?:^|\s)#.*$", re.MULTILINE)
 # A line that starts with a flag continues the one before, as YAML's folding would have it.
 _CONTINUATION = re.compile(r"\\\n|\n(?=\s*-)")
+_COMMAND = re.compile(rf"(?:{_CONTINUATION.pattern}|[^\n;&|])+")
 _VARIABLE = re.compile(r"\$\((\w+)\)|\$\{(\w+)\}|\$([A-Za-z_]\w*)")
 
 
@@ -29,6 +31,28 @@ def main_command(script: str) -> list[str]:
     """The script's command that runs the scheduler, or else its last command."""
     commands = list(_commands(script))
     return next(filter(runs_scheduler, commands), commands[-1] if commands else [])
+
+
+def is_one_command(script: str) -> bool:
+    """Whether the script only starts one program, apart from `set` and a pipe to `tee`."""
+    return sum(words[0] not in ("set", "tee") for words in _commands(script)) == 1
+
+
+def span_of_main_command(script: str) -> tuple[int, int]:
+    """Where the text of `main_command` starts and ends."""
+    spans = [found.span() for found in _COMMAND.finditer(script) if found[0].strip()]
+    running = (span for span in spans if runs_scheduler(main_command(script[slice(*span)])))
+    return next(running, spans[-1] if spans else (0, 0))
+
+
+def before_redirection(words: list[str]) -> list[str]:
+    end = next((n for n, word in enumerate(words) if word.startswith(("<", ">", "&>"))), None)
+    if end is None:
+        return words
+    # The 2 of `2>log` is a word of its own by now, just like that of `--v 2 >log`.
+    flag, last = ["", "", *words[:end]][-2:]
+    is_a_value = _awaits_value(flag) and flag.lstrip("-") not in SWITCHES
+    return words[: end - 1 if last.isdigit() and not is_a_value else end]
 
 
 def runs_scheduler(words: Sequence[str]) -> bool:

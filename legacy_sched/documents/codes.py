@@ -101,6 +101,8 @@ class Code(StrEnum):
     RBAC = auto()
     CONFIRM = auto()
     VALID_THROUGH = auto()
+    EDIT_BY_HAND = auto()
+    OUTSIDE_DIRECTORY = auto()
 
     # Faults of a deployment, which are actions too
     AUTHENTICATION_READER = auto()

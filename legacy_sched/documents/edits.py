@@ -14,6 +14,8 @@ class Set:
 
     part: Document
     value: Any = field(repr=False)
+    # True if the part is a shell script, in which `${NAME}` is no template's placeholder.
+    is_script: bool = False
 
 
 @frozen
@@ -21,6 +23,7 @@ class Remove:
     """Take a key out of its mapping, or an item out of its list."""
 
     part: Document
+    is_script: bool = False
 
 
 @frozen

@@ -53,15 +53,20 @@ def file_changes(sources: Iterable[Source], texts: Mapping[str, str]) -> list[Fi
     return [*changes.values(), *new]
 
 
-def _change(path: str, data: bytes, text: str | None) -> FileChange:
+def unchanged(path: FilePath) -> FileChange:
     try:
         stored, mode = Path(path).read_bytes(), stat.S_IMODE(os.stat(path).st_mode)
     except OSError as error:
         raise _refusal(path, f"cannot read it: {error.strerror}", "Check the path.") from None
-    is_packed = stored.startswith(GZIP_MAGIC)
-    before = stored if is_packed else data
+    return FileChange(os.fspath(path), stored, stored, mode)
+
+
+def _change(path: str, data: bytes, text: str | None) -> FileChange:
+    as_it_is = unchanged(path)
     if text is None:
-        return FileChange(path, before, before, mode)
+        return as_it_is
+    is_packed, mode = as_it_is.after.startswith(GZIP_MAGIC), as_it_is.mode
+    before = as_it_is.after if is_packed else data
     after = _encoded_like(data, text)
     return FileChange(path, before, gzip.compress(after, mtime=0) if is_packed else after, mode)
 

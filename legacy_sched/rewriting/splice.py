@@ -89,7 +89,7 @@ class _Text:
         address, as_read, as_written = text._locate(edit.part)
         if isinstance(edit, Append):
             text.appends.append((address, value))
-        elif not is_same(as_read.value, as_written.value):
+        elif not (edit.is_script or is_same(as_read.value, as_written.value)):
             raise UnsafeError(_TEMPLATE)
         elif isinstance(edit, Set):
             text.sets.append((address, value))

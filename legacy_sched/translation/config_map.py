@@ -19,7 +19,7 @@ from legacy_sched.policy.options import SYSTEM_NAMESPACE
 from legacy_sched.translation.surroundings import object_name
 
 CONFIG_KEY = "config.yaml"
-_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 
 @frozen
@@ -44,7 +44,7 @@ class ConfigMap:
                 error_finding(Code.BAD_NAME, existing.place(), cause, next_step, "configmap")
             )
         annotations = _mapping(existing, "metadata", "annotations")
-        annotations.pop(_LAST_APPLIED, None)
+        annotations.pop(LAST_APPLIED, None)
         metadata = {
             "name": self.name,
             "namespace": self.namespace,
@@ -61,13 +61,18 @@ class ConfigMap:
         return to_yaml(_without_empty(manifest))
 
 
-def config_map_for(config: dict[str, Any], found: FoundScheduler, name: str | None) -> ConfigMap:
-    """`name` is `NAME` or `NAMESPACE/NAME`. With none, it is named after the first profile."""
+def config_map_for(
+    config: dict[str, Any], found: FoundScheduler, name: str | None, strict: bool = True
+) -> ConfigMap:
+    """`name` is `NAME` or `NAMESPACE/NAME`. With none, it is named after the first profile.
+
+    Unless `strict`, the name may be a template's expression.
+    """
     profile = text_at(Document(config), "profiles", 0, "schedulerName") or DEFAULT_SCHEDULER
     namespace, _, own = (name or object_name(profile, "-config")).rpartition("/")
     known = (one.namespace for one in (found.launch, found.config, found.policy) if one)
     namespace = namespace or next(filter(is_subdomain, known), SYSTEM_NAMESPACE)
-    if not (is_subdomain(own) and is_subdomain(namespace)):
+    if (strict or "{" not in own) and not (is_subdomain(own) and is_subdomain(namespace)):
         cause, next_step = (
             f'"{name}" cannot name a ConfigMap',
             "Write NAMESPACE/NAME, in lower case.",

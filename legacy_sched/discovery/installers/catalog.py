@@ -16,6 +16,8 @@ KUBEADM = Installer(
     flag_style=FlagStyle.MAP,
     mount_style=MountStyle.HOST_PATHS,
     workload=STATIC_POD,
+    then="Edit the ConfigMap kube-system/kubeadm-config alike, as upgrades read it, and run "
+    "`kubeadm upgrade` on each control-plane host.",
 )
 KIND = evolve(
     KUBEADM,
@@ -23,6 +25,7 @@ KIND = evolve(
     where="Give each control-plane node the new file in extraMounts. In the ClusterConfiguration "
     "of kubeadmConfigPatches, name it as config in scheduler.extraArgs and mount it in "
     "scheduler.extraVolumes. Then create the cluster again.",
+    then="Create the cluster again.",
 )
 CLUSTER_API = evolve(
     KUBEADM,
@@ -30,6 +33,8 @@ CLUSTER_API = evolve(
     where="In kubeadmConfigSpec, add the new file to files. Under clusterConfiguration.scheduler, "
     "name it as config in extraArgs and mount it in extraVolumes. A template cannot be edited, "
     "so make a new one.",
+    then="Applying them replaces the control-plane machines. A template cannot be edited, so "
+    "give it a new name.",
 )
 # For a pod or a unit among the files that Cluster API writes, which kubeadm knows nothing of.
 CLUSTER_API_FILES = Installer(
@@ -50,6 +55,7 @@ KUBESPRAY = evolve(
     kubeconfig=None,
     supplies_kubeconfig=True,
     supplies_config_flag=True,
+    then="Run its playbook on the control plane.",
 )
 K3S = Installer(
     "k3s",
@@ -57,6 +63,7 @@ K3S = Installer(
     "/etc/rancher/k3s/config.yaml), and restart k3s.",
     "/var/lib/rancher/k3s/server/cred/scheduler.kubeconfig",
     flag_style=FlagStyle.ASSIGNMENTS,
+    then="Restart k3s on each server.",
 )
 RKE2 = Installer(
     "RKE2",
@@ -65,6 +72,7 @@ RKE2 = Installer(
     "/var/lib/rancher/rke2/server/cred/scheduler.kubeconfig",
     flag_style=FlagStyle.ASSIGNMENTS,
     workload=STATIC_POD,
+    then="Restart rke2-server on each server.",
 )
 RKE = Installer(
     "RKE",
@@ -74,6 +82,7 @@ RKE = Installer(
     "/etc/kubernetes/ssl/kubecfg-kube-scheduler.yaml",
     flag_style=FlagStyle.MAP,
     mount_style=MountStyle.BINDS,
+    then="Run `rke up`.",
 )
 TALOS = Installer(
     "Talos",
@@ -83,6 +92,7 @@ TALOS = Installer(
     supplies_config_flag=True,
     flag_style=FlagStyle.MAP,
     workload=STATIC_POD,
+    then="Apply them to each control-plane machine.",
 )
 TALOS_DOCUMENT = evolve(
     TALOS,
@@ -98,6 +108,8 @@ KOPS = Installer(
     supplies_kubeconfig=True,
     supplies_config_flag=True,
     workload=STATIC_POD,
+    then="Give the new object to `kops create -f` and the Cluster to `kops replace -f`, then "
+    "update and roll the cluster.",
 )
 OPENSHIFT_ANSIBLE = Installer(
     "openshift-ansible",
@@ -127,4 +139,5 @@ SYSTEMD = Installer(
     "Put the new file on the host, and change the flags in ExecStart= or in the variable that it "
     "uses. Then run `systemctl daemon-reload` and restart the unit.",
     flag_style=FlagStyle.UNIT_WORDS,
+    then="Run `systemctl daemon-reload`, and restart the unit.",
 )

@@ -31,14 +31,14 @@ _KEYS = {
 }
 _KUBESPRAY_CONFIG = "/etc/kubernetes/kubescheduler-config.yaml"
 # The part of the configuration that each of kubespray's variables fills.
-_KUBESPRAY_VALUES: dict[str, KeyPath] = {
+KUBESPRAY_VALUES: dict[str, KeyPath] = {
     "kube_scheduler_profiles": ("profiles",),
     "kube_scheduler_extenders": ("extenders",),
     "kube_scheduler_leader_elect_lease_duration": ("leaderElection", "leaseDuration"),
     "kube_scheduler_leader_elect_renew_deadline": ("leaderElection", "renewDeadline"),
 }
 # These are mappings, whose keys are added to that part.
-_KUBESPRAY_OPTIONS: dict[str, KeyPath] = {
+KUBESPRAY_OPTIONS: dict[str, KeyPath] = {
     "kube_scheduler_client_conn_extra_opts": ("clientConnection",),
     "kube_scheduler_leader_elect_extra_opts": ("leaderElection",),
     "kube_scheduler_config_extra_opts": (),
@@ -147,7 +147,7 @@ def _documents_in(text: Document) -> list[Document]:
 
 
 def is_kubespray(document: Document) -> bool:
-    names = (*_KUBESPRAY_VALUES, *_KUBESPRAY_OPTIONS, *_KUBESPRAY_LAUNCH)
+    names = (*KUBESPRAY_VALUES, *KUBESPRAY_OPTIONS, *_KUBESPRAY_LAUNCH)
     return any(name in document.value for name in names)
 
 
@@ -175,9 +175,9 @@ def variables_in(files: Sequence[InputFile]) -> dict[str, Document]:
 def read_kubespray(*files: InputFile) -> Reading:
     variables = {name: one for name, one in variables_in(files).items() if one.value}
     settings = {
-        path: variables[name] for name, path in _KUBESPRAY_VALUES.items() if name in variables
+        path: variables[name] for name, path in KUBESPRAY_VALUES.items() if name in variables
     }
-    for name, path in _KUBESPRAY_OPTIONS.items():
+    for name, path in KUBESPRAY_OPTIONS.items():
         entries = variables[name].entries() if name in variables else ()
         settings |= {(*path, str(entry.path[-1])): entry for entry in entries}
     holders = (

@@ -1,0 +1,152 @@
+"""`migrate` edits an installer's settings in that installer's own terms."""
+
+import base64
+import json
+
+import yaml
+
+from tests.discovery.manifests import PACKING, config_map, only
+from tests.migration.runs import assert_finished, migrated
+from tests.tables import table
+
+POLICY = {"policy.json": json.dumps(PACKING)}
+RULES = config_map("scheduler-policy", {"policy.cfg": PACKING})
+NEW = "/srv/scheduler-config.yaml"
+SCHEDULER = """\
+scheduler:
+  extraArgs:
+    policy-config-file: /srv/policy.json  # ours
+    leader-elect: "false"
+  extraVolumes:
+  - {name: policy, hostPath: /srv/policy.json, mountPath: /srv/policy.json}
+"""
+KUBEADM = f"apiVersion: kubeadm.k8s.io/v1beta3\nkind: ClusterConfiguration\n{SCHEDULER}"
+UNIT = "[Service]\nEnvironmentFile=/etc/scheduler.env\nExecStart=/bin/kube-scheduler {}\n"
+
+
+def cluster_api(**file):
+    spec = {"clusterConfiguration": yaml.safe_load(SCHEDULER), "files": [file]}
+    return {
+        "apiVersion": "controlplane.cluster.x-k8s.io/v1beta1",
+        "kind": "KubeadmControlPlane",
+        "spec": {"version": "v1.22.9", "kubeadmConfigSpec": spec},
+    }
+
+
+@table(
+    "files, expected",
+    {
+        "kubeadm": (
+            {"s.yaml": KUBEADM, **POLICY},
+            [f'    leader-elect: "false"\n    config: "{NEW}"\n', f"hostPath: {NEW}"],
+        ),
+        "kubeadm's v1beta4": (
+            {
+                "s.yaml": "apiVersion: kubeadm.k8s.io/v1beta4\nkind: ClusterConfiguration\n"
+                "scheduler:\n  extraArgs:\n"
+                "  - name: policy-config-file\n    value: /srv/policy.json\n",
+                **POLICY,
+            },
+            [f"  - name: config\n    value: {NEW}\n", "pathType: File"],
+        ),
+        "kubeadm's ConfigMap": (
+            {"s.yaml": config_map("kubeadm-config", {"ClusterConfiguration": KUBEADM}), **POLICY},
+            [f"hostPath: {NEW}"],
+        ),
+        "kind": (
+            {
+                "s.yaml": {
+                    "apiVersion": "kind.x-k8s.io/v1alpha4",
+                    "kind": "Cluster",
+                    "kubeadmConfigPatches": [f"kind: ClusterConfiguration\n{SCHEDULER}"],
+                    "nodes": [{"role": "control-plane"}, {"role": "control-plane"}],
+                },
+                **POLICY,
+            },
+            [f"containerPath: {NEW}"],
+        ),
+        "Cluster API": (
+            {"s.yaml": cluster_api(path="/srv/policy.json", content=json.dumps(PACKING))},
+            [f"- path: {NEW}\n      content: |"],
+        ),
+        "Cluster API, encoded": (
+            {
+                "s.yaml": cluster_api(
+                    path="/srv/policy.json",
+                    encoding="base64",
+                    content=base64.b64encode(json.dumps(PACKING).encode()).decode(),
+                )
+            },
+            [f"- path: {NEW}\n"],
+        ),
+        "k3s": (
+            {
+                "s.yaml": "# k3s\nkube-scheduler-arg: policy-config-file=/srv/policy.json\n",
+                **POLICY,
+            },
+            [f"config={NEW}"],
+        ),
+        "RKE": (
+            {
+                "s.yaml": "services:\n  scheduler:\n    extra_args:\n"
+                "      policy-config-file: /srv/policy.json\n    extra_binds:\n    - /srv:/srv\n",
+                **POLICY,
+            },
+            [f"      config: {NEW}\n    extra_binds:\n    - /srv:/srv\n"],
+        ),
+        "Talos": (
+            {
+                "s.yaml": "machine: {}\ncluster:\n  scheduler:\n    extraArgs:\n"
+                "      policy-config-file: /srv/policy.json\n",
+                **POLICY,
+            },
+            ["    config:\n      apiVersion: kubescheduler.config.k8s.io/v1\n"],
+        ),
+        "kubespray": (
+            {
+                "s.yaml": "kube_kubeadm_scheduler_extra_args:\n"
+                "  policy-config-file: /srv/policy.json\n  kube-api-qps: 80\n",
+                **POLICY,
+            },
+            ["kube_scheduler_profiles:\n", "kube_scheduler_client_conn_extra_opts:\n  qps: 80"],
+        ),
+        "kops": (
+            {
+                "s.yaml": "apiVersion: kops.k8s.io/v1alpha2\nkind: Cluster\nspec:\n"
+                "  kubeScheduler:\n    usePolicyConfigMap: true\n",
+                "rules.yaml": RULES,
+            },
+            ["---\napiVersion: kubescheduler.config.k8s.io/v1\n"],
+        ),
+        "systemd": (
+            {
+                "s.service": UNIT.format(
+                    "\\\n  --kubeconfig=/k \\\n  --v=2 \\\n  --policy-config-file /srv/policy.json"
+                ),
+                **POLICY,
+            },
+            [f"kube-scheduler \\\n  --config={NEW} \\\n  --v=2\n"],
+        ),
+        "systemd's variables": (
+            {
+                "scheduler.env": 'OPTS="--policy-config-file=/srv/policy.json --v=2 --port=0"\n',
+                "s.service": UNIT.format("--kubeconfig=/k $OPTS"),
+                **POLICY,
+            },
+            [f'OPTS="--config={NEW} --v=2"\n'],
+        ),
+    },
+)
+def test_the_settings_of(tmp_path, files, expected):
+    result = migrated(tmp_path, files)
+    text = result.files[f"in/{next(iter(files))}"]
+    assert [part for part in expected if part not in text] == []
+    assert "policy-config-file" not in text and "usePolicyConfigMap" not in text
+    assert_finished(tmp_path, result)
+
+
+def test_an_anchor_that_others_share_is_left_with_the_text_to_put_there(tmp_path):
+    shared = KUBEADM.replace("extraArgs:", "extraArgs: &shared")
+    result = migrated(tmp_path, {"s.yaml": f"{shared}apiServer:\n  extraArgs: *shared\n", **POLICY})
+    assert "in/s.yaml" not in result.files and not result.starts
+    assert f"config: {NEW}" in only(result, "edit-by-hand").data["text"]

@@ -1,0 +1,162 @@
+"""What `migrate` does to a workload, and what it leaves to the user."""
+
+import json
+from pathlib import Path
+
+import pytest
+import yaml
+
+from legacy_sched import InputError, migrate
+from legacy_sched.cli.main import main
+from tests.discovery.manifests import (
+    EXTENDER,
+    PACKING,
+    config_map,
+    configuration,
+    only,
+    workload,
+    write,
+)
+from tests.migration.runs import actions, assert_finished, migrated
+from tests.tables import table
+
+RULES = config_map("rules", {"policy.cfg": PACKING})
+CONFIG = "--config=/etc/kube-scheduler/config.yaml"
+OFFICIAL = "registry.k8s.io/kube-scheduler"
+
+
+def files(*flags, others=(), **container):
+    return {"all.yaml": [workload("--policy-configmap=rules", *flags, **container), RULES, *others]}
+
+
+def objects_of(result):
+    return list(yaml.safe_load_all(result.files["in/all.yaml"]))
+
+
+def container_of(result):
+    return objects_of(result)[0]["spec"]["template"]["spec"]["containers"][0]
+
+
+@table(
+    "old, options, new",
+    {
+        "official": (
+            "k8s.gcr.io/kube-scheduler:v1.18.2",
+            {"target": "1.24"},
+            f"{OFFICIAL}:v1.24.17",
+        ),
+        "a patch": ("k8s.gcr.io/hyperkube:v1.16.2", {"target": "1.30.3"}, f"{OFFICIAL}:v1.30.3"),
+        "a mirror, by digest": (
+            "mirror.example:5000/k8s/kube-scheduler:v1.18.2@sha256:00",
+            {"target": "1.33"},
+            "mirror.example:5000/k8s/kube-scheduler:v1.33.13",
+        ),
+        "a custom build": ("own.example/batch:4", {}, None),
+        "a vendor's tag": ("own.example/kube-scheduler:v1.18.2-vendor.1", {}, None),
+        "--image": ("own.example/batch:4", {"image": "own.example/batch:5"}, "own.example/batch:5"),
+    },
+)
+def test_the_image(tmp_path, old, options, new):
+    result = migrated(tmp_path, files(image=old), **options)
+    assert container_of(result)["image"] == (new or old)
+    assert ("image" in actions(result)) == (new is None)
+    assert_finished(tmp_path, result, **options)
+
+
+def test_a_custom_build_keeps_its_script_and_its_own_flags(tmp_path):
+    script = "wait --port=1\nbatch \\\n  --policy-configmap rules \\\n  --own=1 \\\n  --port=0\n"
+    result = migrated(tmp_path, files(image="own:4", command=["sh", "-c", script]))
+    assert (
+        container_of(result)["command"][2] == f"wait --port=1\nbatch \\\n  {CONFIG} \\\n  --own=1\n"
+    )
+
+
+def test_the_shells_variables_become_those_of_kubernetes(tmp_path):
+    script = "kube-scheduler --policy-configmap=rules --bind-address=${IP} >>/var/log/s.log 2>&1"
+    env = [{"name": "IP", "valueFrom": {"fieldRef": {"fieldPath": "status.podIP"}}}]
+    result = migrated(tmp_path, files(command=["sh", "-c"], args=[script], env=env))
+    assert container_of(result)["command"] == ["kube-scheduler", "--bind-address=$(IP)", CONFIG]
+    assert only(result, "setting-dropped").subject == "log"
+
+
+def test_a_script_that_does_more_is_left_with_the_text_to_put_there(tmp_path):
+    script = "warm-up && kube-scheduler --policy-configmap=rules"
+    result = migrated(tmp_path, files(command=["sh", "-c", script]))
+    assert container_of(result)["command"][2] == script and not result.starts
+    assert f"command:\n- kube-scheduler\n- {CONFIG}\n" in only(result, "edit-by-hand").data["text"]
+
+
+def test_probes_follow_their_named_port_and_a_secure_port_that_was_off_is_opened(tmp_path):
+    given = files(
+        *("--secure-port=0", "--port=10300"),
+        ports=[{"name": "health", "containerPort": 10300}],
+        livenessProbe={"httpGet": {"port": "health"}},
+    )
+    result = migrated(tmp_path, given)
+    container = container_of(result)
+    assert container["livenessProbe"] == {"httpGet": {"port": "health", "scheme": "HTTPS"}}
+    assert container["command"][1:] == [CONFIG, "--secure-port=10300"]
+    assert_finished(tmp_path, result)
+
+
+def test_a_second_scheduler_is_granted_its_own_lease_and_nothing_wider(tmp_path):
+    added = objects_of(migrated(tmp_path, files("--scheduler-name=batch")))[2:]
+    assert [one["roleRef"]["name"] for one in added if "roleRef" in one] == [
+        *("system:kube-scheduler", "system:volume-scheduler", "account-lease"),
+        "extension-apiserver-authentication-reader",
+    ]
+    ((rule,),) = (one["rules"] for one in added if "rules" in one)
+    assert (rule["resourceNames"], rule["verbs"]) == (["batch"], ["get", "update"])
+
+
+def test_an_export_comes_out_fit_to_apply(tmp_path):
+    given = files()
+    for one in (exported := json.loads(json.dumps(given["all.yaml"]))):
+        one["metadata"] |= {"uid": "u", "resourceVersion": "7", "managedFields": [{"manager": "m"}]}
+        one["status"] = {"replicas": 1}
+    result = migrated(tmp_path, {"all.yaml": {"kind": "List", "items": exported}})
+    items = objects_of(result)[0]["items"]
+    assert all(one["metadata"].keys() <= {"name", "namespace"} for one in items)
+    assert not any("status" in one for one in items)
+
+
+def test_a_policy_of_another_namespace_gets_a_config_map_that_the_pod_can_mount(tmp_path):
+    scheduler = workload("--policy-configmap=rules")
+    scheduler["metadata"]["namespace"] = "tools"
+    result = migrated(tmp_path, {"all.yaml": [scheduler, RULES]})
+    assert objects_of(result)[1] == RULES
+    assert objects_of(result)[2]["metadata"]["namespace"] == "tools"
+    assert_finished(tmp_path, result)
+
+
+def test_a_scheduler_on_its_defaults_needs_no_file(tmp_path):
+    result = migrated(tmp_path, {"all.yaml": workload("--port=0", "--v=2", tag="v1.22.4")})
+    assert container_of(result)["command"] == ["kube-scheduler", "--v=2"]
+    assert_finished(tmp_path, result)
+
+
+def test_a_modern_deployment_moves_to_a_later_release(tmp_path):
+    text = "# Ours.\n" + yaml.safe_dump(configuration("v1beta3", parallelism=8))
+    mounts = {"/c": {"configMap": {"name": "c"}}}
+    scheduler = workload("--config=/c/s.yaml", "--logtostderr", tag="v1.24.3", mounts=mounts)
+    result = migrated(tmp_path, {"all.yaml": [scheduler, config_map("c", {"s.yaml": text})]})
+    assert objects_of(result)[1]["data"]["s.yaml"].startswith(text.replace("v1beta3", "v1"))
+    assert_finished(tmp_path, result)
+
+
+def test_no_finding_holds_a_key(tmp_path):
+    extender = EXTENDER | {"tlsConfig": {"keyData": "c2VjcmV0", "certData": "c2VjcmV0"}}
+    rules = config_map("rules", {"policy.cfg": PACKING | {"extenders": [extender]}})
+    result = migrate([workload("--policy-configmap=rules"), rules])
+    assert "edit-by-hand" in actions(result) and "c2VjcmV0" not in json.dumps(result.to_dict())
+
+
+def test_out_writes_every_file_or_none(tmp_path, capsys):
+    write(tmp_path / "in", {"deep/all.yaml": files()["all.yaml"], "kustomization.yaml": "a: b\n"})
+    assert main(["migrate", str(tmp_path / "in"), "--out", str(tmp_path / "out")]) == 0
+    assert capsys.readouterr().out == ""
+    written = {str(one.relative_to(tmp_path)) for one in (tmp_path / "out").rglob("*.yaml")}
+    assert written == {"out/deep/all.yaml", "out/kustomization.yaml"}
+    assert CONFIG in Path(tmp_path, "out/deep/all.yaml").read_text()
+    with pytest.raises(InputError, match="not an empty directory"):
+        migrate(tmp_path / "in").write(tmp_path / "out")
