@@ -38,6 +38,16 @@ def lint_policy(policy: Policy, algorithm: Algorithm, document: Document) -> Ite
         )
 
 
+def ignored_hard_affinity_weight(written: Algorithm, in_force: int, document: Document) -> Finding:
+    key = "hardPodAffinitySymmetricWeight"
+    cause = (
+        f"{written.source} ignored the Policy's {key} of {written.hard_pod_affinity_weight} and "
+        f"used {in_force}, and so does this tool"
+    )
+    advice = "To make it count, set hardPodAffinityWeight in the args of InterPodAffinity."
+    return Finding(Code.NEVER_RAN, Level.WARNING, key, cause, advice, document.place(key))
+
+
 def _warn(code: Code, rule: Rule, cause: str, advice: str) -> Finding:
     return Finding(code, Level.WARNING, rule.name, cause, advice, rule.place)
 
@@ -76,7 +86,7 @@ def _in_entries(algorithm: Algorithm) -> Iterator[Finding]:
                 Code.WEIGHT_WRAPPED,
                 rule,
                 cause,
-                "The full weight is used here. Check it.",
+                "A translation keeps the full weight. Check that you want it.",
             )
 
 

@@ -85,6 +85,10 @@ def _resolve(
     findings += [f for f in later if not any(_is_within(f.place.path, path) for path in mistyped)]
     if errors := [finding for finding in findings if finding.level is Level.ERROR]:
         raise PolicyError(*(_with_its_cause(one, findings) for one in errors))
+    in_force = options.hard_pod_affinity_weight
+    if options.within(old.IGNORES_HARD_AFFINITY_WEIGHT) and weight not in (0, in_force):
+        findings.append(lint.ignored_hard_affinity_weight(algorithm, in_force, document))
+        algorithm = evolve(algorithm, hard_pod_affinity_weight=in_force)
     return evolve(algorithm, findings=(*findings, *lint.lint_policy(policy, algorithm, document)))
 
 

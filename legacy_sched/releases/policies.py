@@ -214,6 +214,8 @@ CONVERTS_TO_PLUGINS = Span(18, 22)
 RATIO_NEEDS_RESOURCES = Span(19, 22)
 # Entries with an argument go by its kind, so their names replace nothing.
 POOLS_ARGUMENTS = Span(17, 22)
+# The Policy's hardPodAffinitySymmetricWeight was validated, and then the configuration's was used.
+IGNORES_HARD_AFFINITY_WEIGHT = Span(17, 17)
 REFUSES_REPEATED_FILTERS = Span(17, 19)
 MANDATORY_BY_TAINTS = Span(12)
 # 1.12 had no predicate for a cordon, and relied on the taint that comes with it.
