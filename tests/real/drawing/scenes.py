@@ -13,6 +13,7 @@ HOSTNAME, ZONE = "kubernetes.io/hostname", "topology.kubernetes.io/zone"
 BETA_LABELS, GA_LABELS = "failure-domain.beta.kubernetes.io/", "topology.kubernetes.io/"
 PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
+ANY_ADDRESS = "0.0.0.0"
 IMAGE_MEBIBYTES = {"app:latest": 900, "proxy:latest": 300, "setup:latest": 1700}
 REQUESTS = (
     {},
@@ -50,6 +51,7 @@ def scenes(random):
         )
         nodes = of_kind(objects, "Node")
         _vary_nodes(random, nodes)
+        _drop_clashing_ports(of_kind(objects, "Pod"))
         if theme == "storage":
             _ease_storage(random, objects, pod)
         _vary_wishes(random, pod)
@@ -103,6 +105,22 @@ def _vary_nodes(random, nodes):
                 "cpu": random.choice(("3900m", "7", "12")),
                 "memory": random.choice(("7500Mi", "13Gi", "30Gi")),
             }
+
+
+def _drop_clashing_ports(pods):
+    """No kubelet runs two pods on one host port. A scheduler keeps a node's ports in a set, so
+    evicting either of two such pods would seem to free the port."""
+    taken = {}
+    for pod in pods:
+        spec = pod["spec"]
+        for container in [*spec["containers"], *spec.get("initContainers", [])]:
+            for port in list(container.get("ports", [])):
+                slot = spec.get("nodeName"), port.get("hostPort"), port.get("protocol") or "TCP"
+                address, others = port.get("hostIP") or ANY_ADDRESS, taken.setdefault(slot, set())
+                if others and (address == ANY_ADDRESS or others & {address, ANY_ADDRESS}):
+                    container["ports"].remove(port)
+                elif port.get("hostPort"):
+                    others.add(address)
 
 
 def _ease_storage(random, objects, pod):
