@@ -24,7 +24,7 @@ from legacy_sched.profiles.lint import lint_config
 from legacy_sched.profiles.user_plugins import user_plugins
 from legacy_sched.releases import successors
 from legacy_sched.releases.behaviour import behaviour_of
-from legacy_sched.releases.doubts import doubts_about_model
+from legacy_sched.releases.doubts import doubts_about_model, doubts_about_plugins
 from legacy_sched.releases.release import Release, nearest_modelled
 from legacy_sched.releases.successors import REQUIRED_LABELS, plugins_today
 from legacy_sched.scheduling.spec import RuleSet, RunOptions, SchedulerSpec, extender_filters
@@ -94,11 +94,15 @@ def spec_of_profiles(
         raise ConfigError(
             error_finding(Code.UNKNOWN_PROFILE, Place(), cause, next_step, only or "")
         )
+    doubts = (
+        *doubts_about_model(release),
+        *doubts_about_plugins(release, lambda *step: any(one.runs(*step) for one in profiles)),
+    )
     return FrameworkSpec(
         release=nearest_modelled(release),
         options=evolve(options, all_pods=True) if only is not None else options,
         extenders=loaded.config.extenders,
-        notes=(*loaded.findings, *lint_config(loaded), *doubts_about_model(release)),
+        notes=(*loaded.findings, *lint_config(loaded), *doubts),
         profiles=profiles,
         settings=loaded.config,
     )
