@@ -18,6 +18,8 @@ from legacy_sched.translation.plan import NodeLabels, Plan, SourceRule
 
 SPREAD = "PodTopologySpread"
 BY_SELECTOR = ("SelectorSpreadPriority", "ServiceSpreadingPriority")
+# The maxSkew of PodTopologySpread's system defaults.
+_SYSTEM_HOST_SKEW, _SYSTEM_ZONE_SKEW = 3, 5
 
 
 def is_spreading(rule: SourceRule) -> bool:
@@ -37,11 +39,13 @@ def add_spreading(plan: Plan, rules: Sequence[SourceRule]) -> None:
     # In some releases a Policy's selector spreading already ran as PodTopologySpread. A profile
     # that enabled SelectorSpread still ran that plugin.
     is_from_policy = all(rule.name == rule.kind for rule in by_selector)
-    unchanged = is_from_policy and plan.source_in(old.SPREADS_BY_TOPOLOGY) and not by_label
-    if by_selector and "SelectorSpread" in plan.target.points and not unchanged:
-        plan.score("SelectorSpread", sum(rule.weight for rule in by_selector))
-        for rule in by_selector:
-            plan.keep(rule, "SelectorSpread")
+    was_system = bool(by_selector) and is_from_policy and plan.source_in(old.SPREADS_BY_TOPOLOGY)
+    unchanged = was_system and not by_label
+    # A list of constraints can stand in for the system defaults only if it has a zone key.
+    knows_zone = bool(plan.nodes) or not {ZONE, BETA_ZONE}.isdisjoint(by_label.values())
+    stays_by_topology = unchanged or (was_system and knows_zone)
+    if by_selector and "SelectorSpread" in plan.target.points and not stays_by_topology:
+        _add_selector_spread(plan, by_selector, is_same_formula=not was_system)
         by_selector = []
     if not (by_selector or by_label):
         return
@@ -50,7 +54,7 @@ def add_spreading(plan: Plan, rules: Sequence[SourceRule]) -> None:
         plan.configure(SPREAD, defaultingType="System")
         weight = for_own_constraints or weight
     elif keys := _keys(plan, bool(by_selector), list(by_label.values())):
-        _configure_list(plan, keys)
+        _configure_list(plan, keys, like_system=stays_by_topology)
     else:
         # The system defaults have a large maxSkew, which narrows their scores by about a third.
         plan.configure(SPREAD, defaultingType="System")
@@ -66,6 +70,16 @@ def add_spreading(plan: Plan, rules: Sequence[SourceRule]) -> None:
             f"{for_own_constraints}, because all spreading shares one plugin weight"
         )
         plan.warn(Code.SHARED_WEIGHT, SPREAD, message, "Choose the weight that matters more.")
+
+
+def _add_selector_spread(plan: Plan, rules: Sequence[SourceRule], is_same_formula: bool) -> None:
+    plan.score("SelectorSpread", sum(rule.weight for rule in rules))
+    for rule in rules:
+        if is_same_formula:
+            plan.keep(rule, "SelectorSpread")
+        else:
+            successor = successors.PRIORITIES[str(rule.kind)]
+            report_successor(plan, rule, evolve(successor, plugins=("SelectorSpread",)))
 
 
 def warn_of_unlabelled_nodes(plan: Plan) -> None:
@@ -117,24 +131,24 @@ def _default_constraints(plan: Plan) -> list[Any]:
     return (plan.args.get(SPREAD) or {}).get("defaultConstraints") or []
 
 
-def _configure_list(plan: Plan, keys: list[str]) -> None:
-    # v1.13 counted only the pods on feasible nodes. Honouring taints comes nearest to that.
-    honour = (
-        {"nodeTaintsPolicy": "Honor"}
-        if behaviour_of(plan.target.release).knows_node_inclusion_policies
-        else {}
-    )
+def _configure_list(plan: Plan, keys: list[str], like_system: bool) -> None:
+    """Add a default constraint for each key, to imitate the system defaults or SelectorSpread."""
+
+    def constraint(key: str) -> dict[str, Any]:
+        soft = {"topologyKey": key, "whenUnsatisfiable": SCHEDULE_ANYWAY}
+        if like_system:
+            return {"maxSkew": _SYSTEM_HOST_SKEW if key == HOSTNAME else _SYSTEM_ZONE_SKEW, **soft}
+        # SelectorSpread counted only the pods on feasible nodes. Honouring taints comes nearest.
+        can_honour = behaviour_of(plan.target.release).knows_node_inclusion_policies
+        return {"maxSkew": 1, **soft, **({"nodeTaintsPolicy": "Honor"} if can_honour else {})}
+
     existing = _default_constraints(plan)
     taken = {
         one.get("topologyKey")
         for one in existing
         if one.get("whenUnsatisfiable") == SCHEDULE_ANYWAY
     }
-    added = [
-        {"maxSkew": 1, "topologyKey": key, "whenUnsatisfiable": SCHEDULE_ANYWAY, **honour}
-        for key in keys
-        if key not in taken
-    ]
+    added = [constraint(key) for key in keys if key not in taken]
     plan.configure(SPREAD, defaultingType="List", defaultConstraints=[*existing, *added])
 
 
