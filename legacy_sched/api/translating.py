@@ -78,8 +78,8 @@ def _about_the_source(
             translate_scheduler(evolve(found, source=LAST_WITH_POLICY), options).config
             != result.config
         ):
-            message = f"aimed at {OLDEST_MODELLED}; --source {LAST_WITH_POLICY} would change it"
-            advice = "Give your old release."
+            message = f"{OLDEST_MODELLED} is assumed; --source {LAST_WITH_POLICY} changes the file"
+            advice = "Give your release."
             yield Finding(Code.SOURCE_UNKNOWN, Level.WARNING, "--source", message, advice)
 
 
