@@ -18,6 +18,10 @@ _HEADINGS = {
     "BalancedResourceAllocation": "Balanced",
     "NodeResourcesBalancedAllocation": "Balanced",
     "NodeResourcesFit": "Resources",
+    "NodeResourcesLeastAllocated": "Least",
+    "NodeResourcesMostAllocated": "Most",
+    "NodeResourceLimits": "Limits",
+    "DefaultPodTopologySpread": "Spread",
     "ImageLocality": "Image",
     "InterPodAffinity": "PodAff",
     "NodeAffinity": "NodeAff",
@@ -34,13 +38,22 @@ _HEADINGS = {
 
 def decision_lines(decision: Decision, width: int | None = None) -> list[Line]:
     """Format a decision for a terminal `width` wide. With None, no name or column is cut."""
+    release = (
+        [release_line(decision.release, decision.release_known_by)] if decision.release else []
+    )
     if trouble := decision.error or _HELD.get(decision.held or ""):
-        return [Line(f"{decision.pod} is not scheduled: {trouble}", BAD, hang=2)]
+        return [Line(f"{decision.pod} is not scheduled: {trouble}", BAD, hang=2), *release]
     for most in range(_MOST_ROWS, _FEWEST_ROWS - 1, -1):
         lines = list(_placed(decision, most, width) if decision.best else _unplaced(decision, most))
+        lines += release
         if sum(line.height(width) for line in lines) <= _SCREEN_HEIGHT:
             break
     return lines
+
+
+def release_line(release: str, known_by: str | None) -> Line:
+    hint = "assumed; --source names another" if known_by == "default" else known_by
+    return Line(f"Run as kube-scheduler {release} ({hint})", DIM, hang=2)
 
 
 def _placed(decision: Decision, most: int, width: int | None) -> Iterator[Line]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from legacy_sched.documents.text import counted, listing, percent
+from legacy_sched.reports.decision import release_line
 from legacy_sched.reports.lines import BAD, BOLD, DIM, GOOD, Line, table
 from legacy_sched.simulation import usage
 from legacy_sched.simulation.evictor import PREEMPTED_BY
@@ -19,7 +20,8 @@ _Zones = dict[str, dict[str, Any]]
 
 def simulation_lines(result: Simulation) -> list[Line]:
     zones = usage.by_zone(result.cluster)
-    return [*_headlines(result, zones), *_pending(result), *_utilisation(zones)]
+    release = release_line(result.release, result.release_known_by)
+    return [*_headlines(result, zones), *_pending(result), *_utilisation(zones), release]
 
 
 def _headlines(result: Simulation, zones: _Zones) -> Iterator[Line]:

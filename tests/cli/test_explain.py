@@ -38,6 +38,7 @@ def test_nodes_are_ranked_with_a_column_for_each_weighted_score(explain):
         "",
         "Nodes  Rejected because",
         "    1  Insufficient cpu (NodeResourcesFit; tiny)",
+        "Run as kube-scheduler 1.34 (apiVersion)",
     ]
 
 
@@ -48,7 +49,7 @@ def test_a_running_pod_is_taken_off_its_node_first(explain):
 def test_a_pod_that_fits_nowhere_gets_its_event_and_its_victims(explain):
     out = explain(*NODES, pod("old", cpu=1, node="large"), pod(cpu=4, priority=1))
     assert "0/3 nodes are available: 3 Insufficient cpu." in out
-    assert out.endswith("It would preempt\n  large: default/old\n")
+    assert "It would preempt\n  large: default/old\n" in out
 
 
 def test_a_pod_of_another_scheduler_is_taken_only_on_request(explain):

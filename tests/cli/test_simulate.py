@@ -67,6 +67,7 @@ def test_the_summary(simulate):
         "Zone  Nodes  Used  cpu requested  memory requested",
         "a         1     1           50 %              25 %",
         "b         1     0            0 %               0 %",
+        "Run as kube-scheduler 1.34 (apiVersion)",
     ]
 
 
@@ -77,7 +78,7 @@ def test_a_long_summary_is_cut_and_all_victims_share_a_line(simulate):
     out = simulate(NEW, cluster=listed(*nodes, *pods), events=events)[1]
     assert "      2  placed, and then preempted" in out
     assert "and 1 more reason; -o json has all" in out
-    assert out.endswith("and 2 more zones; -o json has all\n")
+    assert "and 2 more zones; -o json has all\n" in out
 
 
 @both
