@@ -1,4 +1,4 @@
-"""Print the manual's table of agreement: python -m tests.benchmarks.agreement"""
+"""Print the manual's tables of agreement: python -m tests.benchmarks.agreement"""
 
 from statistics import mean
 
@@ -7,6 +7,7 @@ from tests.benchmarks import workload
 from tests.benchmarks.ten_kinds import KINDS
 
 SEEDS = (1, 2, 3)
+SOURCES, TARGETS = ("1.13", "1.18", "1.20", "1.22"), ("1.23", "1.34", "1.37")
 STOCK = {"apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration"}
 PROFILES = {
     "Stock 1.34": lambda policy: STOCK,
@@ -19,22 +20,42 @@ def clusters():
     return [ls.load_cluster(workload.objects(60, 1200, 400, seed)) for seed in SEEDS]
 
 
-def agreement(policy, to, dumps):
+def agreement(policy, dumps, **keywords):
     return mean(
-        ls.compare(policy, to=to, cluster=dump, defaults="source").agreement for dump in dumps
+        ls.compare(policy, cluster=dump, defaults="source", **keywords).agreement for dump in dumps
     )
+
+
+def by_release(dumps):
+    return {
+        source: [
+            mean(agreement(one, dumps, source=source, target=target) for one in KINDS.values())
+            for target in TARGETS
+        ]
+        for source in SOURCES
+    }
+
+
+def by_kind(dumps):
+    table = {
+        kind: [agreement(policy, dumps, to=profile(policy)) for profile in PROFILES.values()]
+        for kind, policy in KINDS.items()
+    }
+    table["**Mean**"] = list(map(mean, zip(*table.values(), strict=True)))
+    return table
+
+
+def show(heads, table):
+    print("|", " | ".join(heads), "|\n|" + " --- |" * len(heads))
+    for name, shares in table.items():
+        print(f"| {name} |", " | ".join(f"{100 * share:.1f}" for share in shares), "|")
+    print(flush=True)
 
 
 def main():
     dumps = clusters()
-    table = {
-        kind: [agreement(policy, profile(policy), dumps) for profile in PROFILES.values()]
-        for kind, policy in KINDS.items()
-    }
-    table["**Mean**"] = list(map(mean, zip(*table.values(), strict=True)))
-    print("| Kind of Policy |", " | ".join(PROFILES), "|\n|" + " --- |" * (1 + len(PROFILES)))
-    for kind, shares in table.items():
-        print(f"| {kind} |", " | ".join(f"{100 * share:.1f}" for share in shares), "|")
+    show(["Source", *(f"To {target}" for target in TARGETS)], by_release(dumps))
+    show(["Kind of Policy", *PROFILES], by_kind(dumps))
 
 
 if __name__ == "__main__":

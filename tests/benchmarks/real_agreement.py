@@ -1,6 +1,6 @@
 """Print how far the real schedulers agree, beside the figure that `compare` gives.
 
-    python -m tests.benchmarks.real_agreement --pods 200
+    python -m tests.benchmarks.real_agreement --seed 1
 
 The real 1.22 runs each kind of Policy, and each real target runs its translation, in lockstep.
 """
@@ -29,7 +29,7 @@ def real_agreements(policy, objects):
     shares, ties = {target: [] for target in TARGETS}, Random(0)
     with contextlib.ExitStack() as stack:
         old = stack.enter_context(Recorder(SOURCE, objects, policy=policy))
-        configs = {target: ls.translate(policy, **move(target)).config for target in TARGETS}
+        configs = {t: ls.translate(policy, cluster=objects, **move(t)).config for t in TARGETS}
         new = {t: stack.enter_context(Recorder(t, objects, config=configs[t])) for t in TARGETS}
         for pod in filter(is_pending, objects):
             before = decided(old, pod)
@@ -63,12 +63,12 @@ def row(policy, objects):
 
 
 def show(name, shares):
-    print(f"| {name} |", " | ".join(f"{100 * share:.1f}" for share in shares), "|", flush=True)
+    print(f"| {name} |", " | ".join(f"{100 * share:.2f}" for share in shares), "|", flush=True)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--pods", type=int, default=200, help="pending pods for each kind")
+    parser.add_argument("--pods", type=int, default=400, help="pending pods for each kind")
     parser.add_argument("--seed", type=int, default=1)
     args = parser.parse_args()
     objects = list(workload.objects(60, 1200, args.pods, args.seed))
