@@ -49,7 +49,8 @@ from legacy_sched.translation.translator import (
     translate_scheduler,
 )
 
-# The old scheduler is run again to show its own variation: once where runs are long.
+# The old scheduler is rerun with other tie-breaks, to show how much it varies by itself. A long run
+# is repeated only once.
 _RERUNS, _LONG_RUN = 4, 2_000  # pods
 
 
@@ -68,7 +69,7 @@ def compare(
     """The inputs against their translation, or against `to`. With no cluster, it searches."""
     if tries is not None and tries < 1:
         raise bad_option(f"tries is {tries}", "Give 1 or more.", "tries")
-    options, reading, target = running.split(keywords)
+    options, reading, target = running.split_keywords(keywords)
     skip_unknown = reading.get("skip_unknown", False)
     with watching_reads() as files_read:
         found = discover(inputs, **reading)
@@ -76,11 +77,11 @@ def compare(
     was, now = release_of(found), _new_release(other, target)
     old = spec_of(found, was.release, options, skip_unknown, reading.get("select"))
     state = None if cluster is None else running.private_cluster(cluster, options)
-    # Settings are compared as profiles, which no release before the first target is given.
-    yardstick = now.release if now.release >= FIRST_TARGET else DEFAULT_TARGET
+    # Settings are compared by translating both sides, and that needs a release that is a target.
+    translate_for = now.release if now.release >= FIRST_TARGET else DEFAULT_TARGET
     nodes = node_labels(state) if state else None
     translating = TranslateOptions(
-        yardstick, spells_out(defaults), keep_filters, skip_unknown, nodes
+        translate_for, spells_out(defaults), keep_filters, skip_unknown, nodes
     )
     new, findings, reconfigured = _new_side(found, other, now.release, translating, old)
     findings += [*old.findings, *new.findings]
@@ -127,7 +128,7 @@ def _new_side(
     old: SchedulerSpec,
 ) -> tuple[SchedulerSpec, list[Finding], set[str]]:
     """The new scheduler, what differs in its settings, and the scorers that it reconfigures."""
-    # It judges all of the old side's pods. A name that differs is a finding instead.
+    # The new side takes the old side's pods even if its schedulerName differs; a finding says so.
     options, skip_unknown = evolve(old.options, all_pods=True), translating.skip_unknown
 
     def as_it_is(scheduler: FoundScheduler) -> SchedulerSpec:
@@ -148,7 +149,8 @@ def _new_side(
     new = as_it_is(other)
     given = translate_scheduler(other, evolve(translating, keep_filters=False)).loaded
     as_defaults = _leaves_scores_alone(wanted, found) and _leaves_scores_alone(given, other)
-    # Any of our own translations is a right answer, so the nearest one is the measure.
+    # The user's file may follow any of our translations (with or without the old defaults and the
+    # nodes' labels), so it is compared with the nearest of them.
     faithful_to = partial(_faithful, found, translating, translation)
     faithful_ones = [faithful_to()]
     candidates = [wanted, *faithful_ones]
@@ -168,7 +170,7 @@ def _faithful(
     translation: Translation,
     fit_to_nodes: bool = True,
 ) -> LoadedConfig:
-    """The translation with the old defaults written out. The one at hand serves if it is that."""
+    """The translation with the old defaults written out. `translation` is reused if it is that."""
     took_defaults = any(one.code == Code.TARGET_DEFAULTS for one in translation.findings)
     if fit_to_nodes and not took_defaults:
         return translation.loaded
@@ -198,7 +200,7 @@ def _gather_pods(cluster: Cluster, old: SchedulerSpec, reschedule: bool) -> Iter
     for pod in others:
         cluster.delete("Pod", pod.name, pod.namespace)
     if others:
-        message = f"{counted(len(others), 'pending pod')} of another scheduler left out"
+        message = f"left out {counted(len(others), 'pending pod')} of another scheduler"
         yield Finding(
             Code.OTHER_SCHEDULER,
             Level.WARNING,

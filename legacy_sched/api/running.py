@@ -42,7 +42,7 @@ class RunKeywords(ReadOptions, total=False):
 
 
 def load_scheduler(inputs: Inputs, cluster: Dump, **keywords: Unpack[RunKeywords]) -> Scheduler:
-    """Whichever scheduler the inputs describe, on this very cluster."""
+    """Whichever scheduler the inputs describe, reading the given cluster and not a copy."""
     spec, _ = _configured(inputs, keywords)
     return spec.on(as_cluster(cluster, whole_pods=spec.options.call_extenders))
 
@@ -109,7 +109,7 @@ def simulate(
     )
 
 
-def split(keywords: RunKeywords) -> tuple[RunOptions, ReadOptions, Release | None]:
+def split_keywords(keywords: RunKeywords) -> tuple[RunOptions, ReadOptions, Release | None]:
     """The keywords that say how to run, those that say how to read, and the target."""
     rest: dict[str, Any] = dict(keywords)
     options = RunOptions(**{name: rest.pop(name) for name in asdict(RunOptions()) if name in rest})
@@ -130,7 +130,7 @@ def prepared_cluster(dump: Dump, spec: SchedulerSpec) -> tuple[Cluster, list[Fin
 
 
 def _configured(inputs: Inputs, keywords: RunKeywords) -> tuple[SchedulerSpec, KnownRelease]:
-    options, reading, target = split(keywords)
+    options, reading, target = split_keywords(keywords)
     found = discover(inputs, **reading)
     known = release_of(found, target)
     if target and found.is_legacy:

@@ -1,4 +1,4 @@
-"""From a scheduler that was found in the inputs to one that can run, on the right release."""
+"""Picks the release for a scheduler found in the inputs, and makes its SchedulerSpec."""
 
 from attrs import evolve, frozen
 
@@ -27,12 +27,12 @@ class KnownRelease:
 
     @property
     def modelled(self) -> str:
-        """The release that is simulated in its place, which is itself from 1.13 to 1.37."""
+        """The release that is simulated: this one, or the nearest from 1.13 to 1.37."""
         return nearest_modelled(self.release).with_patch
 
 
 def release_of(found: FoundScheduler, target: Release | None = None) -> KnownRelease:
-    """The first release that is known to run it. `target` counts only for profiles."""
+    """The release to run: --target (for profiles only), --source, the image, or else a default."""
     by_manifest = "installer" if found.launch.installer else "image tag"
     if found.is_legacy or found.config is None:
         if found.source is None:
@@ -76,7 +76,7 @@ def spec_of_loaded(
 
 
 def what_changes(translation: Translation) -> tuple[Finding, ...]:
-    """Its findings that bear on a run."""
+    """The findings of a translation that explain a difference in a run."""
     return tuple(one for one in translation.findings if one.level not in (Level.KEPT, Level.ACTION))
 
 

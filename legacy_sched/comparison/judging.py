@@ -15,7 +15,8 @@ from legacy_sched.scheduling.filtering import Rejection
 from legacy_sched.scheduling.scheduler import Scheduler
 from legacy_sched.scheduling.spec import SchedulerSpec
 
-# Nodes that fit only under the new scheduler, or only under the old; or another choice among them.
+# The kinds of difference: a node fits only under the new scheduler, fits only under the old one, or
+# fits under both and is ranked differently.
 GAINED, LOST, RANKED = "fits now", "no longer fits", "ranks differently"
 CONFIGURATION, UPGRADE = "configuration", "upgrade"
 _AN_ERROR = "an error"
@@ -26,7 +27,7 @@ class Cause:
     kind: str
     rule: str
     origin: str
-    # Only one of the two runs the filter.
+    # Only one of the two schedulers runs the filter.
     one_sided: bool = False
 
     @property
@@ -53,7 +54,7 @@ class Judgement:
 
     @property
     def error(self) -> str | None:
-        """The first failure of a user's rule or an extender, after which nothing can be told."""
+        """The first failure of a user's rule or an extender. Such a pod is not compared."""
         return next(map(str, (*self.old.rule_errors, *self.new.rule_errors)), None)
 
 
@@ -61,7 +62,7 @@ class Judgement:
 class Judge:
     old: Scheduler
     new: Scheduler
-    # The scorers that the new side sets up otherwise than a faithful translation would.
+    # The scorers whose weight or args on the new side differ from those of our own translation.
     reconfigured: Collection[str]
 
     @property
@@ -170,6 +171,7 @@ def weighted_scores(attempt: Attempt, row: int) -> dict[str, int]:
 
 
 def _leads(attempt: Attempt, ahead: int, behind: int) -> dict[str, int]:
+    """By rule, how many more weighted points one node has than the other."""
     others = weighted_scores(attempt, behind)
     return {rule: score - others[rule] for rule, score in weighted_scores(attempt, ahead).items()}
 

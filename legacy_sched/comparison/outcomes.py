@@ -1,4 +1,4 @@
-"""What each scheduler makes of the cluster on its own."""
+"""Figures on packing and spreading, after each scheduler has placed all the pods by itself."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -49,7 +49,8 @@ class Outcome:
     memory: float
     # The share of a node's cpu that is requested, as a mean weighted by that request.
     fullness: float
-    # Over the workloads that had a pod to place and have several. None if there are none.
+    # Over the workloads with several replicas, of which at least one was placed in this run. None
+    # if there is no such workload.
     node_spread: float | None
     zone_share: float | None
     # The share of cpu requested, from the fullest node to the emptiest, at even steps.
@@ -78,7 +79,7 @@ class Outcomes:
         return 0 if usual is None or now is None else now - min(max(now, usual[0]), usual[1])
 
     def most_changed(self, count: int) -> list[tuple[str, Spread, Spread]]:
-        """The workloads whose replicas lie most differently, further than in any rerun."""
+        """The workloads whose spread changed most, and by more than in any old rerun."""
 
         def change(name: str, other: Outcome) -> int:
             a, b = self.old.workloads[name], other.workloads.get(name, Spread(0, 0, 0, 0, 0))

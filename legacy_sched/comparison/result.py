@@ -1,4 +1,4 @@
-"""What `compare` returns: the tally, the outcomes and the findings."""
+"""What `compare` returns: the totals, the outcomes and the findings."""
 
 import re
 from pathlib import Path
@@ -18,19 +18,20 @@ from legacy_sched.documents.writing import refuse_to_overwrite_input, to_yaml, w
 
 # The findings that say that the model may differ from the real schedulers.
 _DOUBTS = (
-    *(Code.TARGET_UNKNOWN, Code.RELEASE_NOT_RUN, Code.PATCH_IN_DOUBT, Code.OTHER_RELEASE),
-    *(
-        Code.NOT_SIMULATED,
-        Code.EXTENDER_SKIPPED,
-        Code.DEVICES_NOT_MODELLED,
-        Code.ZONE_LABELS_FILLED,
-    ),
+    Code.TARGET_UNKNOWN,
+    Code.RELEASE_NOT_RUN,
+    Code.PATCH_IN_DOUBT,
+    Code.OTHER_RELEASE,
+    Code.NOT_SIMULATED,
+    Code.EXTENDER_SKIPPED,
+    Code.DEVICES_NOT_MODELLED,
+    Code.ZONE_LABELS_FILLED,
 )
 
 
 @frozen
 class Side:
-    # What it runs, in words.
+    # The name of its Policy or configuration, or "its translation".
     name: str
     release: str
     release_known_by: str
@@ -41,8 +42,8 @@ class Side:
 
 @frozen
 class Comparison:
-    """Public: `agreement`, `errors`, `filters_differ`, `findings`, `releases`, `to_dict` and
-    `save_examples`."""
+    """Public: `agreement`, `errors`, `filters_differ`, `findings`, `releases`, `doubts`, `to_dict`
+    and `save_examples`."""
 
     old: Side
     new: Side

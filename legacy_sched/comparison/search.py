@@ -37,7 +37,7 @@ def search(
     tries: int,
     progress: Progress | None,
 ) -> Totals:
-    """Its examples are the smallest found, one for each cause."""
+    """Judge `tries` generated cases, and keep the smallest example of each cause."""
 
     def judged(case: Case) -> Judgement:
         pod = case[-1]
@@ -56,7 +56,7 @@ def search(
             progress(tried, tries)
 
     with _leaving_no_files():
-        # Generated nodes must have these now and then, or the rules about them would never act.
+        # Some generated nodes must have the labels that the rules name, or those would never act.
         named = old.rules.node_labels | new.rules.node_labels
         labels = sorted(named - {HOSTNAME, *GA_LABEL, *GA_LABEL.values()})
         _generate(_cases(labels, old.names[0]), look_at, tries, old.options.seed)
@@ -137,7 +137,7 @@ def _cases(labels: list[str], scheduler_name: str) -> st.SearchStrategy[Case]:
 @contextmanager
 def _leaving_no_files() -> Iterator[None]:
     """Hypothesis keeps caches in a folder of the working directory, even with no database."""
-    home: Any = configuration.storage_directory(intent_to_write=False)  # once a plain path
+    home: Any = configuration.storage_directory(intent_to_write=False)  # a Path in older versions
     with tempfile.TemporaryDirectory() as folder:
         configuration.set_hypothesis_home_dir(folder)
         try:

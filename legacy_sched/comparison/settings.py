@@ -1,4 +1,4 @@
-"""Where one configuration differs from the one that is called for."""
+"""Findings for each setting in which the user's configuration differs from our translation."""
 
 from collections.abc import Callable, Iterator
 from fractions import Fraction
@@ -18,7 +18,7 @@ from legacy_sched.profiles.plugin_args import CPU_AND_MEMORY, RATIO
 from legacy_sched.releases.successors import WITHOUT_FILTER
 from legacy_sched.releases.targets import MULTI_POINT
 
-ADVICE = "If that is not meant, take the value from `legacy-sched translate`."
+ADVICE = "If you did not intend that, take the value from `legacy-sched translate`."
 
 
 def differs(
@@ -41,7 +41,8 @@ def _shown(value: Any) -> str:
     return (listing(value) if isinstance(value, list) else str(value)) or "none"
 
 
-_NEARLY_ALL = 12  # default plugins
+# A multiPoint list that enables this many default plugins was copied from some release's defaults.
+_NEARLY_ALL = 12
 
 
 def differences(
@@ -196,7 +197,7 @@ def _added_affinity(args: Any) -> list[str]:
     )
 
 
-# Each value in a form that is the same wherever its meaning is.
+# For each arg, a function that normalises it, so that args which mean the same compare equal.
 _VALUES: dict[str, dict[str, Callable[[Any], object]]] = {
     "NodeResourcesFit": {
         "scoringStrategy": strategy_of,
@@ -259,7 +260,10 @@ def _within_pair(wanted: Extender, given: Extender) -> Iterator[Finding]:
 def _paired(
     wanted: tuple[Extender, ...], given: tuple[Extender, ...]
 ) -> tuple[list[int | None], list[int]]:
-    """Where each wanted extender is among those given: by verbs and address, address, or turn."""
+    """For each wanted extender, the position of its match in `given`; and the unmatched positions.
+
+    A match has the same address and verbs, or else the same address, or else is the next one left.
+    """
     pairs: list[int | None] = [None] * len(wanted)
     spare = list(range(len(given)))
     for keys in ("urlPrefix", "filterVerb", "prioritizeVerb"), ("urlPrefix",), ():
@@ -274,7 +278,7 @@ def _paired(
 
 
 def _fields(extender: Extender) -> dict[str, Any]:
-    """What may be shown of an extender."""
+    """An extender's fields, without its credentials and keys."""
     tls = evolve(extender.tls_config or TlsConfig(), cert_data="", key_data="", ca_data="")
     return {
         "urlPrefix": extender.name.rstrip("/"),

@@ -28,7 +28,7 @@ _ZONE_LABELS = {*GA_LABEL, *GA_LABEL.values()}
 
 
 def shrink(objects: list[AnyObject], holds: Callable[[list[AnyObject]], bool]) -> list[AnyObject]:
-    """The last object is the pod in question, and stays."""
+    """Remove objects and their parts while `holds` stays true. The last, the pod, is kept."""
     while True:
         before = objects
         for number in reversed(range(len(objects) - 1)):

@@ -19,7 +19,7 @@ _CLOSE_AGREEMENT = 0.8
 class Statement:
     headline: str
     detail: str
-    # None if it could not be told, or could not be helped.
+    # None if it was not measured, or if no configuration could change it.
     is_good: bool | None
 
     def __str__(self) -> str:

@@ -130,7 +130,11 @@ class _RuleList(ABC):
         return Entry(name) if name in self.table else None
 
     def _passes_over_reserved(self, name: str) -> bool:
-        """1.22 refused the name unless another entry gave its plugin the arguments it needs."""
+        """Whether the release ignored an entry with this reserved name.
+
+        1.18 to 1.21 always did. 1.22 did if another entry had an argument for the same plugin, and
+        otherwise refused to start.
+        """
         if self.options.within(old.REFUSES_RESERVED_NAMES):
             return any(isinstance(one, _RESERVED_NAMES.get(name, ())) for one in self._arguments)
         return name in _RESERVED_NAMES and self.options.within(old.IGNORES_RESERVED_NAMES)
@@ -183,6 +187,7 @@ class _RuleList(ABC):
         self.rules.append(rule)
 
     def _both_count(self, earlier: Rule, rule: Rule) -> bool:
+        """Whether two entries of the same name both take effect."""
         return self.options.within(old.POOLS_ARGUMENTS) and bool(earlier.argument or rule.argument)
 
     def _ignore(self, rule: Rule, why: str) -> None:

@@ -15,10 +15,11 @@ from legacy_sched.releases.release import DEFAULT_TARGET, Release, Span
 
 @frozen
 class Fix:
-    """A change that was also made in patches of earlier releases."""
+    """A bug fix that some patches of a minor release have and others lack."""
 
+    # What a release with the fix does, worded to follow "1.22.6 ...".
     what: str
-    # Every patch of this minor and later ones has it.
+    # Minors that `backports` does not list have the fix from this one on. 0 means all of them.
     since: int
     # For a minor, the last patch known to lack the fix and the first known to have it.
     backports: dict[int, tuple[int, int]]
@@ -50,6 +51,7 @@ _VICTIMS_AND_VOLUMES = Fix("ranks by the top victim", 32, {30: (3, 14), 31: (0, 
 
 
 def _on(releases: Span | Fix, unless: Span | Fix | None = None) -> Any:
+    """A switch that is on in these releases."""
     return field(metadata={"on": releases, "unless": unless})
 
 
@@ -67,7 +69,8 @@ class Behaviour:
     # GA zone labels are read, at least where a node lacks the beta ones.
     reads_ga_zone_labels: bool = _on(Span(17))
 
-    # Requests. Without the first, init containers count only for the incoming pod, in the filter.
+    # Requests
+    # When off, init containers count only for the incoming pod, and only in the filter.
     counts_init_containers: bool = _on(_INIT_CONTAINERS)
     counts_overhead: bool = _on(Span(18))
     # Scores add the incoming pod's cpu overhead in whole cores, as if those were millicores.
@@ -80,7 +83,8 @@ class Behaviour:
     counts_resizes: bool = _on(Span(33))
     counts_pod_level_requests: bool = _on(Span(34))
 
-    # Filters. A pod is refused by a node that is overcommitted in a resource that it asks 0 of.
+    # Filters
+    # A node that is overcommitted in a resource refuses even a pod that asks for none of it.
     checks_unrequested_resources: bool = _on(Span(0, 27))
     checks_unrequested_scalars: bool = _on(Span(0, 25))
     counts_sidecar_ports: bool = _on(Span(34))
@@ -88,17 +92,21 @@ class Behaviour:
     narrows_by_node_name: bool = _on(Span(24))
     rejects_any_conflicting_term: bool = _on(Span(24, 26))
     narrows_to_unknown_names: bool = _on(_UNKNOWN_NAMES)
+    # InterPodAffinity still called the old predicate, MatchInterPodAffinity.
     filters_pod_affinity_as_predicate: bool = _on(Span(0, 18))
     # A victim that is put back and matches one anti-affinity term counts for all of them.
     restores_all_anti_affinity_terms: bool = _on(Span(0, 17))
     knows_namespace_selector: bool = _on(Span(22))
-    # It is ignored, and yet a term that has one no longer covers its owner's namespace.
+    # namespaceSelector is ignored, yet a term that has one stops covering its pod's own namespace.
     namespace_selector_selects_nothing: bool = _on(Span(21, 21))
-    # In the incoming pod's terms, a selector that matches no labels at all covers every namespace.
+    # In the incoming pod's terms, a namespaceSelector that a namespace without labels would match
+    # (NotIn, DoesNotExist) covers every namespace.
     negative_namespace_selector_covers_all: bool = _on(Span(34))
     skips_pod_affinity_filter: bool = _on(Span(27))
 
-    # Spreading. A pod is a sibling if all of the selectors match it, and not just one.
+    # Spreading
+    # A pod counts as a replica only if all of the incoming pod's Services and controllers select
+    # it. When off, one is enough.
     siblings_match_all_selectors: bool = _on(Span(14))
     spreads_controllers: bool = _on(_CONTROLLERS)
     # The controller is the pod's owner, and not every one whose selector matches the pod.
@@ -125,15 +133,17 @@ class Behaviour:
     balance_skips_best_effort: bool = _on(Span(33))
     balance_scores_the_gain: bool = _on(Span(36))
     pod_affinity_range_includes_zero: bool = _on(Span(0, 20))
-    # Without it, a node whose pods have no terms scores 0 for a pod that has none either.
+    # When off, a node whose pods have no terms scores 0 for a pod that has none either.
     scores_pod_affinity_everywhere: bool = _on(_EVERY_NODE)
     prefers_by_match_fields: bool = _on(Span(20))
     image_cap_grows_with_containers: bool = _on(Span(19))
     counts_init_container_images: bool = _on(Span(30))
     counts_image_volumes: bool = _on(Span(36))
 
-    # Volumes. A missing or terminating claim is an error, before any filter runs.
+    # Volumes
+    # A missing or terminating claim is an error, before any filter runs.
     checks_claims_before_filters: bool = _on(Span(0, 19))
+    # VolumeBinding still called the old predicate, CheckVolumeBinding.
     binds_volumes_as_predicate: bool = _on(Span(0, 19))
     rejects_unbound_claims: bool = _on(Span(19))
     honours_selected_node: bool = _on(Span(14))
@@ -148,7 +158,8 @@ class Behaviour:
     volume_zone_reads_ga_labels: bool = _on(Span(19))
     volume_zone_falls_back_to_ga: bool = _on(Span(29))
 
-    # Volume limits. A claim with no volume counts for the provisioner of its class.
+    # Volume limits
+    # An unbound claim counts against the limit of its StorageClass's provisioner.
     limits_csi_claims_by_class: bool = _on(Span(15))
     limits_cloud_claims_by_class: bool = _on(Span(16))
     reads_limits_from_csi_node: bool = _on(Span(16))
@@ -160,7 +171,8 @@ class Behaviour:
     limits_migrated_inline_volumes: bool = _on(Span(25))
     limits_count_attachments: bool = _on(Span(32))
 
-    # CSI migration, by in-tree plugin: where a CSINode lists it, and wherever there is a CSINode
+    # CSI migration, by in-tree plugin. "May migrate" means on nodes whose CSINode lists the plugin
+    # as migrated, and "migrates" on every node that has a CSINode.
     may_migrate_cinder: bool = _on(Span(21))
     migrates_cinder: bool = _on(Span(24))
     may_migrate_cloud_disks: bool = _on(Span(23))
@@ -174,7 +186,7 @@ class Behaviour:
     uses_budgets_up: bool = _on(Span(18))
     exempts_disrupted_pods: bool = _on(Span(19))
     ranks_by_start_time: bool = _on(Span(15))
-    # Before, the first victim found stood for the most important one.
+    # When off, nodes are ranked by the first victim found, and not by the most important one.
     sorts_victims: bool = _on(_VICTIMS_AND_VOLUMES)
     waits_only_for_own_victims: bool = _on(Span(27))
     leaves_unresolvable_nominated_node: bool = _on(Span(19))
@@ -202,7 +214,7 @@ def behaviour_of(release: Release) -> Behaviour:
 
 
 _with_switches = cache(Behaviour)
-# For what no particular scheduler is asked about, such as how full a node is.
+# For figures that belong to no scheduler, such as how full a node is in a report.
 CURRENT = behaviour_of(DEFAULT_TARGET)
 
 

@@ -1,4 +1,4 @@
-"""What each release up to 1.22 made of a Policy: its names, its defaults and its habits."""
+"""What each release up to 1.22 made of a Policy: its names, its defaults and its quirks."""
 
 from collections.abc import Mapping
 
@@ -24,6 +24,8 @@ class Gate:
 
 @frozen
 class RuleHistory:
+    """The releases that knew a rule's name, and those that ran it by default."""
+
     meaning: str
     known: Span | None
     default: Span | None = None
@@ -55,6 +57,7 @@ class RuleHistory:
 
 
 def _since(first: int, meaning: str, default: tuple[int, int] | bool = True) -> RuleHistory:
+    """A rule known from `first` to 1.22. `default` is always, never, or a range of minors."""
     known = Span(first, 22)
     return RuleHistory(
         meaning, known, known if default is True else Span(*default) if default else None
@@ -186,10 +189,10 @@ MISTAKEN_NAMES = {
     "CalculateSpreadPriority": "SelectorSpreadPriority",
 }
 
-# Names share so many words that a looser likeness takes a fork's own rule for a misspelling.
+# Rule names have many words in common. Any lower, and a fork's own rule is taken for a typo.
 TYPO_SIMILARITY = 0.72
 
-# The keys that releases did not know at first.
+# For each key of a Policy that 1.0 did not know, the first minor that did.
 KEYS_SINCE = {
     "extenders": 2,
     "nodeCacheCapable": 6,
@@ -203,16 +206,19 @@ KEYS_SINCE = {
     "resources": 16,
 }
 
+# Keys were matched whatever their case.
 CASE_BLIND = Span(0, 10)
 READS_YAML = Span(14, 22)
 STRICT_DECODING = Span(17, 22)
 ABSENT_MEANS_DEFAULTS = Span(10, 22)
+# A rule's name had to match a pattern.
 CHECKS_NAMES = Span(0, 16)
+# A predicate with a name of the user's choosing was accepted and never evaluated: see ORDER.
 SKIPS_FREE_NAMES = Span(10, 16)
 SKIPS_POD_FITS_PORTS = Span(10, 17)
 CONVERTS_TO_PLUGINS = Span(18, 22)
 RATIO_NEEDS_RESOURCES = Span(19, 22)
-# Entries with an argument go by its kind, so their names replace nothing.
+# The arguments of all entries of one kind were merged, so entries of the same name all counted.
 POOLS_ARGUMENTS = Span(17, 22)
 # The Policy's hardPodAffinitySymmetricWeight was validated, and then the configuration's was used.
 IGNORES_HARD_AFFINITY_WEIGHT = Span(17, 17)
@@ -234,7 +240,7 @@ SCORES_EVERY_NODE, SCORES_HALF_THE_NODES = Span(0, 11), Span(12, 13)
 
 
 def mandatory_predicates(release: Release, gates: Gates) -> set[str]:
-    """Before 1.8 no predicate was, but nodes not ready or cordoned were never listed."""
+    """Before 1.8 none was mandatory, but nodes not ready or cordoned were skipped all the same."""
     has_conditions = PREDICATES["CheckNodeCondition"].is_known(release, gates)
     if has_conditions or release not in MANDATORY_BY_TAINTS:
         return {"CheckNodeCondition"}

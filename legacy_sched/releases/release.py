@@ -1,4 +1,4 @@
-"""A Kubernetes release, spans of releases, and the few that have a role of their own."""
+"""A Kubernetes release, spans of releases, and the releases that the tool treats specially."""
 
 import re
 
@@ -73,6 +73,7 @@ class Span:
 # The registry and ConfigFactory mirror this release, and it runs a Policy of no known release.
 OLDEST_MODELLED = Release(13)
 LAST_WITH_POLICY = Release(22)
+# The oldest release for which `translate` writes a configuration.
 FIRST_TARGET = Release(22)
 # The newest release whose binary was run.
 DEFAULT_TARGET = Release(34)
@@ -82,6 +83,7 @@ _NEVER_RUN = (Span(14, 14), Span(19, 19), Span(26, 28), Span(35))
 
 
 def was_run(release: Release) -> bool:
+    """Whether the model of this release was checked against a real scheduler."""
     return not any(release in span for span in _NEVER_RUN)
 
 

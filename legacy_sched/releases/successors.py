@@ -24,7 +24,7 @@ class Successor:
         return Level.APPROXIMATED if self.plugins else Level.LOST
 
     def on(self, target: Target) -> "Successor":
-        """The plugins for the limits of single clouds are the only ones that a target may lack."""
+        """The successor on this target, which lacks only the per-cloud volume limits, if any."""
         return self if target.points.keys() >= set(self.plugins) else _CLOUD_LIMITS
 
 
@@ -126,7 +126,7 @@ ARGUMENTS = {
     "requestedToCapacityRatioArguments": _RESOURCES,
 }
 
-# For each plugin that is gone, the old rule that it was at filter and at score.
+# For each plugin that is gone, the Policy rules that match its filter and its score.
 RETIRED_PLUGINS: dict[str, tuple[str | None, str | None]] = {
     "AzureDiskLimits": ("MaxAzureDiskVolumeCount", None),
     "CinderLimits": ("MaxCinderVolumeCount", None),
@@ -149,7 +149,8 @@ CLOUD_LIMITS = {
     for name in (plugin, rule)
     if plugin.endswith("Limits") and rule
 }
-# Required labels are a filter of their own, though a profile has them inside NodeAffinity.
+# `compare` treats labelsPresence as a filter of this name, so as to tell it from the rest of
+# NodeAffinity, which holds it in a profile.
 REQUIRED_LABELS = "addedAffinity"
 
 

@@ -20,11 +20,12 @@ class _Change:
     plugin: str
     # The priorities that become the plugin.
     rules: tuple[str, ...]
-    # What differs between two releases that rank nodes differently.
+    # The switches of the formula. Two releases rank alike if this is equal for both.
     switch: Callable[[Behaviour], object]
     what: str
     # True if ordinary pods are ranked as before, so that the rule still counts as kept.
-    is_a_corner: bool = True
+    is_rare: bool = True
+    # Given the new profile, the source and the nodes' labels: whether the change can show at all.
     applies: Callable[[Profile, Behaviour, NodeLabels | None], bool] = lambda *_: True
 
 
@@ -33,14 +34,14 @@ def _meets_nodes_without_zone(profile: Profile, was: Behaviour, nodes: NodeLabel
     return by_system and (nodes is None or any(ZONE not in labels for labels in nodes.values()))
 
 
-_ADVICE = "See how much with compare."
+_ADVICE = "Measure the change with `legacy-sched compare`."
 _CHANGES = (
     _Change(
         BALANCED,
         ("BalancedResourceAllocation",),
         lambda one: one.balance_scores_the_gain,
         "from 1.36 it scores how much the pod improves a node's balance, not the balance itself",
-        is_a_corner=False,
+        is_rare=False,
     ),
     _Change(
         SPREAD,
@@ -48,7 +49,7 @@ _CHANGES = (
         lambda one: one.system_spreading_keeps_unlabelled_nodes,
         f"up to 1.22.4, replicas did not spread over nodes without {ZONE}, such as those with only "
         "the beta label; from 1.22.6 they do",
-        is_a_corner=False,
+        is_rare=False,
         applies=_meets_nodes_without_zone,
     ),
     _Change(
@@ -56,7 +57,7 @@ _CHANGES = (
         ("EvenPodsSpreadPriority",),
         lambda one: one.spread_score_is_logarithmic,
         "from 1.19, spread constraints are scored by another formula, in which maxSkew counts",
-        is_a_corner=False,
+        is_rare=False,
         applies=lambda _, was, __: was.has_framework,
     ),
     _Change(
@@ -89,8 +90,10 @@ _CHANGES = (
 def with_changed_formulas(
     findings: Sequence[Finding], source: Release, output: LoadedConfig, nodes: NodeLabels | None
 ) -> list[Finding]:
-    """A kept rule that ranks nodes differently becomes approximated. If no rule of the user's has
-    a verdict to carry that, it is a warning."""
+    """The findings, with each kept rule that now ranks nodes differently made approximated.
+
+    Where the user listed no such rule, as with defaults or profiles, a warning is added instead.
+    """
     was, now, result = behaviour_of(source), behaviour_of(output.target.release), list(findings)
     for change in _CHANGES:
         profiles = (one for one in output.profiles if change.plugin in one.weights)
@@ -100,7 +103,7 @@ def with_changed_formulas(
             continue
         judged = [one for one in result if one.is_verdict and one.subject in change.rules]
         result = [_revised(one, change) if one in judged else one for one in result]
-        if not (judged or change.is_a_corner):
+        if not (judged or change.is_rare):
             message = f"{change.plugin} ranks nodes differently: {change.what}"
             result.append(
                 Finding(Code.FORMULA_CHANGED, Level.WARNING, change.plugin, message, _ADVICE)
@@ -111,7 +114,7 @@ def with_changed_formulas(
 def _revised(verdict: Finding, change: _Change) -> Finding:
     if verdict.code != Code.KEPT:
         return verdict
-    if change.is_a_corner:
+    if change.is_rare:
         return evolve(verdict, message=f"{verdict.message}; {change.what}")
     level, code = Level.APPROXIMATED, Code.FORMULA_CHANGED
     return evolve(verdict, code=code, level=level, message=change.what, advice=_ADVICE)

@@ -122,7 +122,7 @@ def _keys(plan: Plan, by_selector: bool, labels: list[str]) -> list[str]:
         )
         # A node that lacks any key scores 0, so a key that most lack does more harm than good.
         keys = [key for key in (HOSTNAME, zone) if 2 * len(_lacking(nodes, key)) <= len(nodes)]
-    elif by_selector and (labels or _default_constraints(plan)):  # no system defaults with these
+    elif by_selector and (labels or _default_constraints(plan)):  # these rule out System
         keys = [HOSTNAME]
     return list(dict.fromkeys([*keys, *labels]))
 
