@@ -114,6 +114,7 @@ class Judge:
         self, kind: str, rule: str, rejection: Rejection, own: SchedulerSpec, other: SchedulerSpec
     ) -> Cause:
         plugin = own.rules.plugin_of_filter(rule, rejection)
+        rule = own.rules.as_written(rule, "filter")
         if came_after(plugin, other.release) and not came_after(plugin, own.release):
             return Cause(kind, rule, UPGRADE)
         one_sided = plugin == REQUIRED_LABELS or not other.rules.checks(plugin, rejection.resource)
@@ -137,6 +138,7 @@ class Judge:
             key=before.__getitem__,
             default=plugin,
         )
+        rule = self.old.spec.rules.as_written(rule, "score")
         is_upgrade = self._is_upgrade and plugin not in self.reconfigured
         return Difference(
             Cause(RANKED, rule, UPGRADE if is_upgrade else CONFIGURATION),

@@ -18,7 +18,7 @@ from legacy_sched.legacy.generic_scheduler import not_simulated
 from legacy_sched.legacy.rule_runner import plugins_by_rule
 from legacy_sched.objects.base import DEFAULT_SCHEDULER
 from legacy_sched.policy.algorithm import Algorithm
-from legacy_sched.policy.as_profile import as_profile
+from legacy_sched.policy.as_profile import as_profile, entries_by_plugin
 from legacy_sched.profiles.assembly import LoadedConfig, Profile
 from legacy_sched.profiles.lint import lint_config
 from legacy_sched.profiles.user_plugins import user_plugins
@@ -40,6 +40,7 @@ class FrameworkSpec(SchedulerSpec):
     settings: Configuration = field(repr=False)
     # The Policy that the profile was made of, with only the user's own rules left in it.
     policy: Algorithm | None = None
+    entries: Mapping[tuple[str, str], str] = field(factory=dict, repr=False)
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -70,6 +71,7 @@ class FrameworkSpec(SchedulerSpec):
             ignored_resources=ignored | groups,
             node_labels=frozenset(label for one in profiles for label in _labels_in(one.args)),
             has_user_rules=bool(everywhere & user_plugins.keys()) or self.has_own_policy_rules,
+            entries=self.entries,
         )
 
     @property
@@ -121,6 +123,7 @@ def spec_of_policy(
         notes=(*algorithm.findings, *unknown, *doubts_about_model(release)),
         profiles=(as_profile(algorithm, release, name, preempts),),
         settings=Configuration(percentage_of_nodes_to_score=settings.percentage_of_nodes_to_score),
+        entries=entries_by_plugin(algorithm, release),
         policy=evolve(
             algorithm,
             predicates=tuple(rule for rule in algorithm.predicates if rule.is_user_defined),

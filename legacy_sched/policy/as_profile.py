@@ -4,7 +4,7 @@ This copies upstream's own converter, quirks included. It shares no code with ou
 comparing a Policy with its translation would prove nothing.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -106,6 +106,23 @@ def as_profile(algorithm: Algorithm, release: Release, name: str, preempts: bool
         "bind": ("DefaultBinder",),
     }
     return Profile(name, points, weights, args, (), ProfileConfig(name), Document(None))
+
+
+def entries_by_plugin(algorithm: Algorithm, release: Release) -> dict[tuple[str, str], str]:
+    """For a plugin at `filter` or `score` that was made of just one entry, that entry's name."""
+    scorers = _SCORERS
+    if release in old.SPREADS_BY_TOPOLOGY:
+        scorers = {
+            k: "PodTopologySpread" if p == "SelectorSpread" else p for k, p in scorers.items()
+        }
+    names: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
+    for rule in algorithm.predicates:
+        for plugin in _FILTERS.get(rule.kind, ()):
+            names[plugin, "filter"].add(rule.name)
+    for rule in algorithm.priorities:
+        if rule.kind in scorers:
+            names[scorers[rule.kind], "score"].add(rule.name)
+    return {step: found.pop() for step, found in names.items() if len(found) == 1}
 
 
 def _weights(priorities: Iterable[Rule]) -> dict[str, int]:

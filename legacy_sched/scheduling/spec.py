@@ -50,6 +50,12 @@ class RuleSet:
     # The node labels that the configuration names.
     node_labels: frozenset[str]
     has_user_rules: bool
+    # Where a Policy ran as plugins: for a plugin and its point, the name of the entry behind it.
+    entries: Mapping[tuple[str, str], str] = field(factory=dict)
+
+    def as_written(self, rule: str, point: str) -> str:
+        """The name by which the user knows a rule."""
+        return self.entries.get((rule, point), rule)
 
     def plugin_of_filter(self, rule: str, rejection: Rejection) -> str:
         return rejection.plugin or self.filters.get(rule, (rule,))[0]

@@ -10,7 +10,7 @@ import legacy_sched as ls
 from legacy_sched.cli.main import main
 from legacy_sched.reports.comparison import comparison_markdown
 from legacy_sched.reports.page import comparison_html
-from legacy_sched.testing import cluster, node, pod, policy
+from legacy_sched.testing import cluster, node, pod, policy, service
 
 EXAMPLES = Path(__file__).parents[2] / "policies"
 POLICY, PROFILES, DUMP = (
@@ -152,3 +152,18 @@ def test_steps_that_run_and_are_not_modelled_are_doubts(release, fields, plugins
     found = [one for one in result.findings if one.code == "not-simulated"]
     assert [one.subject for one in found] == plugins
     assert {one.message for one in found} <= set(result.doubts)
+
+
+@pytest.mark.parametrize("source", [None, "1.18", "1.22"])
+def test_compare_blames_a_policys_rules_by_the_names_in_the_policy(source):
+    racks = {"name": "SameRack", "argument": {"serviceAffinity": {"labels": ["rack"]}}}
+    rules = policy([racks], ["MostRequestedPriority"])
+    state = cluster(
+        *(node(name, labels={"rack": rack}) for name, rack in ("a1", "b1", "c2")),
+        service("web", {"app": "web"}),
+        pod("first", cpu=2, node="a", labels={"app": "web"}),
+        pod("loner", cpu=1),
+        pod("second", cpu=1, labels={"app": "web"}),
+    )
+    causes = ls.compare(rules, to=config(), cluster=state, source=source).to_dict()["causes"]
+    assert {cause["rule"] for cause in causes} >= {"SameRack", "MostRequestedPriority"}
