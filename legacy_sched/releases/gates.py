@@ -4,11 +4,13 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
+from attrs import frozen
+
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.errors import InputError
 from legacy_sched.documents.findings import Place, error_finding
 from legacy_sched.documents.text import did_you_mean
-from legacy_sched.releases.release import Release
+from legacy_sched.releases.release import Release, Span
 
 # `A=true,B=false`, or the same as a mapping.
 GateSetting = Mapping[str, bool] | str | None
@@ -18,18 +20,38 @@ GO_BOOLEANS = {
     **dict.fromkeys(["0", "f", "F", "false", "False", "FALSE"], False),
 }
 
+# Other releases may have gates that gates.txt lacks.
+ALL_GATES_LISTED = Span(15, 34)
+# Here a gate may be written as `kube:Name`, and a release can emulate an earlier one.
+HAS_COMPONENTS = Span(31)
+COMPONENT = "kube"
+
+
+@frozen
+class Gate:
+    releases: Span
+    locked_from: int | None = None
+    locked_value: bool = True
+
+    def locked_to(self, release: Release) -> bool | None:
+        is_locked = self.locked_from is not None and release.minor >= self.locked_from
+        return self.locked_value if is_locked else None
+
 
 def parse_gates(given: GateSetting, place: Place | None = None) -> dict[str, bool]:
     """With a `place`, the text is from a manifest, where a fork's own gates may stand."""
     pairs: Mapping[str, object] = {} if given is None or isinstance(given, str) else given
     if isinstance(given, str):
         parts = (part.partition("=") for part in given.split(",") if part.strip())
-        pairs = {name.strip(): GO_BOOLEANS.get(value.strip()) for name, _, value in parts}
+        pairs = {
+            name.strip().removeprefix(f"{COMPONENT}:"): GO_BOOLEANS.get(value.strip())
+            for name, _, value in parts
+        }
     errors = []
     for name, value in pairs.items():
         if place is None and not is_known(name):
-            next_step = did_you_mean(str(name), _last_releases()) + "Mend it or leave it out."
-            cause = f'no release up to 1.22 has the feature gate "{name}"'
+            next_step = did_you_mean(str(name), all_gates()) + "Mend it or leave it out."
+            cause = f'no known release has the feature gate "{name}"'
             errors.append(error_finding(Code.UNKNOWN_GATE, Place(), cause, next_step, str(name)))
         elif not isinstance(value, bool):
             cause = f"the gate {name} is not true or false"
@@ -41,15 +63,25 @@ def parse_gates(given: GateSetting, place: Place | None = None) -> dict[str, boo
 
 
 def is_known(gate: str) -> bool:
-    return gate in _last_releases()
+    return gate in all_gates()
 
 
 def can_be_set(gate: str, release: Release) -> bool:
-    return release.minor <= _last_releases().get(gate, 0)
+    """Whether the release has the gate, and takes either value for it."""
+    if (facts := all_gates().get(gate)) is None:
+        return release.minor > ALL_GATES_LISTED.last
+    return release in facts.releases and facts.locked_to(release) is None
 
 
 @cache
-def _last_releases() -> dict[str, int]:
-    lines = Path(__file__).with_name("gates.txt").read_text().splitlines()
-    rows = (line.split() for line in lines if not line.startswith("#"))
-    return {gate: int(last) for last, *gates in rows for gate in gates}
+def all_gates() -> dict[str, Gate]:
+    gates = {}
+    for line in Path(__file__).with_name("gates.txt").read_text().splitlines():
+        if not line.startswith("#"):
+            releases, lock, *names = line.split()
+            first, _, last = releases.partition("..")
+            since, _, value = lock.partition("=")
+            span = Span(int(first or Span().first), int(last or Span().last))
+            gate = Gate(span, int(since), value == "true") if value else Gate(span)
+            gates |= dict.fromkeys(names, gate)
+    return gates

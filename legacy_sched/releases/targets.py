@@ -175,8 +175,8 @@ ELECTION_FLAGS_OVERRIDE_FILE = Span(22)
 PERCENTAGE_PER_PROFILE = Span(26)
 RESOURCE_LOCKS = {
     "leases": Span(),
-    "endpointsleases": Span(0, 26),
-    "configmapsleases": Span(0, 26),
+    "endpointsleases": Span(17, 26),
+    "configmapsleases": Span(17, 26),
     "endpoints": Span(0, 23),
     "configmaps": Span(0, 23),
 }

@@ -142,4 +142,5 @@ def test_what_a_release_evaluated(source):
 def test_a_flag_is_gone_after_the_last_release_that_had_it(flag):
     last = Release.find(RECORDED["flags_in_help"][flag]["last"])
     assert not is_gone(flag[2:], last)
-    assert is_gone(flag[2:], Release(last.minor + 1)) == (last != Release(34))
+    next_run = Release(29 if last == Release(25) else last.minor + 1)
+    assert is_gone(flag[2:], next_run) == (last != Release(34))
