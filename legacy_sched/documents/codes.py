@@ -82,6 +82,7 @@ class Code(StrEnum):
     COMMON_NAME_REFUSED = auto()
     OUT_OF_TREE_PLUGIN = auto()
     BROUGHT_TO_TARGET = auto()
+    MENDED = auto()
     ALREADY_MODERN = auto()
     TARGET_UNKNOWN = auto()
     RELEASE_NOT_RUN = auto()
