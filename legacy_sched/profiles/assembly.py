@@ -15,7 +15,7 @@ from legacy_sched.documents.structure import Int32, unstructure
 from legacy_sched.documents.text import did_you_mean, listing
 from legacy_sched.policy.reader import HEADER
 from legacy_sched.profiles.plugin_args import ARGS, MOST
-from legacy_sched.profiles.reader import DecodedConfig, decode
+from legacy_sched.profiles.reader import DecodedConfig, advice_on_plugin, decode
 from legacy_sched.profiles.user_plugins import user_plugins
 from legacy_sched.releases import targets
 from legacy_sched.releases.release import Release
@@ -229,7 +229,7 @@ class _Builder:
     def _not_found(self, name: str, place: Place) -> None:
         if name in targets.PLUGINS:
             cause = f"{self._target.release} has no plugin {name} in {self._target.version}"
-            next_step = "Run `legacy-sched translate` on this file."
+            next_step = advice_on_plugin(name, self._target)
             self._error(Code.UNKNOWN_PLUGIN, place, cause, next_step, name)
         elif name in self._unknown:
             return

@@ -35,7 +35,7 @@ ConfigLike = Configuration | Document | FilePath | Mapping[str, Any]
 INITIAL_BACKOFF, MAX_BACKOFF = 1, 10
 # Of leader election, with their defaults in seconds.
 _PERIODS = {"leaseDuration": 15, "renewDeadline": 10, "retryPeriod": 2}
-_TRANSLATE = "Run `legacy-sched translate` on this file."
+TRANSLATE = "Run `legacy-sched translate` on this file."
 
 
 @frozen
@@ -92,13 +92,13 @@ def _target_of(document: Document, release: Release) -> Target:
     kind, version = document.at("kind").value, version_of(document)
     if kind != KIND:
         cause = f"this is not a {KIND}"
-        next_step = _TRANSLATE if kind == "Policy" else f"Write kind: {KIND}."
+        next_step = TRANSLATE if kind == "Policy" else f"Write kind: {KIND}."
         raise ConfigError(error_finding(Code.WRONG_KIND, document.place("kind"), cause, next_step))
     loadable = [f"{GROUP}/{one}" for one in targets.versions_of(release)]
     if document.at("apiVersion").value not in loadable:
         cause = f"{release} does not load the apiVersion {version}, only {listing(loadable)}"
         is_old = version in targets.API_VERSIONS or version.endswith("v1alpha1")
-        place, next_step = document.place("apiVersion"), _TRANSLATE if is_old else "Write that."
+        place, next_step = document.place("apiVersion"), TRANSLATE if is_old else "Write that."
         raise ConfigError(error_finding(Code.WRONG_API_VERSION, place, cause, next_step))
     return Target(release, version)
 
@@ -126,9 +126,24 @@ def _named(profiles: tuple[ProfileConfig, ...]) -> tuple[ProfileConfig, ...]:
     return profiles
 
 
-def _unknown_here(place: Place, target: Target) -> Finding:
+def _unknown_here(place: Place, target: Target, translates: bool = True) -> Finding:
     cause = f"{target.release} refuses this field in {target.version}"
-    return error_finding(Code.UNKNOWN_FIELD, place, cause, f"Remove it. {_TRANSLATE}")
+    next_step = f"Remove it. {TRANSLATE}" if translates else "Remove it."
+    return error_finding(Code.UNKNOWN_FIELD, place, cause, next_step)
+
+
+def _readers(target: Target) -> list[Target]:
+    """translate reads a file as one of these, so it can help only with what one of them takes."""
+    return [Target(release, target.version) for release in targets.readers_of(target.version)]
+
+
+def advice_on_plugin(name: str, target: Target) -> str:
+    """For a plugin of kube-scheduler that this target lacks."""
+    if target.release.minor < (first := targets.PLUGINS[name].releases.first):
+        return f"Remove it, or use 1.{first} or later."
+    if any(name in reader.points for reader in _readers(target)):
+        return TRANSLATE
+    return f"Replace it. `legacy-sched rules {name}` says what became of it."
 
 
 def _validate_text(document: Document) -> Findings:
@@ -207,7 +222,8 @@ def _validate_profile(profile: ProfileConfig, part: Document, target: Target) ->
     percentage = profile.percentage_of_nodes_to_score
     yield from in_range(part, "percentageOfNodesToScore", percentage, 0, 100)
     if percentage is not None and target.release not in targets.PERCENTAGE_PER_PROFILE:
-        yield _unknown_here(part.place("percentageOfNodesToScore"), target)
+        translates = _readers(target)[0].release in targets.PERCENTAGE_PER_PROFILE
+        yield _unknown_here(part.place("percentageOfNodesToScore"), target, translates)
     for point in profile.plugins:
         place = part.place("plugins", point)
         if point not in (*POINTS, MULTI_POINT, *targets.POINTS_IN):
@@ -216,7 +232,7 @@ def _validate_profile(profile: ProfileConfig, part: Document, target: Target) ->
                 Code.UNKNOWN_FIELD, place, "there is no such extension point", next_step
             )
         elif not targets.has_point(target.release, point):
-            yield _unknown_here(place, target)
+            yield _unknown_here(place, target, translates=point == "unreserve")
     names = [entry.name for entry in profile.plugin_config]
     repeated, refused = repeats(names), targets.refused_in_plugin_config(target)
     for position, name in enumerate(names):
@@ -225,6 +241,5 @@ def _validate_profile(profile: ProfileConfig, part: Document, target: Target) ->
             yield bad_value(place, f"{name} has args twice", "Merge the two entries.")
         if name in refused:
             cause = f"{target.release} refuses args for {name}, which it no longer has"
-            yield error_finding(
-                Code.UNKNOWN_PLUGIN, place, cause, f"Remove the entry. {_TRANSLATE}", name
-            )
+            next_step = advice_on_plugin(name, target)
+            yield error_finding(Code.UNKNOWN_PLUGIN, place, cause, next_step, name)

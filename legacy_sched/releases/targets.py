@@ -261,6 +261,12 @@ def newest_reader(version: str) -> Release:
     return min(Release(API_VERSIONS.get(version, Span()).last), DEFAULT_TARGET)
 
 
+def readers_of(version: str) -> list[Release]:
+    """The releases up to the default target that read this API version, newest first."""
+    first = API_VERSIONS[version].first
+    return [Release(minor) for minor in range(newest_reader(version).minor, first - 1, -1)]
+
+
 def versions_of(release: Release) -> list[str]:
     return [version for version, releases in API_VERSIONS.items() if release in releases]
 

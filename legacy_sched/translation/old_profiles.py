@@ -1,15 +1,17 @@
 """Loads a half-migrated configuration (v1alpha2 to v1beta3) as the release that ran it did."""
 
+from contextlib import suppress
+
 from attrs import evolve
 
 from legacy_sched.config.extenders import Extender
 from legacy_sched.documents.document import Document, plain
 from legacy_sched.documents.errors import ConfigError
-from legacy_sched.documents.findings import Level, Place
+from legacy_sched.documents.findings import Finding, Level, Place
 from legacy_sched.documents.structure import unstructure
 from legacy_sched.policy.reader import read_policy
 from legacy_sched.profiles.assembly import LoadedConfig, load
-from legacy_sched.profiles.reader import version_of
+from legacy_sched.profiles.reader import TRANSLATE, version_of
 from legacy_sched.releases import targets
 from legacy_sched.releases.release import DEFAULT_TARGET, Release, nearest_modelled
 
@@ -30,16 +32,29 @@ def load_old_profiles(
     if version == "v1alpha2":
         value["extenders"] = unstructure(_policy_extenders(document))
     span = targets.API_VERSIONS[version]
-    newest_first = range(min(span.last, DEFAULT_TARGET.minor), span.first - 1, -1)
     errors = []
     for release in (
-        [nearest_modelled(source)] if source and source in span else map(Release, newest_first)
+        [nearest_modelled(source)] if source and source in span else targets.readers_of(version)
     ):
         try:
             return load(evolve(document, value=value), release, skip_unknown)
         except ConfigError as error:
             errors.append(error)
     raise min(errors, key=lambda error: len(error.findings))
+
+
+def load_to_translate(document: Document, source: Release | None) -> LoadedConfig:
+    """The source may be the very release that refuses the file, so the others are tried too."""
+    with suppress(ConfigError):
+        return load_old_profiles(document, source)
+    try:
+        return load_old_profiles(document, None)
+    except ConfigError as error:
+        raise ConfigError(*map(_without_advice_to_translate, error.findings)) from None
+
+
+def _without_advice_to_translate(error: Finding) -> Finding:
+    return evolve(error, advice=error.advice.replace(TRANSLATE, "").strip() or "Remove it.")
 
 
 def _policy_extenders(document: Document) -> list[Extender]:
