@@ -32,7 +32,8 @@ from legacy_sched.translation.formulas import with_changed_formulas
 from legacy_sched.translation.from_policy import plan_algorithm
 from legacy_sched.translation.from_profile import plan_profile
 from legacy_sched.translation.layout import lay_out
-from legacy_sched.translation.old_profiles import load_old_profiles
+from legacy_sched.translation.mending import mended
+from legacy_sched.translation.old_profiles import load_to_translate
 from legacy_sched.translation.plan import NodeLabels, Plan
 from legacy_sched.translation.result import Translation
 from legacy_sched.translation.scores import fit_weights
@@ -63,6 +64,7 @@ class TranslateOptions:
 
 
 def translate_scheduler(found: FoundScheduler, options: TranslateOptions) -> Translation:
+    found = mended(found)
     target, settings = options.target, settings_of(found)
     if (unchanged := _if_already_modern(found, settings, options)) is not None:
         return unchanged
@@ -139,7 +141,7 @@ def _from_profiles(
     found: FoundScheduler, settings: Settings, options: TranslateOptions
 ) -> tuple[Configuration, list[Finding], Release]:
     assert found.config is not None
-    loaded = load_old_profiles(found.config.document, found.source)
+    loaded = load_to_translate(found.config.document, found.source)
     source = _source_of_profiles(found, loaded)
     extenders, profiles = loaded.config.extenders, []
     findings = [
@@ -223,7 +225,8 @@ def _if_already_modern(
         )
     version = loaded.target.version
     note = Finding(Code.ALREADY_MODERN, Level.WARNING, version, message, "", document.place())
-    findings = [*(about_kubeconfig or [note]), *found.findings, *loaded.findings]
+    is_changed = about_kubeconfig or any(one.code == Code.MENDED for one in found.findings)
+    findings = [*(about_kubeconfig if is_changed else [note]), *found.findings, *loaded.findings]
     source = found.source or min(DEFAULT_TARGET, loaded.target.release)
     findings = with_changed_formulas(
         [*findings, *lint_config(loaded)], source, loaded, options.nodes
