@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.errors import InputError
 from legacy_sched.documents.findings import Place, error_finding
 from legacy_sched.documents.text import did_you_mean
 from legacy_sched.policy.providers import registry
+from legacy_sched.releases import flags, successors, targets
 from legacy_sched.releases import policies as old
-from legacy_sched.releases import successors
-from legacy_sched.releases.release import DEFAULT_TARGET
+from legacy_sched.releases.release import DEFAULT_TARGET, NEWEST_KNOWN
 from legacy_sched.releases.targets import target_for
 
 _TABLES = (
@@ -35,14 +35,18 @@ class RuleFacts:
 
 
 def describe_rules(name: str | None = None) -> list[RuleFacts]:
-    """All rules, or the one of this name, or those that become the plugin of this name."""
+    """All rules, or the one of this name, or those that become the plugin of this name.
+
+    The name may also be that of a retired plugin or a removed flag.
+    """
     rules = [*_upstreams_rules(), *_users_rules()]
     if name is None:
         return rules
-    by_name = [rule for rule in rules if rule.name.lower() == name.lower()]
+    known = [*rules, *_retired_plugins(), *_removed_flags()]
+    by_name = [rule for rule in known if rule.name.lower().lstrip("-") == name.lower().lstrip("-")]
     if found := by_name or [rule for rule in rules if name.lower() in map(str.lower, rule.plugins)]:
         return found
-    hint = did_you_mean(old.MISTAKEN_NAMES.get(name, name), (rule.name for rule in rules))
+    hint = did_you_mean(old.MISTAKEN_NAMES.get(name, name), (rule.name for rule in known))
     cause, next_step = f'no release has a rule "{name}"', f"{hint}`legacy-sched rules` lists all."
     raise InputError(error_finding(Code.UNKNOWN_RULE, Place(), cause, next_step, name))
 
@@ -50,6 +54,26 @@ def describe_rules(name: str | None = None) -> list[RuleFacts]:
 def _upstreams_rules() -> Iterator[RuleFacts]:
     for kind, table, becomes in _TABLES:
         yield from (_facts(name, kind, facts, becomes[name]) for name, facts in table.items())
+
+
+def _retired_plugins() -> Iterator[RuleFacts]:
+    """Each does what an old rule did, and so has that rule's successor."""
+    rules = {rule.name: rule for rule in _upstreams_rules()}
+    for plugin, names in successors.RETIRED_PLUGINS.items():
+        releases = str(targets.PLUGINS[plugin].releases).replace("1.0 to", "up to")
+        for rule in (rules[name] for name in names if name in rules):
+            meaning = f"{rule.meaning}, as {rule.name} did"
+            yield evolve(rule, name=plugin, kind="plugin", meaning=meaning, releases=releases)
+
+
+def _removed_flags() -> Iterator[RuleFacts]:
+    for name in (name for name in flags.FLAGS if flags.is_gone(name, NEWEST_KNOWN)):
+        releases = str(flags.FLAGS[name].releases).replace("1.0 to", "up to")
+        advice = "`legacy-sched migrate` removes it"
+        if name in flags.SETTINGS or name in (*flags.POLICY_FLAGS, "algorithm-provider"):
+            advice += ", and carries what it said into the --config file"
+        meaning, caveat = "A flag of kube-scheduler", "later releases do not use it"
+        yield RuleFacts(f"--{name}", "flag", meaning, releases, (), "lost", caveat, f"{advice}.")
 
 
 def _users_rules() -> Iterator[RuleFacts]:

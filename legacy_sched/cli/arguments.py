@@ -258,7 +258,10 @@ def parser_of(command: str) -> ArgumentParser:
     )
     if command == "rules":
         parser.add_argument(
-            "name", nargs="?", metavar="NAME", help="a predicate, priority, argument or plugin"
+            "name",
+            nargs="?",
+            metavar="NAME",
+            help="a predicate, priority, argument, plugin or flag",
         )
     else:
         parser.add_argument("inputs", nargs="*", metavar="INPUT", help="a file, a directory or -")

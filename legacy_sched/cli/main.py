@@ -25,6 +25,8 @@ from legacy_sched.documents.errors import InputError, LegacySchedError
 from legacy_sched.documents.findings import Finding, Place, error_finding
 from legacy_sched.documents.reads import note_read, watching_reads
 from legacy_sched.documents.text import did_you_mean
+from legacy_sched.releases.flags import is_gone
+from legacy_sched.releases.release import NEWEST_KNOWN
 from legacy_sched.reports.findings import finding_lines
 
 BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
@@ -113,6 +115,8 @@ def _parse(words: list[str]) -> Namespace:
             overview().parse_args(words)
         hint = did_you_mean(words[0], QUESTIONS) if words else ""
         overview().error(f"name a command. {hint}They are {', '.join(QUESTIONS)}.")
+    if words[0] == "rules":  # it is asked about the scheduler's flags too
+        words = [word.lstrip("-") if is_gone(word[2:], NEWEST_KNOWN) else word for word in words]
     end = words.index("--") if "--" in words else len(words)
     parser = parser_of(words[0])
     args, unknown = parser.parse_known_intermixed_args(words[1:end])

@@ -12,9 +12,10 @@ from legacy_sched.documents.codes import Code
 from legacy_sched.documents.findings import Finding, Level
 from legacy_sched.documents.structure import unstructure
 from legacy_sched.documents.text import listing
-from legacy_sched.policy.options import MAIN_LOCK, SYSTEM_NAMESPACE
+from legacy_sched.policy.options import DEFAULTS, MAIN_LOCK, SYSTEM_NAMESPACE
 from legacy_sched.profiles.assembly import LoadedConfig, Profile
 from legacy_sched.profiles.plugin_args import CPU_AND_MEMORY, RATIO
+from legacy_sched.profiles.reader import ELECTION_PERIODS
 from legacy_sched.releases.successors import WITHOUT_FILTER
 from legacy_sched.releases.targets import MULTI_POINT
 
@@ -43,6 +44,12 @@ def _shown(value: Any) -> str:
 
 # A multiPoint list that enables this many default plugins was copied from some release's defaults.
 _NEARLY_ALL = 12
+_DEFAULT_SETTINGS: dict[str, dict[str, Any]] = {
+    "clientConnection": {
+        key: value for key, value in DEFAULTS["clientConnection"].items() if key != "kubeconfig"
+    },
+    "leaderElection": {key: f"{seconds}s" for key, seconds in ELECTION_PERIODS.items()},
+}
 
 
 def differences(
@@ -112,6 +119,21 @@ def _around_profiles(wanted: LoadedConfig, given: LoadedConfig) -> Iterator[Find
     before, after = (one.config.percentage_of_nodes_to_score or 0 for one in (wanted, given))
     if before != after:
         yield differs(Code.SETTING_DIFFERS, key, key, before, after)
+    yield from _lost_settings(wanted, given, elects)
+
+
+def _lost_settings(wanted: LoadedConfig, given: LoadedConfig, elects: bool) -> Iterator[Finding]:
+    """The client's and the lease's settings that the old scheduler had set by itself."""
+    a, b = (unstructure(one.config) for one in (wanted, given))
+    for section, defaults in _DEFAULT_SETTINGS.items():
+        for key, default in defaults.items() if elects or section != "leaderElection" else ():
+            before, after = (one.get(section, {}).get(key) or default for one in (a, b))
+            if key in a.get(section, {}) and before != after:
+                shown = (
+                    int(n) if isinstance(n, float) and n.is_integer() else n
+                    for n in (before, after)
+                )
+                yield differs(Code.SETTING_DIFFERS, key, f"{section}.{key}", *shown)
 
 
 def _filters(wanted: Profile, given: Profile) -> Iterator[Finding]:

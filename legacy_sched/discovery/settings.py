@@ -5,7 +5,7 @@ import json
 import posixpath
 from collections.abc import Iterator, Mapping, Sequence
 
-from attrs import asdict, evolve, fields, frozen
+from attrs import evolve, fields, frozen
 
 from legacy_sched.config.extenders import Extender, TlsConfig
 from legacy_sched.config.lint import ignored_key, repeated_keys
@@ -57,12 +57,15 @@ def settings_of(found: FoundScheduler) -> Settings:
     if (
         found.source and found.source in targets.ELECTION_FLAGS_OVERRIDE_FILE
     ) or config.version in ("v1beta2", "v1beta3", "v1"):
-        flagged = asdict(_modernized(from_flags).leader_election, recurse=False)
+        flagged = {
+            field.name: getattr(from_flags.leader_election, field.name)
+            for field in fields(LeaderElection)
+        }
         changes = {name: value for name, value in flagged.items() if value is not None}
         election = evolve(config.leader_election, **changes)
         findings += _overridden_by_flags(config.leader_election, election, found.config.document)
         config = evolve(config, leader_election=election)
-        ignored = [flag for flag in ignored if not flag.startswith(("leader", "lock"))]
+        ignored = [flag for flag in ignored if not flag.startswith("leader")]
     if ignored and not found.launch.installer:
         findings.append(_ignored_flags([f"--{flag}" for flag in ignored], options.place or Place()))
     return Settings(config, hard_weight or 1, options.feature_gates, tuple(findings))

@@ -34,7 +34,7 @@ ConfigLike = Configuration | Document | FilePath | Mapping[str, Any]
 
 INITIAL_BACKOFF, MAX_BACKOFF = 1, 10
 # Of leader election, with their defaults in seconds.
-_PERIODS = {"leaseDuration": 15, "renewDeadline": 10, "retryPeriod": 2}
+ELECTION_PERIODS = {"leaseDuration": 15, "renewDeadline": 10, "retryPeriod": 2}
 TRANSLATE = "Run `legacy-sched translate` on this file."
 
 
@@ -153,7 +153,7 @@ def _validate_text(document: Document) -> Findings:
         yield error_finding(
             Code.REPEATED_KEY, place, cause, "Keep one, with all that it should hold."
         )
-    durations = [(document.at("leaderElection"), key) for key in _PERIODS]
+    durations = [(document.at("leaderElection"), key) for key in ELECTION_PERIODS]
     durations += ((extender, "httpTimeout") for extender in document.entries("extenders"))
     for holder, key in durations:
         if isinstance(holder.value, dict) and holder.value.get(key, "") is None:
@@ -191,7 +191,7 @@ def _validate_election(election: LeaderElection, part: Document, release: Releas
     given = election.lease_duration, election.renew_deadline, election.retry_period
     lease, renew, retry = (
         (one.seconds if one else 0) or usual
-        for one, usual in zip(given, _PERIODS.values(), strict=True)
+        for one, usual in zip(given, ELECTION_PERIODS.values(), strict=True)
     )
     # The margin is not validated with the file, but the scheduler stops when it misses it.
     if not lease > renew > 1.2 * retry > 0:

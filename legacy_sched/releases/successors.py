@@ -4,6 +4,7 @@ from attrs import frozen
 
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.findings import Level
+from legacy_sched.objects.selectors import ZONE
 from legacy_sched.releases.release import DEFAULT_TARGET
 from legacy_sched.releases.targets import Target, target_for
 
@@ -48,7 +49,7 @@ _SPREADING = Successor(
     ("PodTopologySpread",),
     Code.SPREADING_FORMULA,
     "replicas still spread, by another formula",
-    "Give --cluster to fit it to your nodes' labels.",
+    f"Label nodes with {ZONE}, or give --cluster.",
 )
 _RESOURCES = _plain("NodeResourcesFit")
 

@@ -160,13 +160,11 @@ def _judge_selector(plan: Plan, rule: SourceRule, unchanged: bool, has_label_rul
         report_successor(
             plan, rule, evolve(successor, advice="Measure the change with `legacy-sched compare`.")
         )
+    elif has_label_rules:
+        successor = evolve(successor, advice="Give --cluster to fit it to your nodes' labels.")
+        report_successor(plan, rule, successor, f"; {ZONE} no longer counts")
     else:
-        report_successor(
-            plan,
-            rule,
-            successor,
-            "; the standard zone labels no longer count" if has_label_rules else "",
-        )
+        report_successor(plan, rule, successor)
 
 
 def _lacking(nodes: NodeLabels, key: str) -> list[str]:

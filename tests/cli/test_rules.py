@@ -48,3 +48,14 @@ def test_an_unknown_name_gets_the_likely_one(capsys, name, meant):
     out, err = capsys.readouterr()
     assert out == ""
     assert f"Did you mean {meant}?" in err
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "plugins"),
+    [("NodeResourcesMostAllocated", "plugin", ["NodeResourcesFit"]), ("--port", "flag", [])],
+)
+def test_retired_plugins_and_removed_flags_are_known(capsys, name, kind, plugins):
+    assert main(["rules", name, "-o", "json"]) == 0
+    (rule,) = json.loads(capsys.readouterr().out)["rules"]
+    assert (rule["name"], rule["kind"], rule["plugins"]) == (name, kind, plugins)
+    assert rule["releases"] == "up to 1.22"
