@@ -3,6 +3,7 @@
 import shlex
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 
 from attrs import evolve
 
@@ -35,6 +36,11 @@ def choose(candidates: list[FoundScheduler], select: str | None) -> FoundSchedul
         candidates = _named(select, candidates)
     if len(candidates) == 1:
         return candidates[0]
+    incidental = [one for one in candidates if one.is_incidental]
+    if 0 < len(incidental) < len(candidates):
+        with suppress(InputError):
+            found = choose([one for one in candidates if not one.is_incidental], None)
+            return evolve(found, findings=(*found.findings, *map(_unused_settings, incidental)))
     running = [one for one in candidates if not one.is_unreferenced]
     if len(running) == 1 and running[0].policy:
         unused = (_unused(one) for one in candidates if one.is_unreferenced)
@@ -53,6 +59,7 @@ def _aliases(found: FoundScheduler) -> Iterator[str | None]:
     yield launch.namespace and f"{launch.namespace}/{launch.name}"
     for source in sources:
         yield from (source.config_map, source.file_name, source.file)
+    yield launch.installer.name if launch.installer else None
     yield from (f"{source.config_map}/{source.key}" for source in sources if source.key)
     for place in (
         launch.options.place or Place(),
@@ -79,6 +86,15 @@ def _unused(unreferenced: FoundScheduler) -> Finding:
     advice = f"To use it instead, add --select {shlex.quote(unreferenced.label)}"
     place = unreferenced.policy.document.place()
     return Finding(Code.UNUSED_POLICY, Level.WARNING, unreferenced.label, cause, advice, place)
+
+
+def _unused_settings(incidental: FoundScheduler) -> Finding:
+    launch = incidental.launch
+    assert launch.installer is not None
+    cause = f"these {launch.installer.name} settings name none of the other inputs, so are left out"
+    advice = f"To use them instead, add --select {shlex.quote(incidental.label)}"
+    place = launch.options.place or Place()
+    return Finding(Code.UNUSED_SETTINGS, Level.WARNING, incidental.label, cause, advice, place)
 
 
 def _several(candidates: list[FoundScheduler]) -> Finding:

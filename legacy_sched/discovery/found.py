@@ -30,6 +30,10 @@ class FoundScheduler:
     launch: Launch = field(default=Launch(), repr=False)
     # True for a Policy that no manifest, configuration or command-line flag refers to.
     is_unreferenced: bool = field(default=False, repr=False)
+    # True for an installer's settings that name no file, which yield to any other scheduler.
+    is_incidental: bool = field(default=False, repr=False)
+    # The Policies and configurations that no flag names. Empty if this one has no command line.
+    unnamed_files: tuple[ConfigSource, ...] = field(default=(), repr=False)
     source: Release | None = field(default=None, repr=False)
     # True if the user named the source, and False if it is from the image tag.
     is_source_given: bool = field(default=False, repr=False)

@@ -2,8 +2,8 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
-from itertools import dropwhile, takewhile
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import dropwhile
 
 from attrs import evolve, frozen
 
@@ -15,7 +15,7 @@ from legacy_sched.discovery.templates import is_masked
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.findings import Finding
 from legacy_sched.policy.options import Options
-from legacy_sched.releases.flags import parse_flags
+from legacy_sched.releases.flags import SWITCHES, parse_flags
 from legacy_sched.releases.release import Release
 
 # Flags that mark a program of any name as a scheduler.
@@ -25,19 +25,32 @@ OWN_FLAGS = {
     "algorithm-provider",
     "use-legacy-policy-config",
 }
+PATH_FLAGS = ("config", "policy-config-file")
 _WITH_A_POD_TEMPLATE = (
     *("Deployment", "DeploymentConfig", "StatefulSet", "DaemonSet"),
     *("ReplicaSet", "ReplicationController", "Job"),
 )
-_REDIRECTION = re.compile(r"[0-9]$|[<>]")
+_API_SERVER_IMAGE = re.compile(r"(?:^|/)(?:hardened-)?kube-apiserver(?:-\w+)?:(?P<tag>[^@]*)")
+_MIRROR = "kubernetes.io/config.mirror"
 _IMAGE = re.compile(
     r"(?:^|/)(?P<name>kube-scheduler|hyperkube)(?:-(?:amd64|arm64|arm|ppc64le|s390x))?"
     r"(?::(?P<tag>[^@]*))?(?:@.*)?$"
 )
 
 
+@frozen
+class Mount:
+    """A host path or a ConfigMap that an installer mounts at `path`."""
+
+    path: str
+    host_path: str = ""
+    config_map: str = ""
+
+
 @frozen(eq=False, repr=False)
 class Launch:
+    """A container if `container` has a value, and else an installer's settings or bare flags."""
+
     options: Options = Options()
     # The workload, or the installer's settings. Empty if the user gave the flags directly, or there
     # are none.
@@ -54,6 +67,32 @@ class Launch:
     is_certain: bool = True
     # Why its flags cannot be known, if they cannot.
     errors: tuple[Finding, ...] = ()
+    warnings: tuple[Finding, ...] = ()
+    # False if its flags were decoded or put together from several places, or are in a template.
+    is_editable: bool = True
+    # The flags that the user gave directly. They are in `options` too.
+    typed_flags: tuple[str, ...] = ()
+
+    # Where an installer's settings hold the flags and the mounts. The value is None if absent.
+    flag_list: Document = Document(None)
+    mount_list: Document = Document(None)
+    # The variables that a unit's command uses.
+    variables: tuple[Document, ...] = ()
+    # The flags that the installer adds by itself, which the user cannot remove.
+    supplied_flags: frozenset[str] = frozenset()
+    # All that the installer mounts. None if the scheduler sees the host's files, or if unknown.
+    mounts: tuple[Mount, ...] | None = None
+    # What the node itself has mounted, where nodes are containers.
+    node_mounts: tuple[Mount, ...] = ()
+    # The cluster's release and the scheduler's image, as the installer's settings give them.
+    version: str = ""
+    named_image: str = ""
+    # As in ConfigSource.
+    carrier: Document | None = None
+
+    @property
+    def kind(self) -> str:
+        return text_at(self.owner, "kind")
 
     @property
     def name(self) -> str:
@@ -69,42 +108,77 @@ class Launch:
 
     @property
     def image(self) -> str:
-        return text_at(self.container, "image")
+        return text_at(self.container, "image") or self.named_image
 
     @property
     def is_custom_build(self) -> bool:
         """An image of another name may have flags, gates and plugins that no release has."""
-        return bool(self.image) and not _IMAGE.search(self.image)
+        # An image that is still a template's placeholder could be any.
+        name = self.image.rpartition("/")[2].partition(":")[0]
+        return bool(name) and not is_masked(name) and not _IMAGE.search(self.image)
 
     @property
     def arguments(self) -> tuple[str, ...]:
         """The words that the scheduler itself parses: no program, wrapper or redirection."""
         if not self.words:
             return tuple(f"--{flag}={value}" for flag, value in self.options.flags.items())
-        own = dropwhile(lambda word: not word.startswith("-"), self.words)
-        return tuple(takewhile(lambda word: not _REDIRECTION.match(word), own))
+        own = list(dropwhile(lambda word: not word.startswith("-"), self.words))
+        typed = (f"--{flag}={self.options.flags[flag]}" for flag in self.typed_flags)
+        return (*(_before_redirection(own) if self.script else own), *typed)
+
+    @property
+    def named_files(self) -> dict[str, str]:
+        """The flags that name its configuration, Policy or provider."""
+        flags = self.options.flags
+        return {flag: flags[flag] for flag in (*OWN_FLAGS, "config") if flag in flags}
+
+    @property
+    def is_incidental(self) -> bool:
+        """Whether these are an installer's settings in which the user has named no file."""
+        is_settings = self.installer is not None and not self.container.value
+        return is_settings and self.named_files.keys() <= self.supplied_flags
+
+    @property
+    def is_mirror_pod(self) -> bool:
+        metadata = self.owner.at("metadata")
+        owners = [text_at(one, "kind") for one in metadata.entries("ownerReferences")]
+        return "Node" in owners or bool(metadata.at("annotations", _MIRROR).value)
+
+    @property
+    def has_service_account(self) -> bool | None:
+        """Whether it finds a service account's token. None if nothing is known."""
+        spec = self.pod_spec
+        if not self.container.value:
+            return self.installer.has_service_account if self.installer else None
+        volumes = list(spec.entries("volumes"))
+        sources = (one for volume in volumes for one in volume.entries("projected", "sources"))
+        if any(one.at("serviceAccountToken").value for one in sources):
+            return True
+        if spec.at("automountServiceAccountToken").value is False or self.is_mirror_pod:
+            return False
+        is_named = text_at(spec, "serviceAccountName") or text_at(spec, "serviceAccount")
+        if self.kind != "Pod" or is_named or self.owner.at("metadata", "ownerReferences").value:
+            return True
+        return not (spec.at("hostNetwork").value or any(v.at("hostPath").value for v in volumes))
 
     def is_mounted(self, path: str) -> bool | None:
         """Whether a volume covers this path. None if that cannot be told, as on a plain host."""
-        if not self.container.value:
+        if self.container.value:
+            points = [text_at(one, "mountPath") for one in self.container.entries("volumeMounts")]
+        elif self.mounts is not None:
+            points = [mount.path for mount in self.mounts]
+        else:
             return None
-        path = posixpath.normpath(posixpath.join("/", text_at(self.container, "workingDir"), path))
-        points = (text_at(one, "mountPath") for one in self.container.entries("volumeMounts"))
-        return any(f"{path}/".startswith(f"{point.rstrip('/')}/") for point in points)
+        return any(_is_under(self._absolute(path), point) for point in points)
 
     @property
     def release(self) -> Release | None:
-        """The release in the image's tag, or in the installer's kubernetesVersion.
+        """The release in the image's tag, or else in the installer's settings.
 
         The tag of any other image is ignored, as a fork has its own version numbers.
         """
-        if found := _IMAGE.search(self.image):
-            version = found["tag"] or ""
-        else:
-            key = "kubernetesVersion"
-            version = text_at(self.owner, key) or text_at(self.owner, "spec", key)
-        major_and_minor = ".".join(version.split(".")[:2])
-        return None if is_masked(major_and_minor) else Release.find(version)
+        found = _IMAGE.search(self.image)
+        return release_in(found["tag"] or "" if found else "") or release_in(self.version)
 
     @property
     def writes_config(self) -> bool:
@@ -113,18 +187,29 @@ class Launch:
         return path is not None and (KIND in self.script or shell.writes(self.script, path))
 
     def with_flags(self, flags: Mapping[str, str]) -> "Launch":
-        return evolve(self, options=evolve(self.options, flags={**self.options.flags, **flags}))
+        options = evolve(self.options, flags={**self.options.flags, **flags})
+        typed = tuple(dict.fromkeys([*self.typed_flags, *flags]))
+        return evolve(self, options=options, typed_flags=typed)
 
     def mounted_at(self, path: str) -> tuple[str, str] | None:
         """What is mounted at a path in the container: (ConfigMap, key), or ("", host path)."""
-        path = posixpath.normpath(posixpath.join("/", text_at(self.container, "workingDir"), path))
+        path = self._absolute(path)
+        found = self._volume_at(path) if self.container.value else _behind(self.mounts or (), path)
+        if found and not found[0]:
+            return _behind(self.node_mounts, found[1]) or found
+        return found
+
+    def _absolute(self, path: str) -> str:
+        return posixpath.normpath(posixpath.join("/", text_at(self.container, "workingDir"), path))
+
+    def _volume_at(self, path: str) -> tuple[str, str] | None:
         volumes = {text_at(one, "name"): one for one in self.pod_spec.entries("volumes")}
         mounts = {
             text_at(mount, "mountPath").rstrip("/"): mount
             for mount in self.container.entries("volumeMounts")
             if text_at(mount, "name") in volumes
         }
-        above = [point for point in mounts if f"{path}/".startswith(f"{point}/")]
+        above = [point for point in mounts if _is_under(path, point)]
         if not above:
             return None
         point = max(above, key=len)
@@ -133,14 +218,58 @@ class Launch:
         return _in_volume(volume, posixpath.normpath(inner).strip("/"))
 
 
-def launches_of_workload(document: Document) -> Iterator[Launch]:
+def release_in(version: str) -> Release | None:
+    major_and_minor = ".".join(version.split(".")[:2])
+    return None if is_masked(major_and_minor) else Release.find(version)
+
+
+def pod_spec_of(document: Document) -> Document:
+    """Its value is None if the document is no workload."""
     kind = text_at(document, "kind")
-    if kind == "Pod" or kind in _WITH_A_POD_TEMPLATE:
-        spec = document.at("spec") if kind == "Pod" else document.at("spec", "template", "spec")
-        for container in spec.entries("containers"):
-            launch = _of_container(document, spec, container)
-            if launch.is_certain or "config" in launch.options.flags:
-                yield launch
+    if kind in _WITH_A_POD_TEMPLATE:
+        return document.at("spec", "template", "spec")
+    return document.at("spec") if kind == "Pod" else Document(None)
+
+
+def launches_of_workload(document: Document) -> Iterator[Launch]:
+    spec = pod_spec_of(document)
+    for container in spec.entries("containers"):
+        launch = _of_container(document, spec, container)
+        if launch.is_certain or "config" in launch.options.flags:
+            yield launch
+
+
+def api_server_versions(document: Document) -> Iterator[str]:
+    """The API server's version in its own workload, or in the output of `kubectl version`."""
+    yield text_at(document, "serverVersion", "gitVersion")
+    for container in pod_spec_of(document).entries("containers"):
+        if found := _API_SERVER_IMAGE.search(text_at(container, "image")):
+            yield found["tag"]
+
+
+def _is_under(path: str, point: str) -> bool:
+    return f"{path}/".startswith(f"{point.rstrip('/')}/")
+
+
+def _behind(mounts: Sequence[Mount], path: str) -> tuple[str, str] | None:
+    above = [mount for mount in mounts if mount.path and _is_under(path, mount.path)]
+    if not above:
+        return None
+    mount = max(above, key=lambda one: len(one.path))
+    inner = path.removeprefix(mount.path.rstrip("/"))
+    if mount.config_map:
+        return mount.config_map, inner.lstrip("/")
+    return "", posixpath.normpath(mount.host_path + inner)
+
+
+def _before_redirection(words: list[str]) -> list[str]:
+    end = next((n for n, word in enumerate(words) if word.startswith(("<", ">", "&>"))), None)
+    if end is None:
+        return words
+    # The 2 of `2>log` is a word of its own by now, just like that of `--v 2 >log`.
+    flag, last = ["", "", *words[:end]][-2:]
+    awaits_value = flag.startswith("-") and "=" not in flag and flag.lstrip("-") not in SWITCHES
+    return words[: end - 1 if last.isdigit() and not awaits_value else end]
 
 
 def _of_container(owner: Document, spec: Document, container: Document) -> Launch:

@@ -1,16 +1,17 @@
 """Follows references from flags, through mounts and ConfigMaps, to the files that were in force."""
 
-import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 
 from attrs import Factory, define, evolve
 
 from legacy_sched.config.v1alpha1 import API_VERSIONS, AlgorithmSource
 from legacy_sched.discovery.choosing import labelled
 from legacy_sched.discovery.config_source import ConfigSource, scheduler_names, text_at
+from legacy_sched.discovery.copies import merged
 from legacy_sched.discovery.found import FoundScheduler
+from legacy_sched.discovery.installers import KOPS
 from legacy_sched.discovery.inventory import Inventory
-from legacy_sched.discovery.launches import Launch
+from legacy_sched.discovery.launches import PATH_FLAGS, Launch
 from legacy_sched.discovery.references import Reference
 from legacy_sched.discovery.templates import unmask
 from legacy_sched.documents.codes import Code
@@ -21,8 +22,6 @@ from legacy_sched.policy.options import Options, read_old_configuration
 from legacy_sched.releases.flags import POLICY_FLAGS
 from legacy_sched.releases.policies import DEFAULT_PROVIDER
 from legacy_sched.releases.release import LAST_WITH_POLICY
-
-_PATH_FLAGS = ("config", "policy-config-file")
 
 
 @define(eq=False)
@@ -35,6 +34,8 @@ class _Draft:
     provider: str | None = None
     # A Policy that a flag names, but that the configuration overrides.
     overridden: ConfigSource | None = None
+    # The files that the copies of the launch name.
+    of_copies: list[ConfigSource] = Factory(list)
     # A reference that matches no input.
     dangling: Reference | None = None
     findings: list[Finding] = Factory(list)
@@ -48,7 +49,8 @@ def link(inventory: Inventory, typed: Options) -> list[FoundScheduler]:
     """Every scheduler in the inventory. `typed` holds the flags that the user gave directly."""
     drafts = list(_launched(inventory, typed))
     _pair_by_elimination(drafts, _unclaimed(inventory.configs, drafts))
-    drafts += [_Draft(Launch(typed), one) for one in _unclaimed(inventory.configs, drafts)]
+    unnamed = _unclaimed(inventory.configs, drafts)
+    drafts += [_Draft(Launch(typed), one) for one in unnamed]
     for draft in drafts:
         draft.findings += draft.config.errors if draft.config else ()
         if draft.has_no_errors:
@@ -58,54 +60,61 @@ def link(inventory: Inventory, typed: Options) -> list[FoundScheduler]:
                 draft.findings += error.findings
     _pair_by_elimination(drafts, _unclaimed(inventory.policies, drafts))
     unclaimed = _unclaimed(inventory.policies, drafts)
-    if len(drafts) == len(unclaimed) == 1 and _only_has_settings(drafts[0]):
-        drafts[0].policy = policy = unclaimed.pop()
-        cause = f"{policy} is assumed to be the Policy that ran with {drafts[0].config}"
-        drafts[0].findings.append(_paired(cause, policy.document.place()))
-    found = [_finish(draft, inventory) for draft in drafts]
-    unreferenced = (_finish(_Draft(Launch(typed), policy=one), inventory) for one in unclaimed)
+    unnamed += unclaimed
+    main = [draft for draft in drafts if not draft.launch.is_incidental]
+    if len(main) == len(unclaimed) == 1 and _only_has_settings(main[0]):
+        main[0].policy = policy = unclaimed.pop()
+        cause = f"{policy} is assumed to be the Policy that ran with {main[0].config}"
+        main[0].findings.append(_paired(cause, policy.document.place()))
+    shared = FoundScheduler(
+        DEFAULT_SCHEDULER,
+        findings=(*inventory.warnings, *inventory.not_read()),
+        bindings=tuple(inventory.bindings),
+        roles=tuple(inventory.roles),
+        api_server=inventory.api_server,
+        config_maps=tuple(inventory.config_maps),
+        key_files=inventory.key_files,
+    )
+    found = [_finish(draft, shared, unnamed) for draft in drafts]
+    unreferenced = (_finish(_Draft(Launch(typed), policy=one), shared, []) for one in unclaimed)
     return labelled([*found, *(evolve(one, is_unreferenced=True) for one in unreferenced)])
 
 
 def _launched(inventory: Inventory, typed: Options) -> Iterator[_Draft]:
-    drafts = [
-        _draft_of(one.with_flags(typed.flags), inventory) for one in _distinct(inventory.launches)
-    ]
+    launches = merged(inventory.launches, [*inventory.configs, *inventory.policies])
+    drafts = [_draft_of(one, typed, inventory) for one in launches]
+    _give_kops_its_object(drafts, inventory.configs)
     drafts = [draft for draft in drafts if draft.launch.is_certain or draft.config]
     yield from drafts
     # Typed flags that name no file merely add to whichever scheduler the inputs describe.
-    names_a_file = bool(typed.flags.keys() & {*_PATH_FLAGS, "policy-configmap"})
+    names_a_file = bool(typed.flags.keys() & {*PATH_FLAGS, "policy-configmap"})
     has_files = bool(inventory.policies or inventory.configs)
     if not drafts and (names_a_file or ("algorithm-provider" in typed.flags and not has_files)):
-        yield _draft_of(Launch(typed), inventory)
+        yield _draft_of(Launch(), typed, inventory)
 
 
-def _draft_of(launch: Launch, inventory: Inventory) -> _Draft:
-    draft = _Draft(launch, findings=list(launch.errors))
+def _draft_of(launch: Launch, typed: Options, inventory: Inventory) -> _Draft:
+    launch = launch.with_flags(typed.flags)
+    draft = _Draft(launch, findings=[*launch.errors, *launch.warnings])
     if path := launch.options.flags.get("config"):
         reference = Reference(False, launch, launch.options.place or Place(), path)
         draft.config = reference.match(inventory.configs)
         draft.dangling = None if draft.config else reference
+    for copy in launch.copies:
+        for flag, files in zip(PATH_FLAGS, (inventory.configs, inventory.policies), strict=True):
+            if path := copy.options.flags.get(flag):
+                named = Reference(flag != "config", copy, Place(), path).match(files)
+                draft.of_copies += [named] if named else []
     return draft
 
 
-def _distinct(launches: Sequence[Launch]) -> Iterator[Launch]:
-    """One Launch for each scheduler.
-
-    An export repeats it: as a Deployment, its ReplicaSets and its pods, or as a mirror pod on each
-    node.
-    """
-    present = {(text_at(launch.owner, "kind"), launch.name) for launch in launches}
-    seen = set()
-    for launch in sorted(launches, key=lambda one: text_at(one.owner, "kind") == "Pod"):
-        references = launch.owner.entries("metadata", "ownerReferences")
-        owners = {(text_at(one, "kind"), text_at(one, "name")) for one in references}
-        flags, folder = launch.options.flags, os.path.dirname(launch.file)
-        mounts = [launch.mounted_at(flags[flag]) for flag in _PATH_FLAGS if flag in flags]
-        identity = (folder, launch.namespace, launch.image, launch.script, *flags.items(), *mounts)
-        if identity not in seen and not owners & present:
-            seen.add(identity)
-            yield launch
+def _give_kops_its_object(drafts: list[_Draft], configs: list[ConfigSource]) -> None:
+    """kops takes the configuration as an object beside the Cluster, which does not name it."""
+    for draft in drafts:
+        if draft.launch.installer is KOPS and not draft.launch.named_files:
+            objects = [one for one in _unclaimed(configs, drafts) if not (one.key or one.path)]
+            objects = [one for one in objects if one.file == draft.launch.file] or objects
+            draft.config = objects[0] if len(objects) == 1 else None
 
 
 def _follow_to_policy(draft: _Draft, policies: list[ConfigSource]) -> None:
@@ -142,7 +151,7 @@ def _flag_overridden(options: Options) -> Finding:
 
 
 def _unclaimed(candidates: list[ConfigSource], drafts: list[_Draft]) -> list[ConfigSource]:
-    claimed = {one for d in drafts for one in (d.config, d.policy, d.overridden)}
+    claimed = {one for d in drafts for one in (d.config, d.policy, d.overridden, *d.of_copies)}
     return [one for one in candidates if one not in claimed]
 
 
@@ -185,20 +194,20 @@ def _only_has_settings(draft: _Draft) -> bool:
     return ran_policies and not any([*rules, document.at("extenders").value])
 
 
-def _finish(draft: _Draft, inventory: Inventory) -> FoundScheduler:
+def _finish(draft: _Draft, shared: FoundScheduler, unnamed: list[ConfigSource]) -> FoundScheduler:
     launch, config, policy = draft.launch, draft.config, draft.policy
     names = scheduler_names(config) if config else [launch.options.flags.get("scheduler-name")]
     release = launch.release
-    return FoundScheduler(
+    has_command_line = bool(launch.words or launch.container.value)
+    return evolve(
+        shared,
         name=unmask(next(iter(names), None) or DEFAULT_SCHEDULER),
-        findings=(*inventory.warnings, *draft.findings, *(policy.errors if policy else ())),
+        findings=(*shared.findings, *draft.findings, *(policy.errors if policy else ())),
         policy=policy,
         provider=draft.provider,
         config=config,
         launch=launch,
         source=release if release and release <= LAST_WITH_POLICY else None,
-        bindings=tuple(inventory.bindings),
-        roles=tuple(inventory.roles),
-        config_maps=tuple(inventory.config_maps),
-        key_files=inventory.key_files,
+        is_incidental=launch.is_incidental and not (config and not config.path),
+        unnamed_files=tuple(unnamed) if has_command_line else (),
     )

@@ -45,7 +45,7 @@ def _paths_in(part: Document) -> Iterator[KeyPath]:
 
 def in_flags(launch: Launch, masked: Masked) -> tuple[Finding, ...]:
     what, flags = "the scheduler's command line", launch.options.flags
-    for part in (launch.container.at(key) for key in ("command", "args")):
+    for part in (launch.container.at("command"), launch.container.at("args"), launch.flag_list):
         if part.value and (directive := _directive_in(part, masked)):
             return (templates.unrendered(masked.source.place(directive[0]), what, directive[1]),)
     carried = [value for flag, value in flags.items() if flag in _CARRIED_FLAGS]

@@ -29,14 +29,20 @@ _MENTIONS_A_SCHEDULER = re.compile(
 )
 _MAY_MATTER = re.compile(
     rf"{_MENTIONS_A_SCHEDULER.pattern}|Role|ConfigMap|Scheduler|Policy|--config"
+    r"|scheduler|kube-apiserver|serverVersion|write_files|Kubeadm|kubeadm|kops|kind\.x-k8s"
+    r"|kube_version|openshift_release|data-dir|\[Service\]|(?m:^[A-Z_]+=)"
 )
+_RULE_NAME = re.compile(r"[a-z]Priority$|Predicates$|^Pod(?:Fits|Tolerates)|Conflict$")
 _STARTS_A_SCRIPT = re.compile(r"#!|\s*[a-z]+ [-\w]")
 _PEM = re.compile(r"(?:[^{\n]*\n){0,200}?-----BEGIN ")
 _SUFFIXES = {
     *("", ".json", ".jsonc", ".yaml", ".yml", ".cfg", ".conf", ".config", ".manifest", ".gz"),
     *(".j2", ".tpl", ".tmpl"),
     *(".crt", ".pem", ".key", ".cert"),
+    *(".service", ".env", ".ini"),
 }
+# Files that tell of a scheduler's settings without being in force.
+_PROSE = {".md", ".rst", ".adoc", ".html", ".log", ".diff", ".patch"}
 
 
 def files_under(top: Path) -> Iterator[Path]:
@@ -46,8 +52,12 @@ def files_under(top: Path) -> Iterator[Path]:
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         for path in (Path(folder, name) for name in sorted(files) if not name.startswith(".")):
             is_inside = path.is_file() and path.resolve().is_relative_to(inside)
-            if is_inside and path.suffix.lower() in _SUFFIXES:
+            if is_inside and path.suffix.lower() not in _PROSE:
                 yield path
+
+
+def has_a_known_suffix(path: Path) -> bool:
+    return path.suffix.lower() in _SUFFIXES
 
 
 def may_matter(text: str) -> bool:
@@ -62,6 +72,17 @@ def mentions_a_scheduler(text: str) -> bool:
 def looks_like_scheduler_file(text: str) -> bool:
     """Whether text that does not parse was meant as a Policy or configuration, and is no script."""
     return _HOLDS_A_FILE.search(text) is not None and not _STARTS_A_SCRIPT.match(text)
+
+
+def is_nested_file(value: Any) -> bool:
+    """A stricter test than the next two, for a mapping that may be anywhere in any document."""
+    if (kind := header(value, "kind")) is not None:
+        return bool(kind == KIND) or (is_policy(value) and bool(_keys(value) & _POLICY_KEYS))
+    if not isinstance(value, dict):
+        return False
+    rules = [rule for key in _LISTS if isinstance(value.get(key), list) for rule in value[key]]
+    names = [str(rule.get("name")) for rule in rules if isinstance(rule, dict)]
+    return is_configuration(value) or (is_policy(value) and any(map(_RULE_NAME.search, names)))
 
 
 def is_key_material(text: str) -> bool:

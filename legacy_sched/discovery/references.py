@@ -67,6 +67,11 @@ class Reference:
             if held := _under_key(candidates, config_map, self.launch.namespace, inner):
                 return self._nearest(held)
             candidates = [candidate for candidate in candidates if not candidate.key]
+        if written := [candidate for candidate in candidates if candidate.path == inner]:
+            carried = [one for one in written if one.carrier is self.launch.carrier]
+            return self._nearest(carried or written)
+        # A file that is known to be written to another path is not this one, whatever its name.
+        candidates = [one for one in candidates if not posixpath.isabs(one.path)]
         named = [
             candidate
             for candidate in candidates
@@ -94,7 +99,7 @@ class Reference:
             )
             return error_finding(Code.WRITTEN_BY_SCRIPT, self.place, cause, next_step)
         cause = f"{self} is not among the inputs"
-        if installer := self.launch.installer:
+        if (installer := self.launch.installer) and not self.launch.container.value:
             cause = (
                 f"these {installer.name} settings only name {self}, which is not among the inputs"
             )
@@ -105,6 +110,10 @@ class Reference:
                 f"Add it, with its key {POLICY_KEY}: "
                 f"kubectl get configmap {name} -n {namespace} -o yaml"
             )
+        elif not self.launch.container.value:
+            name, key = self.launch.mounted_at(self.path) or ("", "")
+            if name:
+                next_step = f"Add the ConfigMap {unmask(name)}, with its key {key}."
         code = Code.MISSING_POLICY if self.is_to_policy else Code.MISSING_CONFIG
         return error_finding(code, self.place, cause, next_step)
 

@@ -71,7 +71,8 @@ def discover(
         _add_typed_files(inventory, typed)
         candidates = link(inventory, typed)
     if not candidates:
-        raise InputError(*(inventory.lookalikes or [_nothing_found(inventory)]))
+        not_read = [evolve(one, level=Level.ERROR) for one in inventory.not_read()]
+        raise InputError(*(not_read or inventory.lookalikes or [_nothing_found(inventory)]))
     found = choose(candidates, given.get("select"))
     if found.errors:
         raise (PolicyError if found.policy else InputError)(*found.errors)
@@ -125,6 +126,7 @@ def _add_typed_files(inventory: Inventory, typed: Options) -> None:
     for flag, sources in ("config", inventory.configs), ("policy-config-file", inventory.policies):
         if not sources and os.path.isfile(typed.flags.get(flag, "")):
             inventory.add(typed.flags[flag])
+    inventory.read_installers()
 
 
 def _nothing_found(inventory: Inventory) -> Finding:

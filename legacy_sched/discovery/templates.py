@@ -35,6 +35,7 @@ class Masked:
     # Conditions control flow (`if`, `end`), and insertions produce text (`include`).
     conditions: dict[int, str]
     insertions: dict[int, str]
+    is_template: bool = False
 
     def directive_within(self, first: int, last: int) -> tuple[int, str] | None:
         """A condition between these lines, or an insertion among them or straight after."""
@@ -58,13 +59,17 @@ class Masked:
         return line, directive
 
 
-def mask(source: Source) -> Masked:
+def mask(source: Source, keep_variables: bool = False) -> Masked:
     """Replace each template directive with a placeholder, keeping the line numbers."""
-    if not _PLACEHOLDER.search(source.text):
+
+    def masked(found: re.Match[str]) -> str:
+        if keep_variables and found[0].startswith("$"):
+            return found[0]
+        return placeholder(found[0]) + "\n" * found[0].count("\n")
+
+    text = _PLACEHOLDER.sub(masked, source.text)
+    if text == source.text:
         return Masked(source, {}, {})
-    text = _PLACEHOLDER.sub(
-        lambda found: placeholder(found[0]) + "\n" * found[0].count("\n"), source.text
-    )
     lines, conditions, insertions = text.split("\n"), {}, {}
     for number, line in enumerate(lines, 1):
         if is_masked(line) and not _MASK.sub("", line).strip():
@@ -74,7 +79,7 @@ def mask(source: Source) -> Masked:
                 insertions[number] = shown
             elif not all(map(_SILENT.match, directives)):
                 conditions[number] = shown
-    return Masked(evolve(source, text="\n".join(lines)), conditions, insertions)
+    return Masked(evolve(source, text="\n".join(lines)), conditions, insertions, is_template=True)
 
 
 def placeholder(original: str) -> str:
