@@ -53,6 +53,7 @@ class Code(StrEnum):
     POD_DIFFERS = auto()
     INSTALLER_ASSUMED = auto()
     INSTALLER_DEFAULTS = auto()
+    INSTALLER_REFUSES = auto()
     MALFORMED_URL = auto()
     TINY_TIMEOUT = auto()
     HUGE_TIMEOUT = auto()
