@@ -27,6 +27,8 @@ from legacy_sched.releases.release import Release
 _BINDINGS = ("RoleBinding", "ClusterRoleBinding")
 # Copies and descriptions of a file stand under these keys, and are not in force.
 _NOT_IN_FORCE = ("metadata", "status", "openAPIV3Schema")
+# A patch is not a whole workload, so it is only named.
+_PATCHES = ("patches", "patchesStrategicMerge")
 _MOST_LAYERS = 4
 
 
@@ -60,7 +62,7 @@ class Contents:
         used: set[str | None] = {one.file for one in (*self.policies, *self.configs)}
         used |= {finding.place.file for finding in self.lookalikes}
         for launch in filter(lambda one: one.is_certain or one.named_files, self.launches):
-            parts = (launch.owner, launch.flag_list, launch.mount_list, *launch.variables)
+            parts = (launch.owner, launch.flag_list, launch.mount_list, *launch.other_parts)
             used |= {part.source.file for part in parts}
         for source in (*self.policies, *self.configs):
             if isinstance(source.document, Assembled):
@@ -111,7 +113,7 @@ class Contents:
         is_encoded = document.path[-1:] == ("data",)  # as in a Secret
         for entry in document.entries():
             key = str(entry.path[-1])
-            if key in _NOT_IN_FORCE:
+            if key in (*_NOT_IN_FORCE, *_PATCHES):
                 continue
             inner = evolve(holder, path=holder.path or key)
             if recognition.is_nested_file(entry.value):
@@ -167,8 +169,7 @@ class Contents:
     def _add_installers_item(
         self, item: Launch | WrittenFile | ConfigSource, files: list[InputFile]
     ) -> None:
-        owned = (one for one in files if isinstance(item, Launch) and one.document is item.owner)
-        file = next(owned, files[0])
+        file = next((one for one in files if one.document.source is _source_of(item)), files[0])
         holder = evolve(
             file.holder,
             carrier=file.holder.carrier or files[0].document,
@@ -234,8 +235,20 @@ class Contents:
         for document in documents:
             if is_expected or recognition.is_nested_file(document.value) or _is_known(document):
                 self._classify(document, masked, holder)
+            else:
+                self._search(document, masked, holder)
         self._layers -= 1
         return True
+
+
+def _source_of(item: Launch | WrittenFile | ConfigSource) -> Source:
+    """The text that a reader's result chiefly comes from."""
+    if isinstance(item, ConfigSource):
+        document = item.document
+        return (
+            next(iter(document.parts.values())) if isinstance(document, Assembled) else document
+        ).source
+    return item.flag_list.source if isinstance(item, Launch) else item.source
 
 
 def _is_known(document: Document) -> bool:

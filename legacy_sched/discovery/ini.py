@@ -18,6 +18,7 @@ SERVICE, ENVIRONMENT = "[Service]", "[Environment]"
 _COMMENTS = r"(?:[ \t]*+(?:[#;].*+)?\n)*+"
 _STARTS_A_SECTION = re.compile(rf"{_COMMENTS}[ \t]*\[[A-Za-z][\w:.-]*\][ \t]*\n")
 _STARTS_AN_ASSIGNMENT = re.compile(rf"(?!#!){_COMMENTS}[ \t]*[A-Za-z_]\w*=")
+_STARTS_A_HOST = re.compile(rf"{_COMMENTS}\w[\w.-]*(?: +\w+=|\n)")
 _IS_AN_INVENTORY = re.compile(r"^\[[\w.-]+:vars\]", re.MULTILINE)
 _IS_A_UNIT = re.compile(r"^[ \t]*\[Service\]", re.MULTILINE)
 _VARIABLE = re.compile(
@@ -31,11 +32,11 @@ def read(source: Source) -> Document | None:
     text = source.text
     if _STARTS_AN_ASSIGNMENT.match(text) and not _IS_AN_INVENTORY.search(text):
         return _environment(source)
-    if not (_STARTS_A_SECTION.match(text) or re.match(rf"{_COMMENTS}[\w.-]+(?: \w+=|\n)", text)):
-        return None
-    if _IS_A_UNIT.search(text):
+    has_sections = _STARTS_A_SECTION.match(text)
+    if has_sections and _IS_A_UNIT.search(text):
         return _unit(source)
-    return _inventory(source) if _IS_AN_INVENTORY.search(text) else None
+    is_inventory = (has_sections or _STARTS_A_HOST.match(text)) and _IS_AN_INVENTORY.search(text)
+    return _inventory(source) if is_inventory else None
 
 
 def _unit(source: Source) -> Document:

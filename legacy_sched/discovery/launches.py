@@ -15,7 +15,7 @@ from legacy_sched.discovery.templates import is_masked
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.findings import Finding
 from legacy_sched.policy.options import Options
-from legacy_sched.releases.flags import SWITCHES, parse_flags
+from legacy_sched.releases.flags import parse_flags
 from legacy_sched.releases.release import Release
 
 # Flags that mark a program of any name as a scheduler.
@@ -76,8 +76,8 @@ class Launch:
     # Where an installer's settings hold the flags and the mounts. The value is None if absent.
     flag_list: Document = Document(None)
     mount_list: Document = Document(None)
-    # The variables that a unit's command uses.
-    variables: tuple[Document, ...] = ()
+    # The other parts of the settings that went into the flags, such as a unit's variables.
+    other_parts: tuple[Document, ...] = ()
     # The flags that the installer adds by itself, which the user cannot remove.
     supplied_flags: frozenset[str] = frozenset()
     # All that the installer mounts. None if the scheduler sees the host's files, or if unknown.
@@ -124,7 +124,7 @@ class Launch:
             return tuple(f"--{flag}={value}" for flag, value in self.options.flags.items())
         own = list(dropwhile(lambda word: not word.startswith("-"), self.words))
         typed = (f"--{flag}={self.options.flags[flag]}" for flag in self.typed_flags)
-        return (*(_before_redirection(own) if self.script else own), *typed)
+        return (*(shell.before_redirection(own) if self.script else own), *typed)
 
     @property
     def named_files(self) -> dict[str, str]:
@@ -260,16 +260,6 @@ def _behind(mounts: Sequence[Mount], path: str) -> tuple[str, str] | None:
     if mount.config_map:
         return mount.config_map, inner.lstrip("/")
     return "", posixpath.normpath(mount.host_path + inner)
-
-
-def _before_redirection(words: list[str]) -> list[str]:
-    end = next((n for n, word in enumerate(words) if word.startswith(("<", ">", "&>"))), None)
-    if end is None:
-        return words
-    # The 2 of `2>log` is a word of its own by now, just like that of `--v 2 >log`.
-    flag, last = ["", "", *words[:end]][-2:]
-    awaits_value = flag.startswith("-") and "=" not in flag and flag.lstrip("-") not in SWITCHES
-    return words[: end - 1 if last.isdigit() and not awaits_value else end]
 
 
 def _of_container(owner: Document, spec: Document, container: Document) -> Launch:

@@ -79,7 +79,10 @@ def algorithm_of(
     if found.policy is None:
         algorithm = resolve_provider(found.provider or old.DEFAULT_PROVIDER, options)
     else:
-        algorithm = resolve_policy(found.policy.document, options)
+        document = found.policy.document
+        if document.path:  # no scheduler parses the text of the file around it
+            document = evolve(document, source=evolve(document.source, data=None))
+        algorithm = resolve_policy(document, options)
     findings = [*found.findings, *settings.findings, *algorithm.findings]
     findings += _overridden_by_policy(found, settings, algorithm)
     if found.config and settings.config.extenders and not algorithm.extenders:

@@ -8,6 +8,7 @@ from itertools import groupby, pairwise, takewhile
 from typing import Any
 
 from legacy_sched.discovery.templates import placeholder, unmask
+from legacy_sched.releases.flags import SWITCHES
 
 _SHELLS = ("sh", "bash", "ash", "dash")
 _TAKE_A_PATH = ("echo", "chmod", "cp", "mkdir", "cat", "cd", "touch")
@@ -38,6 +39,16 @@ def runs_scheduler(words: Sequence[str]) -> bool:
         return False
     by_hyperkube = programs[-2:] == ["hyperkube", "scheduler"] or programs == ["scheduler"]
     return by_hyperkube or "kube-scheduler" in programs
+
+
+def before_redirection(words: list[str]) -> list[str]:
+    end = next((n for n, word in enumerate(words) if word.startswith(("<", ">", "&>"))), None)
+    if end is None:
+        return words
+    # The 2 of `2>log` is a word of its own by now, just like that of `--v 2 >log`.
+    flag, last = ["", "", *words[:end]][-2:]
+    awaits_value = flag.startswith("-") and "=" not in flag and flag.lstrip("-") not in SWITCHES
+    return words[: end - 1 if last.isdigit() and not awaits_value else end]
 
 
 def writes(script: str, path: str) -> bool:

@@ -29,7 +29,9 @@ _STARTS_AS_CODE = re.compile(
 )
 _SETTING = re.compile(
     rf"{KIND}|policy-config-file|policy-configmap|algorithm-provider|usePolicyConfigMap"
-    r"|kube-scheduler-arg|kube_scheduler_(?:profiles|extenders|\w+_opts)|scheduler_extra_args"
+    r"|kube-scheduler-arg"
+    r"|(?:kube_scheduler_(?:profiles|extenders|\w{1,30}_opts)|scheduler_extra_args)"
+    r"(?!: *(?:\[\]|\{\}))"
     r"|openshift_master_scheduler_\w+|KUBE_SCHEDULER_(?:ARGS|OPTS)|/cluster/scheduler\b"
     r"|\b(?:(?:Least|Most)Requested|SelectorSpread|NodeAffinity|Equal)Priority\b"
     r"|\b(?:GeneralPredicates|PodFitsResources|urlPrefix|scoringStrategy|percentageOfNodesToScore)\b"

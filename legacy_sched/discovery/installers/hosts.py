@@ -65,6 +65,11 @@ def read_talos(file: InputFile) -> Reading:
         words,
         supplied,
         is_certain=bool(words) or "config" in supplied,
+        warnings=tuple(
+            parts.refusal(installer, one, f"the argument {name}", "Remove it: Talos sets it.")
+            for one in flags.entries()
+            if (name := str(one.path[-1])) == "config" or name.endswith("kubeconfig")
+        ),
         named_image=text_at(scheduler, "image"),
         version=parts.tag_of(text_at(document, "cluster", "apiServer", "image")),
     )
@@ -90,6 +95,7 @@ def read_kops(file: InputFile) -> Reading:
         scheduler,
         words,
         {"authentication-tolerate-lookup-failure": "false"},
+        is_certain=bool(words) or scheduler.at("usePolicyConfigMap").value is not None,
         named_image=text_at(scheduler, "image"),
         version=text_at(spec, "kubernetesVersion"),
     )

@@ -1,6 +1,7 @@
 """kubeadm, and the installers that hand it their settings: kind, Cluster API and kubespray."""
 
 import posixpath
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import PurePath
@@ -15,7 +16,7 @@ from legacy_sched.discovery.installers.parts import Assembled, InputFile, Readin
 from legacy_sched.discovery.launches import Launch, Mount
 from legacy_sched.documents.document import Document, parse
 from legacy_sched.documents.errors import InputError
-from legacy_sched.documents.findings import KeyPath
+from legacy_sched.documents.findings import Finding, KeyPath
 from legacy_sched.releases.release import Release
 
 _OWN_FLAGS = {
@@ -29,6 +30,7 @@ _KEYS = {
     "ClusterConfiguration": (("scheduler", "extraArgs"), ("scheduler", "extraVolumes")),
     "MasterConfiguration": (("schedulerExtraArgs",), ("schedulerExtraVolumes",)),
 }
+_BLOCK_IN_LIST = re.compile(r"\s*-\s+\|")
 _KUBESPRAY_CONFIG = "/etc/kubernetes/kubescheduler-config.yaml"
 # The part of the configuration that each of kubespray's variables fills.
 _KUBESPRAY_VALUES: dict[str, KeyPath] = {
@@ -58,7 +60,21 @@ def read_kubeadm(file: InputFile) -> Reading:
     flags, volumes = (document.at(*keys) for keys in _KEYS[text_at(document, "kind")])
     is_listed = text_at(document, "apiVersion").endswith("/v1beta4")
     version = text_at(document, "kubernetesVersion")
-    yield _launch(_styled(catalog.KUBEADM, flags, is_listed), document, flags, volumes, version)
+    launch = _launch(_styled(catalog.KUBEADM, flags, is_listed), document, flags, volumes, version)
+    has_version = bool(text_at(document, "apiVersion"))
+    yield evolve(launch, warnings=tuple(_refusals(flags, is_listed)) if has_version else ())
+
+
+def _refusals(flags: Document, is_listed: bool) -> Iterator[Finding]:
+    if flags.value and isinstance(flags.value, list) != is_listed:
+        shape = "a list of name and value pairs" if is_listed else "a mapping"
+        what = "extraArgs of this shape in this API version"
+        yield parts.refusal(catalog.KUBEADM, flags, what, f"Write them as {shape}.")
+        return
+    for entry in flags.entries():
+        if isinstance((entry.at("value") if is_listed else entry).value, int | float):
+            what = "an unquoted number or boolean"
+            yield parts.refusal(catalog.KUBEADM, entry, what, "Put the value in quotes.")
 
 
 def is_cluster_api(document: Document) -> bool:
@@ -141,8 +157,15 @@ def _kind_patches(holder: Document) -> Iterator[Document]:
 
 
 def _documents_in(text: Document) -> list[Document]:
+    if not text_at(text):
+        return []
+    source = text.embedded()
+    # `embedded` keeps the lines of a block under a key, but not those of one in a list.
+    line = "".join(text.source.lines[source.first_line - text.source.first_line :][:1])
+    if source.one_line and not text.source.one_line and _BLOCK_IN_LIST.match(line):
+        source = evolve(source, first_line=source.first_line + 1, one_line=False)
     with suppress(InputError):
-        return parse(text.embedded()) if text_at(text) else []
+        return parse(source)
     return []
 
 
@@ -180,12 +203,11 @@ def read_kubespray(*files: InputFile) -> Reading:
     for name, path in _KUBESPRAY_OPTIONS.items():
         entries = variables[name].entries() if name in variables else ()
         settings |= {(*path, str(entry.path[-1])): entry for entry in entries}
-    holders = (
-        one
-        for one in files
-        for name in variables
-        if "scheduler" in name and one.document.at(name).value
-    )
+    own = [
+        *(variables[name] for name in _KUBESPRAY_LAUNCH[:1] if name in variables),
+        *settings.values(),
+    ]
+    holders = (one for part in own for one in files if one.document.source is part.source)
     owner = next(holders, files[0]).document
     flags, volumes, version = (variables.get(name, owner.at(name)) for name in _KUBESPRAY_LAUNCH)
     supplied = {"config": _KUBESPRAY_CONFIG} if settings else {}

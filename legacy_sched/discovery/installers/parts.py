@@ -15,8 +15,9 @@ from legacy_sched.discovery.config_source import ConfigSource, text_at
 from legacy_sched.discovery.installer import Installer
 from legacy_sched.discovery.launches import Launch
 from legacy_sched.discovery.templates import Masked
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document
-from legacy_sched.documents.findings import KeyPath, Place
+from legacy_sched.documents.findings import Finding, KeyPath, Level, Place
 from legacy_sched.documents.limits import MAX_CONFIG_BYTES
 from legacy_sched.documents.sources import Source
 from legacy_sched.policy.options import Options
@@ -138,6 +139,13 @@ def launch_of(
         flag_list=flag_list,
         supplied_flags=frozenset(own),
         **{"is_certain": bool(words), **fields},
+    )
+
+
+def refusal(installer: Installer, part: Document, what: str, advice: str) -> Finding:
+    cause = f"{installer.name} refuses {what}"
+    return Finding(
+        Code.INSTALLER_REFUSES, Level.WARNING, installer.name, cause, advice, part.place()
     )
 
 

@@ -44,7 +44,8 @@ def read_k3s_or_rke2(*files: InputFile) -> Reading:
         words = [word for _, flags in lists for word in parts.flag_words(flags)]
         clues = [*(one.path for one in files), *(one.document.source.text for one in files)]
         launch = server_launch(*lists[-1], words, clues, data_dir)
-        yield evolve(launch, is_editable=len(lists) == 1)
+        documents = tuple(one.document for one in files)
+        yield evolve(launch, is_editable=len(lists) == 1, other_parts=documents)
 
 
 def server_launch(

@@ -111,7 +111,7 @@ def _launches(unit: Sequence[InputFile], environments: Sequence[InputFile]) -> I
                 arguments,
                 is_certain=True,
                 is_editable=len(holders) <= 1,
-                variables=tuple(used),
+                other_parts=(*used, *(one.document for one in unit)),
             )
             unknown = [name for name in names if name not in variables] if missing else []
             yield _lacking(launch, unknown, missing) if unknown else launch
@@ -127,7 +127,7 @@ def _expanded(words: Sequence[str], variables: Mapping[str, Document], in_doubt:
 
     expanded = []
     script = shell.script_in(words)
-    for word in shell.main_command(script) if script else words:
+    for word in shell.before_redirection(shell.main_command(script)) if script else words:
         if lone := _LONE.fullmatch(word) or (script and _BRACED.fullmatch(word)):
             expanded += _split(values.get(lone[1], ""))
         elif word := _BRACED.sub(value_of, word):

@@ -1,0 +1,3 @@
+cluster-init: true
+kube-scheduler-arg:
+  - v=2

@@ -1,0 +1,2 @@
+cni: calico
+kube-scheduler-arg: config=/etc/scheduler/profiles.yaml
