@@ -3,7 +3,6 @@
 import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import dropwhile
 
 from attrs import evolve, frozen
 
@@ -122,7 +121,7 @@ class Launch:
         """The words that the scheduler itself parses: no program, wrapper or redirection."""
         if not self.words:
             return tuple(f"--{flag}={value}" for flag, value in self.options.flags.items())
-        own = list(dropwhile(lambda word: not word.startswith("-"), self.words))
+        own = list(self.words[shell.first_argument(self.words) :])
         typed = (f"--{flag}={self.options.flags[flag]}" for flag in self.typed_flags)
         return (*(shell.before_redirection(own) if self.script else own), *typed)
 

@@ -51,6 +51,21 @@ def before_redirection(words: list[str]) -> list[str]:
     return words[: end - 1 if last.isdigit() and not awaits_value else end]
 
 
+def first_argument(words: Sequence[str]) -> int:
+    """Where the scheduler's own words begin. A wrapper before it may have flags of its own."""
+    named = (n for n, word in enumerate(words) if word == "kube-scheduler" or _is_its_path(word))
+    start = next((n for n in named if not (n and _awaits_value(words[n - 1]))), 0)
+    return next((n for n in range(start, len(words)) if words[n].startswith("-")), len(words))
+
+
+def _is_its_path(word: str) -> bool:
+    return word.endswith("/kube-scheduler") and not word.startswith("-")
+
+
+def _awaits_value(word: str) -> bool:
+    return word.startswith("-") and "=" not in word and word != "--"
+
+
 def writes(script: str, path: str) -> bool:
     name = re.escape(posixpath.basename(path))
     return (
