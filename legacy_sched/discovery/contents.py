@@ -139,7 +139,11 @@ class Contents:
         for part in document.parts.values() if isinstance(document, Assembled) else ():
             errors = errors or obstacles.in_document(part, masked, what, part.value)
         errors = errors or obstacles.in_document(document, masked, what, needed)
-        same_kind.append(evolve(source, errors=errors))
+        # A key that is repeated elsewhere in the file around it is no concern of the scheduler.
+        depth = len(document.path)
+        repeated = tuple(one for one in document.repeated if one.path[:depth] == document.path)
+        document = evolve(document, repeated=repeated)
+        same_kind.append(evolve(source, document=document, errors=errors))
 
     def _add_launch(self, launch: Launch, masked: Masked, holder: ConfigSource) -> None:
         if launch.is_certain or launch.container.value:

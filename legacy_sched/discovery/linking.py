@@ -68,7 +68,7 @@ def link(inventory: Inventory, typed: Options) -> list[FoundScheduler]:
         main[0].findings.append(_paired(cause, policy.document.place()))
     shared = FoundScheduler(
         DEFAULT_SCHEDULER,
-        findings=(*inventory.warnings, *inventory.not_read()),
+        findings=(*dict.fromkeys(inventory.warnings), *inventory.not_read()),
         bindings=tuple(inventory.bindings),
         roles=tuple(inventory.roles),
         api_server=inventory.api_server,

@@ -242,7 +242,7 @@ def test_settings_that_fit_both_k3s_and_rke2_say_so():
         (
             "kubeadm",
             "kubeadm.yaml",
-            "SchedulerQueueingHints=true",
+            "AllBeta=true",
             "A=true\n    - {name: v, value: 2}",
         ),
         ("talos", "controlplane.yaml", "bind-address", "kubeconfig"),

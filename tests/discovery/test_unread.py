@@ -97,5 +97,10 @@ def test_the_file_around_a_nested_policy_need_not_be_json(tmp_path):
     assert check(write(tmp_path, {"values.yaml": {"policy": PACKING}}), source="1.13").starts
 
 
+def test_a_key_repeated_outside_a_nested_configuration_does_not_count(tmp_path):
+    text = f"replicas: 1\nreplicas: 2\nconfig: {json.dumps(MILL)}\n"
+    assert check(write(tmp_path, {"values.yaml": text})).starts
+
+
 def test_a_nested_policy_is_found():
     assert packs(translate({"scheduler": {"policy": {"priorities": PACKING["priorities"]}}}))

@@ -11,7 +11,7 @@ scheduler:
     - name: config
       value: /etc/scheduler/config.yaml
     - name: feature-gates
-      value: SchedulerQueueingHints=true
+      value: AllBeta=true
   extraVolumes:
     - name: config
       hostPath: /srv/mill/profiles.yaml
