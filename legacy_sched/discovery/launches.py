@@ -75,8 +75,8 @@ class Launch:
     # Where an installer's settings hold the flags and the mounts. The value is None if absent.
     flag_list: Document = Document(None)
     mount_list: Document = Document(None)
-    # The variables that a unit's command uses.
-    variables: tuple[Document, ...] = ()
+    # The other parts of the settings that went into the flags, such as a unit's variables.
+    other_parts: tuple[Document, ...] = ()
     # The flags that the installer adds by itself, which the user cannot remove.
     supplied_flags: frozenset[str] = frozenset()
     # All that the installer mounts. None if the scheduler sees the host's files, or if unknown.
