@@ -12,9 +12,10 @@ from legacy_sched.discovery.templates import unmask
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.findings import Level
 from legacy_sched.documents.text import listing
-from legacy_sched.releases.command_line import Refusal, refusals
+from legacy_sched.releases.command_line import refusals
 from legacy_sched.releases.flags import POLICY_FLAGS, SETTINGS, is_gone
 from legacy_sched.releases.gates import is_known
+from legacy_sched.releases.refusal import Refusal
 
 _EVERY_ADDRESS = "0.0.0.0"
 # The translated file takes their place.

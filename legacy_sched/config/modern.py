@@ -12,6 +12,7 @@ from legacy_sched.releases.targets import GROUP
 
 KIND = "KubeSchedulerConfiguration"
 ALL = "*"
+HEADER = ("kind", "apiVersion")
 
 
 @frozen

@@ -18,9 +18,9 @@ from legacy_sched.documents.findings import Place
 from legacy_sched.migration import flag_edits
 from legacy_sched.migration.edit_group import EditGroup
 from legacy_sched.migration.workload import free_name
-from legacy_sched.policy.reader import HEADER
 from legacy_sched.rewriting.differences import edits_towards
 from legacy_sched.translation.result import Translation
+from tests.profiles.modern_cases import HEADER
 
 
 def settings_group(launch: Launch, change: ChangeFlags, mount: Mount | None) -> EditGroup:

@@ -18,11 +18,11 @@ from legacy_sched.migration import flag_edits, installers, workload
 from legacy_sched.migration.destination import Destination, destination_of
 from legacy_sched.migration.edit_group import EditGroup, to_do
 from legacy_sched.migration.rbac import rbac_group
-from legacy_sched.policy.reader import HEADER
 from legacy_sched.releases.flags import SETTINGS, is_gone
 from legacy_sched.releases.release import LAST_WITH_POLICY, OLDEST_MODELLED
 from legacy_sched.rewriting.differences import edits_towards
 from legacy_sched.translation.result import Translation
+from tests.profiles.modern_cases import HEADER
 
 C = TypeVar("C")
 # Steps of translate's checklist that the edits leave nothing of.

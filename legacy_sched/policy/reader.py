@@ -21,9 +21,9 @@ from legacy_sched.documents.structure import structure_leniently, unstructure
 from legacy_sched.documents.text import listing, nearest
 from legacy_sched.releases import policies as old
 from legacy_sched.releases.release import Release
+from tests.profiles.modern_cases import HEADER
 
 GROUP_VERSION = "kubescheduler.config.k8s.io/v1"
-HEADER = ("kind", "apiVersion")
 ASK_FOR_SOURCE = "It is read as written; give --source to follow your release."
 
 _IN_AN_EXTENDER = (ExtenderPolicy, TlsConfig, ManagedResource)

@@ -13,13 +13,13 @@ from legacy_sched.documents.errors import ConfigError
 from legacy_sched.documents.findings import Finding, Level, Place, error_finding
 from legacy_sched.documents.structure import Int32, unstructure
 from legacy_sched.documents.text import did_you_mean, listing
-from legacy_sched.policy.reader import HEADER
 from legacy_sched.profiles.plugin_args import ARGS, MOST
 from legacy_sched.profiles.reader import DecodedConfig, advice_on_plugin, decode
 from legacy_sched.profiles.user_plugins import user_plugins
 from legacy_sched.releases import targets
 from legacy_sched.releases.release import Release
 from legacy_sched.releases.targets import MULTI_POINT, POINTS, Target
+from tests.profiles.modern_cases import HEADER
 
 _FIT, _RATIO, _SPREAD = "NodeResourcesFit", "RequestedToCapacityRatio", "PodTopologySpread"
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from attrs import evolve
 
-from legacy_sched.config.modern import ALL, PluginEntry, PluginSet
+from legacy_sched.config.modern import ALL, HEADER, PluginEntry, PluginSet
 from legacy_sched.config.policy import (
     Argument,
     LabelPreference,
@@ -18,7 +18,6 @@ from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import plain
 from legacy_sched.documents.errors import ConfigError
 from legacy_sched.documents.findings import Place, error_finding
-from legacy_sched.policy.reader import HEADER
 from legacy_sched.profiles.assembly import Profile
 from legacy_sched.profiles.plugin_args import RATIO
 from legacy_sched.releases import targets
