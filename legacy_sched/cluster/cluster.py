@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from types import MappingProxyType
 from typing import Any, TypeVar
 
+from legacy_sched.cluster.inconsistencies import repeated_names, stray_pods
 from legacy_sched.cluster.measures import claim_tag
 from legacy_sched.cluster.node_table import NodeTable
 from legacy_sched.cluster.pod_index import PodIndex
@@ -12,8 +13,8 @@ from legacy_sched.cluster.stores import Store
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import as_document
 from legacy_sched.documents.errors import InputError
-from legacy_sched.documents.findings import Finding, Level, Place, error_finding
-from legacy_sched.documents.text import counted, did_you_mean, listing
+from legacy_sched.documents.findings import Finding, Place, error_finding
+from legacy_sched.documents.text import counted, did_you_mean
 from legacy_sched.documents.writing import to_yaml
 from legacy_sched.objects.base import Namespaced, Object
 from legacy_sched.objects.manifests import KINDS, AnyObject, load_pod, read_object, to_manifest
@@ -45,18 +46,24 @@ class Cluster:
         self.index = PodIndex()
         nodes: dict[str, Node] = {}
         pods: dict[str, Pod] = {}
+        replaced: list[AnyObject] = []
         for found in objects:
+            old: AnyObject | None
             if isinstance(found, Pod):
-                pods.pop(key := found.key, None)  # a repeated pod moves to the end of the order
+                old = pods.pop(key := found.key, None)  # a repeated pod moves to the end
                 pods[key] = found
             elif isinstance(found, Node):
-                nodes[found.name] = found
+                old, nodes[found.name] = nodes.get(found.name), found
             else:
+                old = self.of(type(found)).get(found.key)
                 self._put_object(found)
+            if old is not None and old != found:
+                replaced.append(old)
         self.nodes = NodeTable(nodes.values())
         self.index = PodIndex(len(nodes))
         strays = [pod for pod in pods.values() if not self._put_pod(pod)]
-        self.findings: tuple[Finding, ...] = (_stray_pods(strays),) if strays else ()
+        self.findings: tuple[Finding, ...] = (stray_pods(strays),) if strays else ()
+        self.findings += (repeated_names(replaced),) if replaced else ()
 
     @property
     def pods(self) -> Mapping[str, Pod]:
@@ -109,7 +116,7 @@ class Cluster:
         found = given if isinstance(given, AnyObject) else read_object(as_document(given, "one"))
         if isinstance(found, Pod):
             if not self._put_pod(found):
-                self.findings += (_stray_pods([found]),)
+                self.findings += (stray_pods([found]),)
         elif isinstance(found, Node):
             self.put_nodes([found])
         elif found is not None:
@@ -232,16 +239,3 @@ class Cluster:
 @cached_query
 def _attached_volumes(attachments: Store[VolumeAttachment]) -> set[str]:
     return {attachment.volume_name for attachment in attachments}
-
-
-def _stray_pods(pods: list[Pod]) -> Finding:
-    nodes = sorted({pod.node_name for pod in pods})
-    return Finding(
-        Code.PODS_WITHOUT_NODE,
-        Level.WARNING,
-        "Node",
-        f"{counted(len(pods), 'pod')} left out, because the dump lacks the nodes "
-        f"that they are bound to: {listing(nodes, most=3)}",
-        "Dump nodes and pods in one command, so that they are consistent.",
-        data={"nodes": nodes},
-    )

@@ -5,22 +5,32 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.documents.codes import Code
+from legacy_sched.documents.directories import walk
 from legacy_sched.documents.document import Document, plain
 from legacy_sched.documents.errors import InputError
-from legacy_sched.documents.findings import Finding, Place, error_finding
+from legacy_sched.documents.findings import Finding, Level, Place, error_finding
 from legacy_sched.documents.sources import FilePath, Source, file_name
 from legacy_sched.documents.streaming import open_lists, stream_objects
+from legacy_sched.documents.text import listing
 from legacy_sched.objects.manifests import AnyObject, ObjectReader
 
 Part = FilePath | Mapping[str, Any] | AnyObject | Cluster
 Dump = Part | Iterable[Part]
 
-_SUFFIXES = (".json", ".yaml", ".yml", ".gz")
+# Each with its file and line.
+_Manifests = Iterator[tuple[dict[str, Any], str | None, int]]
+
+_SUFFIXES = (".json", ".jsonc", ".yaml", ".yml", ".gz")
+_NO_PART_OF_A_DUMP = {
+    Code.UNREADABLE.value: "unreadable",
+    Code.NOT_AN_OBJECT.value: "not Kubernetes objects",
+}
 
 
 def load_cluster(dump: Dump, *, whole_pods: bool = False) -> Cluster:
@@ -78,20 +88,40 @@ def _objects(
         raise InputError(error_finding(Code.NOT_AN_OBJECT, Place(), cause, next_step))
 
 
-def _manifests(
-    part: Any, warnings: list[Finding]
-) -> Iterator[tuple[dict[str, Any], str | None, int]]:
+def _manifests(part: Any, warnings: list[Finding]) -> _Manifests:
     if isinstance(part, Mapping):
-        for manifest, line in open_lists([(plain(part, Place()), 1, False)], None):
+        for manifest, line in open_lists([(plain(part, Place()), 1, False)], None, warnings):
             yield manifest, None, line
     elif part != "-" and os.path.isdir(part):
-        for path in sorted(Path(part).rglob("*")):
-            if path.suffix in _SUFFIXES and path.is_file():
-                yield from _manifests(path, warnings)
+        yield from _in_directory(Path(part), warnings)
     else:
         file = file_name(part)
         for manifest, line in stream_objects(part, warnings):
             yield manifest, file, line
+
+
+def _in_directory(top: Path, warnings: list[Finding]) -> _Manifests:
+    """A file that is no dump at all is skipped. One that breaks off halfway is an error."""
+    skipped: dict[str, str] = {}
+    for path, reason in walk(top, _SUFFIXES):
+        if reason is None:
+            manifests = _manifests(path, warnings)
+            try:
+                first = list(islice(manifests, 1))
+            except InputError as error:
+                if (reason := _NO_PART_OF_A_DUMP.get(error.findings[0].code)) is None:
+                    raise
+            else:
+                yield from chain(first, manifests)
+        if reason:
+            skipped[str(path.relative_to(top))] = reason
+    if skipped:
+        names = listing([f"{name} ({reason})" for name, reason in skipped.items()], most=5)
+        message, advice = f"skipped in {top}: {names}", "To read such a file, give its own path."
+        data = {"files": skipped}
+        warnings.append(
+            Finding(Code.DUMP_FILES_SKIPPED, Level.WARNING, str(top), message, advice, data=data)
+        )
 
 
 def _located(file: str | None, line: int, value: Any) -> Document:

@@ -10,7 +10,7 @@ from typing import Any
 from legacy_sched.documents import json_reader, limits
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.errors import InputError
-from legacy_sched.documents.findings import Finding, Place, error_finding
+from legacy_sched.documents.findings import Finding, Level, Place, error_finding
 from legacy_sched.documents.repairs import repair_warning, repaired_versions
 from legacy_sched.documents.sources import FilePath, file_name, read_chunks
 from legacy_sched.documents.yaml_reader import YamlReader
@@ -29,12 +29,15 @@ _TOO_LARGE = f"one object is larger than {limits.MAX_CONFIG_BYTES // limits.MIB}
 def stream_objects(path: FilePath, warnings: list[Finding] | None = None) -> Objects:
     """Yield each object in a file with its line, replacing each List by its items.
 
-    If the text had to be repaired, a finding is appended to `warnings`.
+    If the text had to be repaired, or a List is incomplete, a finding is appended to `warnings`.
     """
-    return open_lists(_Dump(path, [] if warnings is None else warnings).entries(), file_name(path))
+    warnings = [] if warnings is None else warnings
+    return open_lists(_Dump(path, warnings).entries(), file_name(path), warnings)
 
 
-def open_lists(entries: Iterable[Entry], file: str | None, depth: int = 0) -> Objects:
+def open_lists(
+    entries: Iterable[Entry], file: str | None, warnings: list[Finding], depth: int = 0
+) -> Objects:
     """Flatten entries into Kubernetes objects, replacing each List or array by its items."""
     kindless: list[tuple[dict[str, Any], int]] = []  # items that take their kind from the List
     for value, line, is_item in entries:
@@ -43,7 +46,9 @@ def open_lists(entries: Iterable[Entry], file: str | None, depth: int = 0) -> Ob
         if depth > limits.MAX_DEPTH:
             raise limits.past_limit(Place(file, line), limits.TOO_DEEP)
         if isinstance(value, list):
-            yield from open_lists(((item, line, False) for item in value), file, depth + 1)
+            yield from open_lists(
+                ((item, line, False) for item in value), file, warnings, depth + 1
+            )
             continue
         kind = value.get("kind") if isinstance(value, dict) else None
         if not isinstance(kind, str):
@@ -53,14 +58,23 @@ def open_lists(entries: Iterable[Entry], file: str | None, depth: int = 0) -> Ob
         elif kind.endswith("List") and isinstance(value.get("items", ""), list | None):
             items = [*kindless, *((item, line) for item in value["items"] or ())]
             kindless = []
+            if isinstance(metadata := value.get("metadata"), dict) and metadata.get("continue"):
+                warnings.append(_one_page(kind, Place(file, line)))
             named = ((_with_kind(item, kind), at, False) for item, at in items)
-            yield from open_lists(named, file, depth + 2)
+            yield from open_lists(named, file, warnings, depth + 2)
         elif not is_item and "items" in value and "List".startswith(kind):
             raise json_reader.truncated(Place(file, line))
         else:
             yield value, line
     if kindless:
         raise _not_an_object(kindless[0][0], Place(file, kindless[0][1]))
+
+
+def _one_page(kind: str, place: Place) -> Finding:
+    where = f" in {place.file}" if place.file else ""
+    message = f"the {kind}{where} has metadata.continue, so it is only one page of a longer list"
+    advice = "Unless you gave the other pages too, dump with `kubectl get`, which fetches them all."
+    return Finding(Code.PARTIAL_LIST, Level.WARNING, place.file or kind, message, advice, place)
 
 
 def _with_kind(item: Any, list_kind: Any) -> Any:

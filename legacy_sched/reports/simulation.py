@@ -10,7 +10,7 @@ from legacy_sched.simulation import usage
 from legacy_sched.simulation.evictor import PREEMPTED_BY
 from legacy_sched.simulation.simulation import Simulation
 
-_MOST_REASONS, _MOST_ZONES = 6, 12
+_MOST_REASONS, _MOST_ZONES, _NODES_AT_EACH_END = 6, 12, 3
 _NO_FIT = re.compile(r"0/\d+ nodes are available: (.*)\.", re.DOTALL)
 _NODE_COUNT = re.compile(r"(?:^|, )\d+ ")
 
@@ -19,7 +19,7 @@ _Zones = dict[str, dict[str, Any]]
 
 def simulation_lines(result: Simulation) -> list[Line]:
     zones = usage.by_zone(result.cluster)
-    return [*_headlines(result, zones), *_pending(result), *_utilisation(zones)]
+    return [*_headlines(result, zones), *_pending(result), *_utilisation(zones), *_extremes(result)]
 
 
 def _headlines(result: Simulation, zones: _Zones) -> Iterator[Line]:
@@ -66,6 +66,25 @@ def _utilisation(zones: _Zones) -> Iterator[Line]:
         header = ["Zone", "Nodes", "Used", "cpu requested", "memory requested"]
         yield from (Line(), *table(header, rows[:_MOST_ZONES]))
     yield from _rest(len(rows) - _MOST_ZONES, "zone")
+
+
+def _extremes(result: Simulation) -> Iterator[Line]:
+    """The fullest and the emptiest nodes. In a small cluster, those are all of its nodes."""
+    nodes, end = list(usage.by_node(result.cluster).items()), _NODES_AT_EACH_END
+    hidden = len(nodes) - 2 * end
+    rows = [
+        [
+            name,
+            percent(node["cpu"]),
+            percent(node["memory"]),
+            node["pods"],
+            ", ".join(usage.largest_pods(result.cluster, name)[:2]),
+        ]
+        for name, node in (nodes[:end] + nodes[-end:] if hidden > 0 else nodes)
+    ]
+    if rows:
+        header, *lines = table(["Node, fullest first", "cpu", "memory", "Pods", "Largest"], rows)
+        yield from (Line(), header, *lines[:end], *_rest(hidden, "node"), *lines[end:])
 
 
 def _rest(count: int, noun: str) -> Iterator[Line]:

@@ -35,13 +35,21 @@ def admit_if_new(pod: Pod, cluster: Cluster) -> Pod:
     """Apply the two classes to a pod of a dump, unless it shows that it has been through that."""
     spec = pod.spec
     names_a_priority = spec.priority_class_name or cluster.of(PriorityClass)
-    if spec.priority is not None and (pod.uid or spec.overhead):
+    if was_admitted(pod):
         return pod
     if spec.overhead:  # written out by hand, in place of its class
         return _with_spec(pod, _with_priority(pod, spec, cluster)) if names_a_priority else pod
     if spec.runtime_class_name or names_a_priority:
         return _with_classes(pod, spec, cluster)
     return pod
+
+
+def was_admitted(pod: Pod) -> bool:
+    return pod.spec.priority is not None and bool(pod.uid or pod.spec.overhead)
+
+
+def priority_class(name: str, cluster: Cluster) -> PriorityClass | None:
+    return cluster.of(PriorityClass).get(name) or _SYSTEM_CLASSES.get(name)
 
 
 def _with_classes(pod: Pod, spec: PodSpec, cluster: Cluster) -> Pod:
@@ -98,7 +106,7 @@ def _with_priority(pod: Pod, spec: PodSpec, cluster: Cluster) -> PodSpec:
         return spec
     defaults = [one for one in classes if one.global_default]
     default = min(defaults, key=lambda one: one.value, default=PriorityClass())
-    found = (classes.get(name) or _SYSTEM_CLASSES.get(name)) if name else default
+    found = priority_class(name, cluster) if name else default
     if found is None:
         _refuse(pod, f"no PriorityClass with name {name} was found", "Add the class to the dump.")
     return evolve(

@@ -11,6 +11,7 @@ from legacy_sched.documents.text import counted
 from legacy_sched.objects import storage, workloads
 from legacy_sched.objects.base import DUMP_COMMAND, Object
 from legacy_sched.objects.pods import PodTemplate
+from legacy_sched.simulation.unstored import unstored_pods
 
 # Each kind that the rules would read, with the consequence if the dump has none of it.
 _Needs = Iterator[tuple[type[Object], str]]
@@ -30,11 +31,18 @@ def find_gaps(cluster: Cluster, rules: frozenset[str]) -> Iterator[Finding]:
         for kind, effect in needs(cluster, templates, rules):
             if not cluster.of(kind):
                 yield _missing(kind.__name__, effect)
+    yield from unstored_pods(cluster)
     if any(template.spec.resource_claims for template in templates):
         users = counted(sum(bool(pod.spec.resource_claims) for pod in cluster.pods.values()), "pod")
         message = f"dynamic resource allocation is not modelled, and is used by {users}"
         advice = "They are placed here as if every node had their devices."
         yield Finding(Code.DEVICES_NOT_MODELLED, Level.WARNING, "DynamicResources", message, advice)
+
+
+def preemption_gaps(cluster: Cluster) -> Iterator[Finding]:
+    """What to say once a scheduler has chosen victims."""
+    if not cluster.of(workloads.PodDisruptionBudget):
+        yield _missing("PodDisruptionBudget", "no budget protects pods from preemption")
 
 
 def gaps_left(

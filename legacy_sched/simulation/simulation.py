@@ -17,6 +17,7 @@ from legacy_sched.scheduling.scheduler import Scheduler
 from legacy_sched.simulation import controllers, usage
 from legacy_sched.simulation.editor import Editor
 from legacy_sched.simulation.events import Event
+from legacy_sched.simulation.gaps import preemption_gaps
 from legacy_sched.simulation.run import Progress, Run
 
 
@@ -48,6 +49,7 @@ class Simulation:
             "preempted": list(self.preempted),
             "stats": dict(self.stats),
             "zones": usage.by_zone(self.cluster),
+            "nodes": usage.by_node(self.cluster),
             "findings": [finding.to_dict() for finding in self.findings],
         }
 
@@ -114,6 +116,7 @@ def _outcome(run: Run, seconds: float) -> Simulation:
         findings=(
             *rule_failures(ledger.rule_errors),
             *_left_alone(run),
+            *(preemption_gaps(run.cluster) if ledger.preempted else ()),
             *run.scheduler.extenders.failures(),
         ),
         cluster=run.cluster,
