@@ -23,7 +23,7 @@ from legacy_sched.scheduling.scheduler import Scheduler
 from legacy_sched.scheduling.spec import RunOptions, SchedulerSpec
 from legacy_sched.simulation.controllers import WORKLOADS
 from legacy_sched.simulation.events import Events, as_manifest, read_events
-from legacy_sched.simulation.gaps import find_gaps, gaps_left
+from legacy_sched.simulation.gaps import find_gaps, gaps_left, preemption_gaps
 from legacy_sched.simulation.preparation import (
     ZONES_FILLED,
     fill_zone_labels,
@@ -62,6 +62,7 @@ def explain(inputs: Inputs, cluster: Dump, pod: str, **keywords: Unpack[RunKeywo
         findings.append(_not_ours(pending, scheduler))
     decision = scheduler.explain(pending)
     findings = [*decision.findings, *findings, *find_gaps(own, spec.rules.names)]
+    findings += preemption_gaps(own) if decision.preemption else ()
     return evolve(
         decision, findings=tuple(findings), release=known.modelled, release_known_by=known.known_by
     )
