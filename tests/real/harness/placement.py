@@ -15,6 +15,7 @@ from tests.real.harness.scheduler import running
 PATIENCE_SECONDS = 30.0
 SETTLE_SECONDS = 2.0
 ALGORITHM_METRIC = "scheduler_scheduling_algorithm_duration_seconds"
+CPU_METRIC = "process_cpu_seconds_total"
 NO_VERDICT = "no verdict: no profile has its schedulerName, or it is waiting for a volume"
 
 
@@ -27,6 +28,8 @@ class Outcome:
     nominated: dict[str, str]
     algorithm_seconds: float
     algorithm_runs: int
+    # Of the scheduler's whole process, from the first pod to the last verdict.
+    cpu_seconds: float
 
 
 def place(
@@ -39,7 +42,9 @@ def place(
     controller, victims of preemption never leave and volumes are never provisioned.
     """
     with running(plane, config, percentage) as (scheduler, metric):
+        cpu_before = metric(CPU_METRIC)
         pods = _submit(plane, scheduler, pending)
+        cpu_seconds = metric(CPU_METRIC) - cpu_before
         seconds, runs = metric(f"{ALGORITHM_METRIC}_sum"), metric(f"{ALGORITHM_METRIC}_count")
     unplaced = {key: pod for key, pod in pods.items() if not _node(pod)}
     nominated = {k: pod.get("status", {}).get("nominatedNodeName") for k, pod in unplaced.items()}
@@ -49,6 +54,7 @@ def place(
         nominated={key: node for key, node in nominated.items() if node},
         algorithm_seconds=seconds,
         algorithm_runs=int(runs),
+        cpu_seconds=cpu_seconds,
     )
 
 
