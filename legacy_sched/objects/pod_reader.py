@@ -2,15 +2,24 @@
 
 import marshal
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from attrs import evolve
 
 from legacy_sched.documents.document import Document
+from legacy_sched.documents.errors import InputError
 from legacy_sched.documents.schema import keys_of
 from legacy_sched.documents.structure import structure
-from legacy_sched.objects.pods import Container, ContainerStatus, Pod, PodSpec, PodTemplate
+from legacy_sched.objects.pods import (
+    Container,
+    ContainerStatus,
+    Pod,
+    PodSpec,
+    PodStatus,
+    PodTemplate,
+)
 from legacy_sched.objects.quantities import check_amounts
+from legacy_sched.objects.selectors import Labels
 from legacy_sched.objects.storage import Volume
 
 T = TypeVar("T")
@@ -41,6 +50,8 @@ class PodReader:
 
     def __init__(self) -> None:
         self._templates: dict[bytes, PodTemplate] = {}
+        self._parts: dict[tuple[Any, bytes], Any] = {}
+        self._specs: dict[tuple[Any, ...], PodSpec] = {}
         self._shared: dict[Any, Any] = {}
 
     def read(self, manifest: Manifest, locate: Callable[[Any], Document], raw: bool) -> Pod:
@@ -58,32 +69,65 @@ class PodReader:
         except (AttributeError, TypeError):
             # Something has the wrong shape, and structuring the manifest says what and where.
             document = locate(manifest)
-            return evolve(structure(document, Pod), template=self._structure(document))
+            pod = evolve(structure(document, Pod), template=structure(document, PodTemplate))
+            _check_amounts(document, pod.template)
+            return pod
         key = pack(projection)
         if (template := self._templates.get(key)) is None:
-            template = self._templates[key] = self._structure(locate(projection))
+            template = self._templates[key] = self._from_parts(locate(projection))
         node, phase = self._share(node), self._share(phase)
         return Pod(
             name, uid, node, nominated, start, phase, template, pack(manifest) if raw else None
         )
 
-    def _structure(self, document: Document) -> PodTemplate:
-        template = structure(document, PodTemplate)
-        spec, status = template.spec, template.status
-        statuses = (*status.container_statuses, *status.init_container_statuses)
-        check_amounts(
-            document.at("spec"),
-            *(container.requests for container in (*spec.containers, *spec.init_containers)),
-            *(one.resources.requests for one in statuses if one.resources),
-            *(one.allocated_resources for one in statuses),
-            spec.requests,
-            spec.overhead,
-        )
-        return evolve(template, spec=self._share(spec), status=self._share(status))
+    def _from_parts(self, document: Document) -> PodTemplate:
+        """Pods with labels, requests or claims of their own still share all their other parts."""
+        metadata, spec, status = document.value.values()
+        spec = dict(spec)
+        try:
+            containers = self._part(tuple[Container, ...], spec.pop("containers", None))
+            volumes = self._part(tuple[Volume, ...], spec.pop("volumes", None))
+            labels = structure(Document(metadata["labels"]), Labels)
+            common = self._part(PodTemplate, {"metadata": metadata | {"labels": None}})
+            template = evolve(
+                common,
+                labels=Labels({self._share(k): self._share(v) for k, v in labels.items()}),
+                spec=self._spec(self._part(PodSpec, spec), containers, volumes),
+                status=self._part(PodStatus, status),
+            )
+        except InputError:
+            template = structure(document, PodTemplate)  # which names every fault by its whole path
+        _check_amounts(document, template)
+        return template
+
+    def _part(self, cls: type[T], value: Any) -> T:
+        if (part := self._parts.get(key := (cls, pack(value)))) is None:
+            part = self._parts[key] = structure(Document(value), cls)
+        return cast(T, part)
+
+    def _spec(
+        self, common: PodSpec, containers: tuple[Container, ...], volumes: tuple[Volume, ...]
+    ) -> PodSpec:
+        if (spec := self._specs.get(key := (common, containers, volumes))) is None:
+            spec = self._specs[key] = evolve(common, containers=containers, volumes=volumes)
+        return spec
 
     def _share(self, value: T) -> T:
         shared: T = self._shared.setdefault(value, value)
         return shared
+
+
+def _check_amounts(document: Document, template: PodTemplate) -> None:
+    spec, status = template.spec, template.status
+    statuses = (*status.container_statuses, *status.init_container_statuses)
+    check_amounts(
+        document.at("spec"),
+        *(container.requests for container in (*spec.containers, *spec.init_containers)),
+        *(one.resources.requests for one in statuses if one.resources),
+        *(one.allocated_resources for one in statuses),
+        spec.requests,
+        spec.overhead,
+    )
 
 
 def _project(metadata: Manifest, spec: Manifest, status: Manifest) -> Manifest:

@@ -81,8 +81,11 @@ def amount(resource: str, nanos: int) -> int:
 
 def check_amounts(document: Document, *lists: Resources) -> None:
     """Refuse resources that, added up, are too large for the schedulers' 64-bit arithmetic."""
-    for resource in {name for resources in lists for name in resources}:
-        total = sum(resources.get(resource, ZERO).nanos for resources in lists)
+    totals: dict[str, int] = {}
+    for resources in lists:
+        for resource, size in resources.items():
+            totals[resource] = totals.get(resource, 0) + size.nanos
+    for resource, total in totals.items():
         if amount(resource, total) > MAX_AMOUNT:
             cause = f"the amount of {resource} is above 2^53, where scores would overflow"
             raise InputError(
