@@ -1,15 +1,16 @@
 """The Cluster: the state that both schedulers read."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from operator import attrgetter
 from types import MappingProxyType
 from typing import Any, TypeVar
 
+from legacy_sched.cluster.collector import collector_paused
 from legacy_sched.cluster.inconsistencies import repeated_names, stray_pods
-from legacy_sched.cluster.measures import claim_tag
+from legacy_sched.cluster.measures import mounting, selected
 from legacy_sched.cluster.node_table import NodeTable
 from legacy_sched.cluster.pod_index import PodIndex
-from legacy_sched.cluster.query_cache import cached_query
-from legacy_sched.cluster.stores import Store
+from legacy_sched.cluster.stores import Store, discard
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import as_document
 from legacy_sched.documents.errors import InputError
@@ -27,6 +28,7 @@ from legacy_sched.objects.storage import (
     StorageClass,
     VolumeAttachment,
 )
+from legacy_sched.objects.workloads import PodDisruptionBudget
 
 Kind = TypeVar("Kind", bound=Object)
 
@@ -36,12 +38,15 @@ class Cluster:
 
     The public part is `nodes`, `pods`, `pending`, `findings`, `bind`, `unbind`, `apply`,
     `delete`, `copy` and `to_manifests`. The other members are internal, for the built-in rules.
+    Reading fills caches, so only one thread may use a cluster at a time.
     """
 
     def __init__(self, objects: Iterable[AnyObject] = ()) -> None:
         self._stores: dict[type[Object], Store[Any]] = {}
         self._pods: dict[str, Pod] = {}
-        self._claims_on: dict[str, tuple[str, ...]] = {}  # by the name of their volume
+        # The pods whose node has not come yet: by key, and by that node's name and key.
+        self._strays: dict[str, Pod] = {}
+        self._strays_of: dict[str, dict[str, Pod]] = {}
         self.nominated: dict[str, Pod] = {}
         self.index = PodIndex()
         nodes: dict[str, Node] = {}
@@ -61,9 +66,14 @@ class Cluster:
                 replaced.append(old)
         self.nodes = NodeTable(nodes.values())
         self.index = PodIndex(len(nodes))
-        strays = [pod for pod in pods.values() if not self._put_pod(pod)]
-        self.findings: tuple[Finding, ...] = (stray_pods(strays),) if strays else ()
-        self.findings += (repeated_names(replaced),) if replaced else ()
+        for pod in pods.values():
+            self._put_pod(pod)
+        self.load_warnings: tuple[Finding, ...] = (repeated_names(replaced),) if replaced else ()
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        strays = [stray_pods(self._strays.values())] if self._strays else []
+        return (*self.load_warnings, *strays)
 
     @property
     def pods(self) -> Mapping[str, Pod]:
@@ -112,21 +122,22 @@ class Cluster:
         return self._pods[key]
 
     def apply(self, given: AnyObject | Mapping[str, Any]) -> None:
-        """Add an object, or replace the one of its kind and name."""
+        """Add an object, or replace the one of its kind and name.
+
+        A pod that is bound to an unknown node is left out until that node is applied.
+        """
         found = given if isinstance(given, AnyObject) else read_object(as_document(given, "one"))
         if isinstance(found, Pod):
-            if not self._put_pod(found):
-                self.findings += (stray_pods([found]),)
+            self._put_pod(found)
         elif isinstance(found, Node):
-            self.put_nodes([found])
+            self._put_node(found)
         elif found is not None:
             self._put_object(found)
 
-    def put_nodes(self, nodes: Iterable[Node]) -> None:
-        by_name = {node.name: node for node in (*self.nodes, *nodes)}
-        for _ in range(len(by_name) - len(self.nodes)):
-            self.index.add_node()
-        self.nodes = NodeTable(by_name.values())
+    def replace_nodes(self, change: Callable[[Node], Node]) -> None:
+        """Change every node at once. Their names must stay."""
+        self.nodes = NodeTable(map(change, self.nodes))
+        self.index.touch(range(len(self.nodes)))
 
     def find(self, kind: str, name: str, namespace: str = "default") -> AnyObject | None:
         cls = KINDS.get(kind)
@@ -141,6 +152,8 @@ class Cluster:
     def delete(self, kind: str, name: str, namespace: str = "default") -> AnyObject:
         """Remove an object and return it. Deleting a node also deletes its pods."""
         found = self.find(kind, name, namespace)
+        if found is None and kind == "Pod":
+            found = self._strays.get(f"{namespace}/{name}")
         if found is None:
             cause = f'the cluster has no {kind} "{name}"'
             next_step = "Check the kind, the name and the namespace."
@@ -154,26 +167,34 @@ class Cluster:
             for key in list(self.index.on_node[row]):
                 self._drop_pod(key)
             self.index.remove_node(row)
-            self.nodes = NodeTable(node for node in self.nodes if node is not found)
+            self.nodes = self.nodes.without(name)
         else:
             self.of(type(found)).remove(found.key)
             self._touch_users(found)
         return found
 
+    @collector_paused()
     def copy(self) -> "Cluster":
         """An independent copy: changing either cluster does not affect the other."""
         twin = Cluster()
-        twin.nodes, twin.index, twin.findings = self.nodes, self.index.copy(), self.findings
-        twin._stores = {kind: Store(store) for kind, store in self._stores.items()}
-        twin._pods, twin.nominated = dict(self._pods), dict(self.nominated)
-        twin._claims_on = dict(self._claims_on)
+        twin.nodes, twin.index = self.nodes, self.index.copy()
+        twin.load_warnings = self.load_warnings
+        twin._stores = {kind: store.copy() for kind, store in self._stores.items()}
+        twin._pods, twin.nominated = self._pods.copy(), self.nominated.copy()
+        for pod in self._strays.values():
+            twin._put_pod(pod)
         return twin
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Only the objects are pickled or copied, and no cache."""
+        return Cluster, (list(self.objects()),), {"load_warnings": self.load_warnings}
 
     def objects(self) -> Iterator[AnyObject]:
         yield from self.nodes
         for kind in KINDS.values():
             yield from self._stores.get(kind, ()) if issubclass(kind, Object) else ()
         yield from self._pods.values()
+        yield from self._strays.values()
 
     def to_manifests(self) -> list[dict[str, Any]]:
         """Short manifests, of the fields that schedulers read, which load as the same cluster."""
@@ -186,56 +207,78 @@ class Cluster:
         """How Hypothesis prints a failing example."""
         printer.text("\n" + "---\n".join(map(to_yaml, self.to_manifests())))
 
-    def _put_pod(self, pod: Pod) -> bool:
-        """Add or replace a pod. Returns False if it is left out because its node is unknown."""
-        key = pod.key
-        if key in self._pods:
-            self._drop_pod(key)
+    def _put_pod(self, pod: Pod) -> None:
+        """Add or replace a pod. Either way it becomes the last to have arrived."""
+        key, row = pod.key, self.nodes.rows.get(pod.node_name)
+        if row is not None and self._pods.get(key) == pod:  # no rule reads what has changed
+            del self._pods[key], self.index.on_node[row][key]
+            self._pods[key] = self.index.on_node[row][key] = pod
+            return
+        self._drop_pod(key)
         if pod.finished:
-            return True
-        if pod.node_name:
-            if (row := self.nodes.rows.get(pod.node_name)) is None:
-                return False
+            return
+        if row is not None:
             self.index.add(key, pod, row)
+        elif pod.node_name:
+            self._strays[key] = self._strays_of.setdefault(pod.node_name, {})[key] = pod
+            return
         elif pod.nominated_node_name:
             self.nominated[key] = pod
-            self.index.number(pod.template)
+            self.index.hold(pod.template)
         self._pods[key] = pod
-        return True
 
     def _drop_pod(self, key: str) -> None:
-        pod = self._pods.pop(key)
-        self.nominated.pop(key, None)
-        if pod.node_name:
+        if (pod := self._pods.pop(key, None)) is None:
+            if stray := self._strays.pop(key, None):
+                discard(self._strays_of, stray.node_name, key)
+        elif pod.node_name:
             self.index.remove(key, self.nodes.rows[pod.node_name])
+        elif self.nominated.pop(key, None):
+            self.index.templates.release(pod.template)
+
+    def _put_node(self, node: Node) -> None:
+        old, self.nodes = self.nodes.get(node.name), self.nodes.with_node(node)
+        if old is None:
+            self.index.add_node()
+            for pod in list(self._strays_of.get(node.name, {}).values()):
+                self._put_pod(pod)
+        elif old != node:
+            self.index.touch([self.nodes.rows[node.name]])
 
     def _put_object(self, found: Object) -> None:
         store = self.of(type(found))
-        if old := store.get(found.key):
+        if (old := store.get(found.key)) == found:
+            return
+        if old:
             self._touch_users(old)
         store.put(found)
-        if isinstance(found, PersistentVolumeClaim) and (volume := found.spec.volume_name):
-            self._claims_on[volume] = tuple({*self._claims_on.get(volume, ()), found.key})
         self._touch_users(found)
 
     def _touch_users(self, found: Object) -> None:
-        """Invalidate the cached attachments of the nodes whose pods use this storage object."""
-        if isinstance(found, StorageClass | CSINode | VolumeAttachment):
-            self.index.forget()
-        elif isinstance(found, PersistentVolume):
-            if found.name in _attached_volumes(self.of(VolumeAttachment)):
-                self.index.forget()
-            for key in self._claims_on.get(found.name, ()):
-                if claim := self.of(PersistentVolumeClaim).get(key):
-                    self._touch_users(claim)
-        elif isinstance(found, PersistentVolumeClaim):
-            self.index.touch(self.index.rows_tagged(claim_tag(found.name)))
-            # The claim of an ephemeral volume is named POD-VOLUME, and either may have dashes.
-            key = found.key
-            owners = (self._pods.get(key[:end]) for end, char in enumerate(key) if char == "-")
-            self.index.touch(self.nodes.rows[p.node_name] for p in owners if p and p.node_name)
+        if self.index.is_followed:
+            self.index.touch(self._rows_using(found))
+
+    def _rows_using(self, found: Object) -> Iterator[int]:
+        """The nodes whose attachments, limits or protected pods may depend on this object."""
+        rows = self.nodes.rows
+        match found:
+            case StorageClass():
+                yield from rows.values()
+            case CSINode(name=node) | VolumeAttachment(node_name=node) if node in rows:
+                yield rows[node]
+            case PersistentVolume(name=name):
+                attachments = self.of(VolumeAttachment).where(_attached_volume, name)
+                claims = self.of(PersistentVolumeClaim).where(_claimed_volume, name)
+                for user in (*attachments, *claims):
+                    yield from self._rows_using(user)
+            case PersistentVolumeClaim(key=key):
+                yield from self.index.rows_with(mounting((found.name,), found.namespace))
+                # The claim of an ephemeral volume is named POD-VOLUME, and either may have dashes.
+                owners = (self._pods.get(key[:end]) for end, char in enumerate(key) if char == "-")
+                yield from (rows[pod.node_name] for pod in owners if pod and pod.node_name)
+            case PodDisruptionBudget(selector=selector) if selector:
+                yield from self.index.rows_with(selected(found.namespace, (selector,), False))
 
 
-@cached_query
-def _attached_volumes(attachments: Store[VolumeAttachment]) -> set[str]:
-    return {attachment.volume_name for attachment in attachments}
+_attached_volume = attrgetter("volume_name")
+_claimed_volume = attrgetter("spec.volume_name")

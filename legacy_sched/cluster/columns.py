@@ -16,3 +16,13 @@ Scores = Counts | int
 def uniform(column: Counts) -> Scores:
     """Collapse a column to a plain int if all its entries are equal."""
     return int(column[0]) if len(column) and column.min() == column.max() else column
+
+
+def spliced(column: NDArray[Any], row: int, values: list[Any]) -> NDArray[Any]:
+    """The column with this row's entry replaced by `values`; the same array if that is no change.
+
+    So no value deletes the row, and a row past the end adds one.
+    """
+    if column[row : row + 1].tolist() == values:
+        return column
+    return np.concatenate((column[:row], np.array(values, column.dtype), column[row + 1 :]))

@@ -1,15 +1,14 @@
 """Loading a Cluster from dumps and manifests."""
 
-import gc
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from legacy_sched.cluster.cluster import Cluster
+from legacy_sched.cluster.collector import collector_paused
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.directories import walk
 from legacy_sched.documents.document import Document, plain
@@ -42,24 +41,12 @@ def load_cluster(dump: Dump, *, whole_pods: bool = False) -> Cluster:
     with collector_paused():
         warnings: list[Finding] = []
         cluster = Cluster(_objects(dump, ObjectReader(whole_pods), warnings))
-    cluster.findings = (*warnings, *cluster.findings)
+    cluster.load_warnings = (*warnings, *cluster.load_warnings)
     return cluster
 
 
 def as_cluster(dump: Dump, *, whole_pods: bool = False) -> Cluster:
     return dump if isinstance(dump, Cluster) else load_cluster(dump, whole_pods=whole_pods)
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Pause the garbage collector: loading makes millions of objects but no cycles to collect."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def manifests_in(part: FilePath | Mapping[str, Any], warnings: list[Finding]) -> Iterator[Document]:

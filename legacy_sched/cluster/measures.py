@@ -4,30 +4,37 @@ Most rules need nothing more about existing pods than the sum of a measure on ea
 as a pod's labels, index the pods so that a sum visits only those that can contribute.
 """
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable
 from enum import Enum, auto
-from functools import lru_cache
+from typing import Any, NamedTuple
 
 from attrs import frozen
 
-from legacy_sched.objects.pods import AffinityTerm, PodTemplate
+from legacy_sched.cluster.query_cache import cached_query
+from legacy_sched.objects.pods import AffinityTerm, PodAffinity, PodTemplate
 from legacy_sched.objects.selectors import LabelSelector
 
 Tag = Hashable
 HAS_HOST_PORTS: Tag = "host ports"
 HAS_VOLUMES: Tag = "volumes"
+HAS_EPHEMERAL_VOLUMES: Tag = "ephemeral volumes"
 
 
-@frozen(eq=False)
-class Measure:
-    """A number for each pod.
+class Measure(NamedTuple):
+    """A number for each pod: `function(template, *arguments)`.
 
-    Sums are cached by the measure's identity, so create measures in a function that is cached too.
+    Sums are cached by the measure's value, so the function must not be made anew for each pod.
     """
 
-    of: Callable[[PodTemplate], int]
-    # If set, the measure is 0 for every template that has none of these tags.
-    tags: Sequence[Tag] | None = None
+    function: Callable[..., int]
+    arguments: tuple[Any, ...] = ()
+    # If set, the measure is 0 for a template that has none of these tags and matches none of these
+    # selectors. If there is also a namespace, it is 0 for the templates of all others.
+    among: tuple[Tag | LabelSelector, ...] | None = None
+    namespace: str | None = None
+
+    def of(self, template: PodTemplate) -> int:
+        return self.function(template, *self.arguments)
 
 
 POD_COUNT = Measure(lambda _: 1)
@@ -52,14 +59,25 @@ class OwnedTerm:
     weight: int = 1
 
 
-@lru_cache(maxsize=16384)
 def owned_terms(pod: PodTemplate) -> tuple[OwnedTerm, ...]:
-    near, apart, namespace = pod.spec.pod_affinity, pod.spec.pod_anti_affinity, pod.namespace
+    near, apart = pod.spec.pod_affinity, pod.spec.pod_anti_affinity
+    terms: tuple[OwnedTerm, ...] = ()
+    if near.required or near.preferred:
+        terms = _terms_in(near, pod.namespace, False)
+    if apart.required or apart.preferred:
+        terms += _terms_in(apart, pod.namespace, True)
+    return terms
+
+
+@cached_query
+def _terms_in(affinity: PodAffinity, namespace: str, is_anti: bool) -> tuple[OwnedTerm, ...]:
+    kind, sign = (TermKind.FORBIDS, -1) if is_anti else (TermKind.REQUIRES, 1)
     return (
-        *(OwnedTerm(TermKind.REQUIRES, term, namespace) for term in near.required),
-        *(OwnedTerm(TermKind.FORBIDS, term, namespace) for term in apart.required),
-        *(OwnedTerm(TermKind.PREFERS, p.term, namespace, p.weight) for p in near.preferred),
-        *(OwnedTerm(TermKind.PREFERS, p.term, namespace, -p.weight) for p in apart.preferred),
+        *(OwnedTerm(kind, term, namespace) for term in affinity.required),
+        *(
+            OwnedTerm(TermKind.PREFERS, p.term, namespace, sign * p.weight)
+            for p in affinity.preferred
+        ),
     )
 
 
@@ -67,38 +85,45 @@ def claim_tag(name: str) -> Tag:
     return "claim", name, None
 
 
-def tags_of(pod: PodTemplate) -> Iterator[Tag]:
+def tags_of(pod: PodTemplate) -> list[Tag]:
     spec = pod.spec
-    yield pod.namespace, None
-    yield from pod.labels.items()
-    yield from owned_terms(pod)
-    if any(port.host_port for c in (*spec.containers, *spec.init_containers) for port in c.ports):
-        yield HAS_HOST_PORTS
+    tags: list[Tag] = [(pod.namespace, None), *pod.labels.items(), *owned_terms(pod)]
+    for container in spec.containers + spec.init_containers:
+        tags += [HAS_HOST_PORTS for port in container.ports if port.host_port]
     if spec.volumes:
-        yield HAS_VOLUMES
-        yield from (claim_tag(volume.claim_name) for volume in spec.volumes if volume.claim_name)
+        tags += [HAS_VOLUMES, *(claim_tag(v.claim_name) for v in spec.volumes if v.claim_name)]
+        tags += [HAS_EPHEMERAL_VOLUMES for volume in spec.volumes if volume.ephemeral]
+    return tags
 
 
-def tags_for(selector: LabelSelector, namespace: str | None = None) -> Sequence[Tag] | None:
-    """Tags to look pods up by: every pod that the selector matches has at least one of them."""
-    anchors = selector.anchors()
-    return [(namespace, None)] if anchors is None and namespace else anchors
-
-
-@lru_cache(maxsize=16384)
 def holding(owned: OwnedTerm) -> Measure:
     """A measure of how many times a pod declares this term."""
-    return Measure(lambda pod: owned_terms(pod).count(owned), [owned])
+    return Measure(_times_held, (owned,), (owned,))
 
 
-@lru_cache(maxsize=16384)
+def _times_held(pod: PodTemplate, owned: OwnedTerm) -> int:
+    return owned_terms(pod).count(owned)
+
+
 def selected(namespace: str, selectors: tuple[LabelSelector, ...], live_only: bool) -> Measure:
     """A measure that is 1 for a pod in the namespace that any of the selectors matches."""
+    return Measure(_is_selected, (namespace, selectors, live_only), selectors, namespace)
 
-    def count(pod: PodTemplate) -> int:
-        if pod.namespace != namespace or (live_only and pod.terminating):
-            return 0
-        return any(selector.matches(pod.labels) for selector in selectors)
 
-    tags = [tag for selector in selectors for tag in tags_for(selector, namespace) or ()]
-    return Measure(count, tags)
+def _is_selected(
+    pod: PodTemplate, namespace: str, selectors: tuple[LabelSelector, ...], live_only: bool
+) -> bool:
+    if pod.namespace != namespace or (live_only and pod.terminating):
+        return False
+    return any(selector.matches(pod.labels) for selector in selectors)
+
+
+def mounting(claims: tuple[str, ...], namespace: str | None) -> Measure:
+    """A measure of how many of these claims a pod mounts. None stands for any namespace."""
+    return Measure(_mounts, (claims, namespace), tuple(map(claim_tag, claims)))
+
+
+def _mounts(pod: PodTemplate, claims: tuple[str, ...], namespace: str | None) -> int:
+    if namespace not in (None, pod.namespace):
+        return 0
+    return sum(volume.claim_name in claims for volume in pod.spec.volumes)

@@ -1,201 +1,232 @@
 """The pods on each node, grouped by template, and the sums of measures over them.
 
-Each pod that is added or removed is appended to a journal. A cached sum records how much of the
-journal it has applied, and applies the rest when it is next read. So binding a pod costs the same
-however many sums are cached.
+A cached sum is filed under the tags of its measure. A pod that comes or goes updates only the sums
+under its own tags, so binding it costs the same however many other sums are cached.
 """
 
 from array import array
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from typing import Protocol, TypeVar, cast
 
 import numpy as np
-from attrs import define
 
 from legacy_sched.cluster.columns import Counts
-from legacy_sched.cluster.measures import Measure, OwnedTerm, Tag, tags_of
-from legacy_sched.cluster.stores import SelectorIndex
+from legacy_sched.cluster.measures import Measure, Tag, tags_of
+from legacy_sched.cluster.stores import discard
+from legacy_sched.cluster.templates import Templates
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.errors import InputError
 from legacy_sched.documents.findings import Place, error_finding
 from legacy_sched.objects.pods import Pod, PodTemplate
 
-_LONGEST_JOURNAL = 1 << 16
-_MOST_CACHED_SUMS = 512
+# Of sums with tags, which are cheap to count again; and of each kind of array without.
+_MOST_TAGGED, _MOST_UNTAGGED = 256, 32
 _LARGEST_TOTAL = 2**62
 
 
 class Follower(Protocol):
-    """A table with an entry for each node, which is told when that node's pods have changed."""
+    """A table with an entry for each node, which is told when that node or its pods change."""
+
+    def follows(self, template: PodTemplate) -> bool:
+        """Whether such a pod makes a difference to its node's entry."""
 
     def refresh(self, row: int, pods: Mapping[str, Pod]) -> None: ...
+
+    def add_row(self) -> None: ...
+
+    def remove_row(self, row: int) -> None: ...
 
 
 F = TypeVar("F", bound=Follower)
 
 
-@define
-class _CachedSum:
-    sums: Counts
-    # How many journal entries `sums` includes.
-    seen: int
-    # How many templates a recount visits. If more entries than this are new, recounting is cheaper.
-    templates: int
-
-
 class PodIndex:
     def __init__(self, size: int = 0) -> None:
         self.on_node: list[dict[str, Pod]] = [{} for _ in range(size)]
-        self.terms: SelectorIndex[OwnedTerm] = SelectorIndex()
-        self._numbers: dict[PodTemplate, int] = {}
-        self._templates: list[PodTemplate] = []
-        self._rows: list[array[int]] = []  # for each template, the row of each of its pods
-        self._tagged: dict[Tag, list[int]] = {}
-        self._journal: list[tuple[int, PodTemplate, int]] = []
-        self._cached_sums: dict[Measure, _CachedSum] = {}
+        self.templates = Templates()
+        # Rows close up when a node is deleted, so pods refer to their node by a slot that stays.
+        self._slot_of_row = list(range(size))
+        self._row_of_slot = np.arange(size)
+        self._free_slots: list[int] = []
+        self._slots: dict[int, array[int]] = {}  # for each template, the slot of each of its pods
+        # In each cache, the last entry is the most recently used.
+        self._untagged_sums: dict[Measure, Counts] = {}
+        self._tagged_sums: dict[Measure, tuple[Counts, Collection[Tag]]] = {}
+        self._sums_by_tag: dict[Tag, dict[Measure, None]] = {}
         self._values: dict[Measure, Counts] = {}
-        self._followers: dict[Hashable, tuple[Follower, int]] = {}
+        # Each with the rows that it has yet to refresh.
+        self._followers: dict[Hashable, tuple[Follower, set[int]]] = {}
 
     def copy(self) -> "PodIndex":
         twin = PodIndex()
-        twin.on_node = [dict(pods) for pods in self.on_node]
-        for template in self._templates:
-            twin.number(template)
-        twin._rows = [rows[:] for rows in self._rows]
+        twin.on_node, twin.templates = [pods.copy() for pods in self.on_node], self.templates.copy()
+        twin._slot_of_row, twin._row_of_slot = self._slot_of_row[:], self._row_of_slot.copy()
+        twin._free_slots = self._free_slots[:]
+        twin._slots = {number: slots[:] for number, slots in self._slots.items()}
+        twin._untagged_sums = {one: sums.copy() for one, sums in self._untagged_sums.items()}
         return twin
 
-    def number(self, template: PodTemplate) -> int:
-        """The template's position in `values`. A new one is indexed by tag and affinity term."""
-        number = self._numbers.get(template)
-        if number is None:
-            number = self._numbers[template] = len(self._templates)
-            self._templates.append(template)
-            self._rows.append(array("q"))
-            for tag in dict.fromkeys(tags_of(template)):
-                if (
-                    isinstance(tag, OwnedTerm)
-                    and tag.term.label_selector
-                    and tag not in self._tagged
-                ):
-                    self.terms.add(tag.term.label_selector, tag)
-                self._tagged.setdefault(tag, []).append(number)
+    def hold(self, template: PodTemplate) -> int:
+        """Index the template of a pod that is on a node or nominated to one; return its number."""
+        number, is_new = self.templates.hold(template)
+        for measure, values in list(self._values.items()) if is_new and self._values else ():
+            if number < len(values) - 1:
+                values[number] = measure.of(template)
+            else:
+                del self._values[measure]
         return number
 
     def add(self, key: str, pod: Pod, row: int) -> None:
         self.on_node[row][key] = pod
-        self._rows[self.number(pod.template)].append(row)
-        self._record_change(row, pod.template, 1)
+        if (number := self.hold(pod.template)) not in self._slots:
+            self._slots[number] = array("q")
+        self._slots[number].append(self._slot_of_row[row])
+        self._update(row, pod.template, 1)
 
     def remove(self, key: str, row: int) -> None:
         template = self.on_node[row].pop(key).template
-        self._rows[self._numbers[template]].remove(row)
-        self._record_change(row, template, -1)
+        number = self.templates.release(template)
+        self._slots[number].remove(self._slot_of_row[row])
+        if not self._slots[number]:
+            del self._slots[number]
+        self._update(row, template, -1)
 
     def touch(self, rows: Iterable[int]) -> None:
-        """Tell followers that something these nodes' pods refer to has changed."""
-        for row in rows:
-            self._record_change(row, PodTemplate(), 0)
-
-    def rows_tagged(self, tag: Tag) -> set[int]:
-        return {row for number in self._tagged.get(tag, ()) for row in self._rows[number]}
+        """Tell followers that these nodes, or something that their pods refer to, has changed."""
+        changed = list(rows) if self._followers else ()
+        for _, stale in self._followers.values():
+            stale.update(changed)
 
     def add_node(self) -> None:
+        row = len(self.on_node)
+        if not self._free_slots:
+            self._free_slots.append(len(self._row_of_slot))
+            self._row_of_slot = np.append(self._row_of_slot, 0)
+        self._slot_of_row.append(slot := self._free_slots.pop())
+        self._row_of_slot[slot] = row
         self.on_node.append({})
-        self.forget()
+        self._resize_sums(lambda sums: np.append(sums, 0))
+        for table, stale in self._followers.values():
+            table.add_row()
+            stale.add(row)
 
     def remove_node(self, row: int) -> None:
         """Remove a node's row. The node must have no pods left."""
         del self.on_node[row]
-        self._rows = [array("q", [r - (r > row) for r in rows]) for rows in self._rows]
-        self.forget()
-
-    def forget(self) -> None:
-        self._journal, self._cached_sums, self._followers = [], {}, {}
+        self._free_slots.append(self._slot_of_row.pop(row))
+        self._row_of_slot -= self._row_of_slot > row
+        self._resize_sums(lambda sums: np.delete(sums, row))
+        for key, (table, stale) in self._followers.items():
+            table.remove_row(row)
+            self._followers[key] = table, {other - (other > row) for other in stale - {row}}
 
     def tally(self, measure: Measure) -> Counts:
         """The sum of the measure on each node. The array is valid until the pods next change."""
-        journal = self._journal
-        tally = self._cached_sums.pop(measure, None)
-        if tally is None or len(journal) - tally.seen > tally.templates:
-            numbers = self._candidates(measure)
-            tally = _CachedSum(self._recount(measure, numbers), len(journal), len(numbers))
-            if len(self._cached_sums) >= _MOST_CACHED_SUMS:
-                self._evict_cached_sum()
-        elif tally.seen < len(journal):
-            for row, template, sign in journal[tally.seen :]:
-                if value := measure.of(template):
-                    tally.sums[row] = _in_range(tally.sums.item(row) + sign * value)
-            tally.seen = len(journal)
-        self._cached_sums[measure] = tally  # the last is the most recently used
-        return tally.sums
+        if measure.among is not None and (cached := self._tagged_sums.pop(measure, None)):
+            self._tagged_sums[measure] = cached
+            return cached[0]
+        if (sums := self._untagged_sums.pop(measure, None)) is None:
+            sums = self._recount(measure, tags := self.templates.tags_for(measure))
+            if tags is not None:
+                self._file(measure, sums, tags)
+                return sums
+        _keep(self._untagged_sums, measure, sums)
+        return sums
 
     def values(self, measure: Measure) -> Counts:
         """The measure of each template, indexed by its number.
 
-        A final 0 is appended, so that the index -1 can stand for no pod.
+        The last entry is 0, so that the index -1 can stand for no pod.
         """
-        values = self._values.get(measure)
-        known = 0 if values is None else len(values) - 1
-        if values is None or known < len(self._templates):
-            grown = np.zeros(len(self._templates) + 1, np.int64)
-            grown[:known] = 0 if values is None else values[:known]
-            fresh = [number for number in self._candidates(measure) if number >= known]
-            grown[fresh] = [measure.of(self._templates[number]) for number in fresh]
-            if len(self._values) >= _MOST_CACHED_SUMS // 8:
-                del self._values[next(iter(self._values))]
-            values = self._values[measure] = grown
+        templates = self.templates.by_number
+        if (values := self._values.pop(measure, None)) is None:
+            numbers = list(self.templates.tagged(tags := self.templates.tags_for(measure)))
+            values = np.zeros(len(templates) * 5 // 4 + 16, np.int64)  # with room for new ones
+            values[numbers] = [measure.of(templates[number]) for number in numbers]
+            if tags is not None and len(numbers) < _MOST_TAGGED:
+                return values
+        _keep(self._values, measure, values)
         return values
+
+    def rows_with(self, measure: Measure) -> list[int]:
+        """The rows that have a pod which measures above 0. No sum is cached for this."""
+        sums = self._recount(measure, self.templates.tags_for(measure))
+        rows: list[int] = np.flatnonzero(sums).tolist()
+        return rows
+
+    @property
+    def is_followed(self) -> bool:
+        return bool(self._followers)
 
     def follower(self, key: Hashable, make: Callable[[], F]) -> F:
         """Return the Follower cached under `key`, up to date. `make` creates a missing one."""
-        rows: Iterable[int]
-        if key in self._followers:
-            table, seen = self._followers[key]
-            rows = {row for row, _, _ in self._journal[seen:]}
-        else:
-            table, rows = make(), range(len(self.on_node))
-        for row in rows:
+        if (found := self._followers.get(key)) is None:
+            found = self._followers[key] = make(), set(range(len(self.on_node)))
+        table, stale = found
+        for row in stale:
             table.refresh(row, self.on_node[row])
-        self._followers[key] = table, len(self._journal)
+        stale.clear()
         return cast(F, table)
 
-    def _evict_cached_sum(self) -> None:
-        """Evict the least recently used sum, preferring one whose tags make a recount cheap."""
-        cheap = (measure for measure in self._cached_sums if measure.tags is not None)
-        del self._cached_sums[next(cheap, None) or next(iter(self._cached_sums))]
+    def _update(self, row: int, template: PodTemplate, sign: int) -> None:
+        for table, stale in self._followers.values():
+            if table.follows(template):
+                stale.add(row)
+        for measure, sums in list(self._untagged_sums.items()):
+            if value := measure.function(template, *measure.arguments):
+                if (total := sums.item(row) + sign * value) > _LARGEST_TOTAL:
+                    del self._untagged_sums[measure]  # whoever reads it next gets the error
+                else:
+                    sums[row] = total
+        if filed := self._sums_by_tag:
+            for measure in {one for tag in tags_of(template) if tag in filed for one in filed[tag]}:
+                if value := measure.of(template):
+                    self._tagged_sums[measure][0][row] += sign * value
 
-    def _record_change(self, row: int, template: PodTemplate, sign: int) -> None:
-        self._journal.append((row, template, sign))
-        if len(self._journal) > _LONGEST_JOURNAL:
-            self.forget()
+    def _file(self, measure: Measure, sums: Counts, tags: Collection[Tag]) -> None:
+        if len(self._tagged_sums) >= _MOST_TAGGED:
+            oldest = next(iter(self._tagged_sums))
+            for tag in self._tagged_sums.pop(oldest)[1]:
+                discard(self._sums_by_tag, tag, oldest)
+        self._tagged_sums[measure] = sums, tags
+        for tag in tags:
+            self._sums_by_tag.setdefault(tag, {})[measure] = None
 
-    def _candidates(self, measure: Measure) -> Sequence[int]:
-        if measure.tags is None:
-            return range(len(self._templates))
-        if len(measure.tags) == 1:
-            return self._tagged.get(measure.tags[0], ())
-        return list({number for tag in measure.tags for number in self._tagged.get(tag, ())})
+    def _resize_sums(self, resize: Callable[[Counts], Counts]) -> None:
+        self._untagged_sums = {one: resize(sums) for one, sums in self._untagged_sums.items()}
+        self._tagged_sums, self._sums_by_tag = {}, {}
 
-    def _recount(self, measure: Measure, numbers: Sequence[int]) -> Counts:
-        rows, values, lengths = array("q"), [], []
-        for number in numbers:
-            if (found := self._rows[number]) and (value := measure.of(self._templates[number])):
-                rows += found
+    def _recount(self, measure: Measure, tags: Collection[Tag] | None) -> Counts:
+        slots, values, lengths, templates = array("q"), [], [], self.templates.by_number
+        function, arguments = measure.function, measure.arguments
+        for number in self.templates.tagged(tags):
+            if (found := self._slots.get(number)) and (
+                value := function(templates[number], *arguments)
+            ):
+                slots += found
                 values.append(value)
                 lengths.append(len(found))
-        size, where = len(self.on_node), np.frombuffer(rows, np.int64)
-        if max(values, default=1) == 1:
+        size = len(self.on_node)
+        if not slots:
+            return np.zeros(size, np.int64)
+        where = self._row_of_slot.take(np.frombuffer(slots, np.int64))
+        if max(values) == 1:
             return np.bincount(where, minlength=size)
         amounts, sums = np.repeat(values, lengths), np.zeros(size, np.int64)
-        _in_range(np.bincount(where, amounts).max())
+        if np.bincount(where, amounts).max() > _LARGEST_TOTAL:
+            raise _overflow()
         np.add.at(sums, where, amounts)
         return sums
 
 
-def _in_range(total: int) -> int:
-    if total > _LARGEST_TOTAL:
-        cause = "the requests on one node add up to more than 2^62, where they would overflow"
-        raise InputError(
-            error_finding(Code.QUANTITY_TOO_LARGE, Place(), cause, "Check the pods' units.")
-        )
-    return total
+def _keep(cache: dict[Measure, Counts], measure: Measure, found: Counts) -> None:
+    if len(cache) >= _MOST_UNTAGGED:
+        del cache[next(iter(cache))]
+    cache[measure] = found
+
+
+def _overflow() -> InputError:
+    cause = "the requests on one node add up to more than 2^62, where they would overflow"
+    return InputError(
+        error_finding(Code.QUANTITY_TOO_LARGE, Place(), cause, "Check the pods' units.")
+    )

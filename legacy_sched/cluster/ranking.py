@@ -29,8 +29,23 @@ class Ranking:
         self.templates = np.empty((0, size), np.intp)
         self.priorities = np.empty((0, size), np.int32)
 
+    def follows(self, template: PodTemplate) -> bool:
+        return True
+
     def refresh(self, row: int, pods: Mapping[str, Pod]) -> None:
         self._unranked[row] = True
+
+    def add_row(self) -> None:
+        self._unranked = np.append(self._unranked, True)
+        self.pods.append(())
+        self.templates = np.pad(self.templates, ((0, 0), (0, 1)))
+        self.priorities = np.pad(self.priorities, ((0, 0), (0, 1)))
+
+    def remove_row(self, row: int) -> None:
+        self._unranked = np.delete(self._unranked, row)
+        del self.pods[row]
+        self.templates = np.delete(self.templates, row, 1)
+        self.priorities = np.delete(self.priorities, row, 1)
 
     def rank(self, rows: Rows) -> None:
         """Sort the pods of these nodes, if they changed. Sorting every node's would be slow."""
@@ -68,7 +83,10 @@ class _SortKeys(dict[PodTemplate, tuple[int, int]]):
         self._index = index
 
     def __missing__(self, template: PodTemplate) -> tuple[int, int]:
-        keys = self[template] = -(template.spec.priority or 0), self._index.number(template)
+        keys = self[template] = (
+            -(template.spec.priority or 0),
+            self._index.templates.numbers[template],
+        )
         return keys
 
 

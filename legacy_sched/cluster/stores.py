@@ -1,24 +1,29 @@
 """The objects of one kind, and the index that finds those which select a pod."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Generic, TypeVar
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
+from typing import Any, Generic, TypeVar
 
-from legacy_sched.cluster.query_cache import QueryCache, cached_query
+from legacy_sched.cluster.query_cache import Answers, remember
 from legacy_sched.objects.base import Object
-from legacy_sched.objects.selectors import Labels, LabelSelector
+from legacy_sched.objects.selectors import Label, Labels, LabelSelector
 from legacy_sched.objects.workloads import Selecting
 
-T = TypeVar("T")
+T = TypeVar("T", bound=Hashable)
 O = TypeVar("O", bound=Object)  # noqa: E741
 S = TypeVar("S", bound=Selecting)
 
 
-class Store(QueryCache, Generic[O]):
-    """Keyed by `namespace/name`, or by name alone for a kind that has no namespace."""
+class Store(Generic[O]):
+    """Keyed by `namespace/name`, or by name alone for a kind that has no namespace.
 
-    def __init__(self, objects: Iterable[O] = ()) -> None:
-        super().__init__()
-        self._objects = {found.key: found for found in objects}
+    Each index is built when it is first read, and is kept up to date from then on.
+    """
+
+    def __init__(self, objects: Mapping[str, O] | None = None) -> None:
+        self._objects = dict(objects or {})
+        self.answers: Answers = {}
+        self._groups: dict[Callable[[O], Hashable], dict[Hashable, dict[str, O]]] = {}
+        self._selectors: SelectorIndex[str] | None = None
 
     def __len__(self) -> int:
         return len(self._objects)
@@ -26,51 +31,112 @@ class Store(QueryCache, Generic[O]):
     def __iter__(self) -> Iterator[O]:
         return iter(self._objects.values())
 
+    def copy(self) -> "Store[O]":
+        return Store(self._objects)
+
     def get(self, key: str) -> O | None:
         return self._objects.get(key)
 
     def put(self, found: O) -> None:
-        self._objects[found.key] = found
-        self.forget()
+        self._unindex(key := found.key)
+        self._objects[key] = found
+        for group_of, groups in self._groups.items():
+            groups.setdefault(group_of(found), {})[key] = found
+        self._index_selector(found)
 
     def remove(self, key: str) -> None:
+        self._unindex(key)
         del self._objects[key]
-        self.forget()
+
+    def where(self, group_of: Callable[[O], Hashable], group: Hashable) -> Collection[O]:
+        """The objects for which `group_of` gives `group`. It keys an index, so is no lambda."""
+        if (groups := self._groups.get(group_of)) is None:
+            groups = self._groups[group_of] = {}
+            for key, found in self._objects.items():
+                groups.setdefault(group_of(found), {})[key] = found
+        return groups[group].values() if group in groups else ()
+
+    def selecting(self, namespace: str, labels: Mapping[str, str]) -> list[O]:
+        """The objects whose selector matches a pod with these labels, sorted by name."""
+        if self._selectors is None:
+            self._selectors = SelectorIndex()
+            for found in self:
+                self._index_selector(found)
+        return [self._objects[key] for key in sorted(self._selectors.matching(namespace, labels))]
+
+    def _index_selector(self, found: O) -> None:
+        if self._selectors is not None and isinstance(found, Selecting) and found.selector:
+            self._selectors.add(found.key, found.selector, [found.namespace])
+
+    def _unindex(self, key: str) -> None:
+        self.answers.clear()
+        if (old := self._objects.get(key)) is not None:
+            for group_of, groups in self._groups.items():
+                discard(groups, group_of(old), key)
+            if self._selectors is not None:
+                self._selectors.discard(key)
+
+
+def selectors_of(store: Store[S], namespace: str, labels: Labels) -> tuple[LabelSelector, ...]:
+    """The store's selectors that match a pod with these labels, sorted by their object's name."""
+    selectors: tuple[LabelSelector, ...] | None = store.answers.get((namespace, labels))
+    if selectors is None:
+        selectors = tuple([s for one in store.selecting(namespace, labels) if (s := one.selector)])
+        if selectors:  # or else every Job would leave its labels here
+            remember(store.answers, (namespace, labels), selectors)
+    return selectors
 
 
 class SelectorIndex(Generic[T]):
-    """Finds the items whose selector matches some labels, indexed by a label that it requires."""
+    """Finds the items whose selector matches a pod.
+
+    Each is filed under one of the labels that it requires: the one that has the fewest items so
+    far, since Helm charts all require some of the same labels. None stands for any namespace, and
+    for any labels.
+    """
 
     def __init__(self) -> None:
-        self._filed: dict[tuple[str, str] | None, list[tuple[LabelSelector, T]]] = {}
+        self._filed: dict[str | None, dict[Label | None, dict[T, LabelSelector]]] = {}
+        self._places: dict[T, list[tuple[str | None, Label | None]]] = {}
 
-    def add(self, selector: LabelSelector, item: T) -> None:
-        anchors = selector.anchors()
-        for label in [None] if anchors is None else anchors:
-            self._filed.setdefault(label, []).append((selector, item))
+    def copy(self) -> "SelectorIndex[T]":
+        twin: SelectorIndex[T] = SelectorIndex()
+        twin._places = self._places.copy()
+        twin._filed = {
+            namespace: {label: items.copy() for label, items in filed.items()}
+            for namespace, filed in self._filed.items()
+        }
+        return twin
 
-    def matching(self, labels: Mapping[str, str]) -> list[T]:
+    def add(self, item: T, selector: LabelSelector, namespaces: Iterable[str | None]) -> None:
+        places = self._places[item] = []
+        for namespace in set(namespaces):
+            filed = self._filed.get(namespace, {})
+            anchors = selector.rarest_anchors(filed)
+            for label in [None] if anchors is None else anchors:
+                self._filed.setdefault(namespace, filed).setdefault(label, {})[item] = selector
+                places.append((namespace, label))
+
+    def discard(self, item: T) -> None:
+        for namespace, label in self._places.pop(item, ()):
+            discard(self._filed[namespace], label, item)
+            if not self._filed[namespace]:
+                del self._filed[namespace]
+
+    def matching(self, namespace: str, labels: Mapping[str, str]) -> list[T]:
         return [
             item
+            for filed in (self._filed.get(namespace), self._filed.get(None))
+            if filed
             for label in (None, *labels.items())
-            for selector, item in self._filed.get(label, ())
+            if label in filed
+            for item, selector in filed[label].items()
             if selector.matches(labels)
         ]
 
 
-@cached_query
-def selectors_of(store: Store[S], namespace: str, labels: Labels) -> tuple[LabelSelector, ...]:
-    """The store's selectors that match a pod with these labels, sorted by their object's name."""
-    index = _by_namespace(store).get(namespace)
-    return tuple(selector for _, selector in sorted(index.matching(labels))) if index else ()
-
-
-@cached_query
-def _by_namespace(store: Store[S]) -> dict[str, SelectorIndex[tuple[str, LabelSelector]]]:
-    indexes: dict[str, SelectorIndex[tuple[str, LabelSelector]]] = {}
-    for found in store:
-        if (selector := found.selector) is not None:
-            if found.namespace not in indexes:
-                indexes[found.namespace] = SelectorIndex()
-            indexes[found.namespace].add(selector, (found.name, selector))
-    return indexes
+def discard(groups: dict[Any, dict[Any, Any]], group: Hashable, member: Hashable) -> None:
+    """Take a member out of its group, and drop the group once it is empty."""
+    del groups[group][member]
+    if not groups[group]:
+        del groups[group]

@@ -23,6 +23,7 @@ class NodeView:
     """
 
     is_bare = False
+    moves_pods = False
 
     def __init__(self, cluster: Cluster, rows: Rows | None = None) -> None:
         self.cluster = cluster
@@ -99,11 +100,16 @@ class NodeView:
 class WithNominated(NodeView):
     """Another view, plus the pending pods that are nominated to its nodes."""
 
+    moves_pods = True
+
     def __init__(self, inner: NodeView, by_row: Mapping[int, Sequence[Pod]]) -> None:
         super().__init__(inner.cluster, inner._rows)
         self._inner = inner
         position = inner.positions()
         self.added = {at: pods for row, pods in by_row.items() if (at := position(row)) is not None}
+        numbers = inner.cluster.index.templates.numbers
+        pairs = [(at, numbers[pod.template]) for at, pods in self.added.items() for pod in pods]
+        self._positions, self._templates = np.array(pairs, np.intp).reshape(-1, 2).T
         self._sums: dict[Measure, Counts] = {}
 
     def tally(self, measure: Measure) -> Counts:
@@ -116,11 +122,10 @@ class WithNominated(NodeView):
         return self._inner.restored(measure)
 
     def nominated(self, measure: Measure) -> Counts:
-        if measure not in self._sums:
+        if (sums := self._sums.get(measure)) is None:
             sums = self._sums[measure] = np.zeros(self.size, np.int64)
-            for position, pods in self.added.items():
-                sums[position] = sum(measure.of(pod.template) for pod in pods)
-        return self._sums[measure]
+            np.add.at(sums, self._positions, self.cluster.index.values(measure)[self._templates])
+        return sums
 
     def pods_at(self, position: int) -> Sequence[Pod]:
         return (*self._inner.pods_at(position), *self.added.get(position, ()))

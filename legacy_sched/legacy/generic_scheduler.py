@@ -125,7 +125,7 @@ class GenericScheduler(Scheduler):
         self._rules = RuleRunner(spec.algorithm, cluster, spec)
         self._gates = spec.algorithm.feature_gates
         self._last_node_index = 0
-        self._turns: tuple[object, Rows, Rows] | None = None
+        self._turns: tuple[Rows, Rows, Rows] | None = None
 
     def attempt(self, pod: Pod) -> Attempt:
         attempt = Attempt(pod, self.cluster.nodes, weights=self._rules.weights)
@@ -199,10 +199,9 @@ class GenericScheduler(Scheduler):
         Upstream's sixteen workers jumble the order of its node tree. A seed other than 0 shuffles
         it to the same effect.
         """
-        nodes = self.cluster.nodes
-        if self._turns is None or self._turns[0] is not nodes:
-            order = nodes.round_robin(zone_key(self.behaviour))
+        order = tree = self.cluster.nodes.round_robin(zone_key(self.behaviour))
+        if not (self._turns and (self._turns[0] is tree or np.array_equal(self._turns[0], tree))):
             if self.options.seed:
                 order = np.array(self.random.sample(order.tolist(), len(order)), np.intp)
-            self._turns = nodes, order, np.argsort(order)
+            self._turns = tree, order, np.argsort(order)
         return self._turns[1:]

@@ -1,10 +1,10 @@
 """What the scheduler works out about a pod once, before it looks at any node."""
 
 from collections.abc import Callable, Mapping
-from functools import lru_cache
 
 from attrs import define, frozen
 
+from legacy_sched.cluster.query_cache import cached_query
 from legacy_sched.legacy.cycle import Cycle, PluginFactoryArgs
 from legacy_sched.objects.pods import Pod, PodSpec
 from legacy_sched.objects.quantities import (
@@ -68,7 +68,7 @@ def ports_of(spec: PodSpec) -> HostPorts:
     return host_ports(spec.containers)
 
 
-@lru_cache(maxsize=16384)
+@cached_query
 def _predicate_metadata(
     spec: PodSpec, ignored: frozenset[str], behaviour: Behaviour
 ) -> PredicateMetadata:

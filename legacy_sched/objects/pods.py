@@ -1,5 +1,8 @@
 """Pods. Replicas differ in little more than name and node, so the rest is a shared template."""
 
+from functools import cached_property
+from typing import Any
+
 from attrs import frozen
 
 from legacy_sched.documents.frozen_dict import EMPTY
@@ -56,6 +59,11 @@ class PodAffinity:
     required: tuple[AffinityTerm, ...] = key("requiredDuringSchedulingIgnoredDuringExecution", ())
     preferred: tuple[WeightedTerm, ...] = key("preferredDuringSchedulingIgnoredDuringExecution", ())
 
+    @cached_property
+    def answers(self) -> dict[tuple[Any, ...], Any]:
+        """What rules have worked out from it, which is thus freed with it."""
+        return {}
+
 
 @frozen(cache_hash=True)
 class Named:
@@ -85,6 +93,11 @@ class PodSpec:
     scheduling_gates: tuple[Named, ...] = ()
     resource_claims: tuple[Named, ...] = ()
     termination_grace_period_seconds: int = 30
+
+    @cached_property
+    def answers(self) -> dict[tuple[Any, ...], Any]:
+        """What rules have worked out from it, which is thus freed with it."""
+        return {}
 
 
 @frozen(cache_hash=True)

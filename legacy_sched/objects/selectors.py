@@ -1,7 +1,8 @@
 """Label selectors and node selectors."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
+from typing import Any
 
 from attrs import frozen
 
@@ -9,6 +10,7 @@ from legacy_sched.documents.frozen_dict import EMPTY, FrozenDict
 from legacy_sched.documents.schema import key
 from legacy_sched.documents.structure import Int32
 
+Label = tuple[str, str]
 Labels = FrozenDict[str]
 
 HOSTNAME = "kubernetes.io/hostname"
@@ -97,17 +99,25 @@ class LabelSelector:
             part.admits(labels.get(part.key)) for part in self.match_expressions
         )
 
-    def anchors(self) -> list[tuple[str, str]] | None:
+    def rarest_anchors(self, index: Mapping[Any, Sized]) -> list[Label] | None:
         """Labels to index by: whatever this selector matches has at least one of them.
 
-        None if the selector requires no particular label value.
+        Of all such lists, this is the one with the fewest entries in `index`. None if the selector
+        requires no particular label value.
         """
+        rarest, fewest = None, 0
         for label in self.match_labels.items():
-            return [label]
+            if label not in index:
+                return [label]
+            if rarest is None or len(index[label]) < fewest:
+                rarest, fewest = [label], len(index[label])
         for part in self.match_expressions:
             if part.operator == "In":
-                return [(part.key, value) for value in dict.fromkeys(part.values)]
-        return None
+                labels = [(part.key, value) for value in dict.fromkeys(part.values)]
+                entries = sum(len(index.get(label, ())) for label in labels)
+                if rarest is None or entries < fewest:
+                    rarest, fewest = labels, entries
+        return rarest
 
     def __and__(self, other: "LabelSelector") -> "LabelSelector":
         extra = other.match_labels.items() - self.match_labels.items()

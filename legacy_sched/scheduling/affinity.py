@@ -4,7 +4,7 @@ The releases differ in which namespaces a term covers, so each passes a Namespac
 """
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from attrs import frozen
@@ -17,7 +17,6 @@ from legacy_sched.cluster.measures import (
     TermKind,
     holding,
     owned_terms,
-    tags_for,
 )
 from legacy_sched.cluster.views import NodeView
 from legacy_sched.objects.pods import Pod, PodTemplate
@@ -28,8 +27,7 @@ ANTI_AFFINITY_UNMET = "node(s) didn't match pod anti-affinity rules"
 REPELLED = "node(s) didn't satisfy existing pods anti-affinity rules"
 
 
-@frozen(cache_hash=True)
-class PodMatcher:
+class PodMatcher(NamedTuple):
     """The pods that a term is about. No namespaces, as None, means all of them."""
 
     selector: LabelSelector | None
@@ -70,15 +68,18 @@ def own_terms(pod: Pod, kind: TermKind) -> list[OwnedTerm]:
 
 def terms_about(pod: Pod, cluster: Cluster, scope: NamespaceScope) -> list[OwnedTerm]:
     """The terms of other pods that match this one. Some may have no holder on any node."""
-    found = cluster.index.terms.matching(pod.labels)
+    found = cluster.index.templates.terms.matching(pod.namespace, pod.labels)
     return [held for held in found if scope.covers(held, pod.namespace, cluster)]
 
 
-@lru_cache(maxsize=8192)
 def matching_all(*targets: PodMatcher) -> Measure:
-    selector = targets[0].selector
-    tags = [] if selector is None else tags_for(selector)
-    return Measure(lambda pod: all(target.matches(pod) for target in targets), tags)
+    selector, namespaces = targets[0].selector, targets[0].namespaces
+    namespace = min(namespaces) if namespaces and len(namespaces) == 1 else None
+    return Measure(_matches_all, targets, (selector,) if selector else (), namespace)
+
+
+def _matches_all(pod: PodTemplate, *targets: PodMatcher) -> bool:
+    return all(target.matches(pod) for target in targets)
 
 
 class DomainCounts:

@@ -1,10 +1,9 @@
 """Host ports and inline disks that two pods cannot share. All releases agree here."""
 
 from collections.abc import Callable, Iterable
-from functools import lru_cache
 
 from legacy_sched.cluster.measures import HAS_HOST_PORTS, HAS_VOLUMES, Measure
-from legacy_sched.objects.pods import Container, PodSpec
+from legacy_sched.objects.pods import Container, PodSpec, PodTemplate
 from legacy_sched.objects.storage import Disk, Volume
 from legacy_sched.scheduling.filtering import NodeCheck, Rejection
 
@@ -23,34 +22,36 @@ def host_ports(containers: Iterable[Container]) -> HostPorts:
     )
 
 
-@lru_cache(maxsize=1024)
 def ports_taken(wanted: HostPorts, ports_of: Callable[[PodSpec], HostPorts]) -> NodeCheck:
-    def clashes(spec: PodSpec) -> bool:
-        return any(
-            ours[:2] == theirs[:2] and (ours == theirs or _ANY_ADDRESS in (ours[2], theirs[2]))
-            for theirs in ports_of(spec)
-            for ours in wanted
-        )
-
-    measure = Measure(lambda pod: clashes(pod.spec), [HAS_HOST_PORTS])
+    measure = Measure(_takes_a_port, (wanted, ports_of), (HAS_HOST_PORTS,))
     reason = "node(s) didn't have free ports for the requested pod ports"
     return lambda nodes: [
         Rejection(reason, nodes.tally(measure) > 0, resolvable=True, plugin="NodePorts")
     ]
 
 
+def _takes_a_port(
+    pod: PodTemplate, wanted: HostPorts, ports_of: Callable[[PodSpec], HostPorts]
+) -> bool:
+    return any(
+        ours[:2] == theirs[:2] and (ours == theirs or _ANY_ADDRESS in (ours[2], theirs[2]))
+        for theirs in ports_of(pod.spec)
+        for ours in wanted
+    )
+
+
 def exclusive_disks(spec: PodSpec) -> tuple[Volume, ...]:
     return tuple(v for v in spec.volumes if v.ebs or v.gce or v.iscsi or v.rbd)
 
 
-@lru_cache(maxsize=1024)
 def disks_taken(wanted: tuple[Volume, ...]) -> NodeCheck:
-    def clashes(spec: PodSpec) -> bool:
-        return any(_conflict(ours, theirs) for theirs in spec.volumes for ours in wanted)
-
-    measure = Measure(lambda pod: clashes(pod.spec), [HAS_VOLUMES])
+    measure = Measure(_takes_a_disk, (wanted,), (HAS_VOLUMES,))
     reason = "node(s) had no available disk"
     return lambda nodes: [Rejection(reason, nodes.tally(measure) > 0, resolvable=True, final=True)]
+
+
+def _takes_a_disk(pod: PodTemplate, wanted: tuple[Volume, ...]) -> bool:
+    return any(_conflict(ours, theirs) for theirs in pod.spec.volumes for ours in wanted)
 
 
 def _conflict(a: Volume, b: Volume) -> bool:

@@ -7,9 +7,8 @@ from attrs import evolve, frozen
 
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.columns import Mask
-from legacy_sched.cluster.node_table import NodeTable
-from legacy_sched.cluster.query_cache import cached_query
-from legacy_sched.cluster.stores import Store
+from legacy_sched.cluster.csi_columns import csi_column
+from legacy_sched.objects.nodes import Node
 from legacy_sched.objects.selectors import (
     BETA_REGION,
     BETA_ZONE,
@@ -96,21 +95,18 @@ def migration_of(source: VolumeSource) -> tuple[Migration, Disk] | None:
 def migrated_nodes(cluster: Cluster, migration: Migration, behaviour: Behaviour) -> Mask:
     """The nodes on which such a volume counts toward its CSI driver's limit."""
     if migration.always(behaviour):
-        return _with_csi_node(cluster.of(CSINode), cluster.nodes, None)
+        return csi_column(cluster, _has_csi_node, None) > 0
     return nodes_listing(cluster, migration, behaviour)
 
 
 def nodes_listing(cluster: Cluster, migration: Migration, behaviour: Behaviour) -> Mask:
     if not migration.if_listed(behaviour):
         return ~cluster.nodes.everywhere()
-    return _with_csi_node(cluster.of(CSINode), cluster.nodes, migration.plugin)
+    return csi_column(cluster, _has_csi_node, migration.plugin) > 0
 
 
-@cached_query
-def _with_csi_node(csi_nodes: Store[CSINode], nodes: NodeTable, plugin: str | None) -> Mask:
-    return nodes.named(
-        one.name for one in csi_nodes if plugin in (None, *one.migrated_plugins.split(","))
-    )
+def _has_csi_node(node: Node, csi_node: CSINode | None, plugin: str | None) -> bool:
+    return csi_node is not None and plugin in (None, *csi_node.migrated_plugins.split(","))
 
 
 def csi_affinity(volume: PersistentVolume, zone_label: str) -> NodeSelector | None:

@@ -50,9 +50,10 @@ Nominated = Mapping[int, Sequence[Pod]]
 def nominated_for(pod: Pod, cluster: Cluster, counts: Callable[[Pod], bool]) -> Nominated:
     """By row, the pods that wait for room there and that this pod may not jump ahead of."""
     by_row: dict[int, list[Pod]] = {}
+    rows, priority, own_key = cluster.nodes.rows, pod.priority, pod.key
     for key, other in cluster.nominated.items():
-        row = cluster.nodes.rows.get(other.nominated_node_name)
-        if row is not None and other.priority >= pod.priority and key != pod.key and counts(other):
+        row = rows.get(other.nominated_node_name)
+        if row is not None and other.priority >= priority and key != own_key and counts(other):
             by_row.setdefault(row, []).append(other)
     return by_row
 

@@ -1,12 +1,12 @@
 """Which nodes a selector, a set of tolerations or an image picks out."""
 
 from functools import reduce
-from operator import and_, or_
+from operator import and_, attrgetter, or_
 
 import numpy as np
 from attrs import evolve
 
-from legacy_sched.cluster.columns import Counts, Mask, Scores, uniform
+from legacy_sched.cluster.columns import Mask, Rows, Scores, uniform
 from legacy_sched.cluster.node_table import NodeTable
 from legacy_sched.cluster.query_cache import cached_query
 from legacy_sched.documents.errors import SchedulingError
@@ -32,6 +32,7 @@ from legacy_sched.objects.taints import (
 
 MIB = 1 << 20
 _SMALLEST_IMAGE, _LARGEST_IMAGE = 23 * MIB, 1000 * MIB
+_unschedulable, _taints = attrgetter("unschedulable"), attrgetter("taints")
 
 
 @cached_query
@@ -103,20 +104,13 @@ def preference(nodes: NodeTable, terms: tuple[PreferredNodeTerm, ...], by_fields
 
 @cached_query
 def cordoned(nodes: NodeTable, tolerations: Tolerations) -> Mask:
-    return _unschedulable(nodes) & (not is_tolerated(CORDON, tolerations))
+    return nodes.mask(_unschedulable) & (not is_tolerated(CORDON, tolerations))
 
 
-@cached_query
-def _unschedulable(nodes: NodeTable) -> Mask:
-    return nodes.mask(lambda node: node.unschedulable)
-
-
-@cached_query
-def _taint_lists(nodes: NodeTable) -> tuple[list[tuple[Taint, ...]], Counts]:
+def _taint_lists(nodes: NodeTable) -> tuple[list[tuple[Taint, ...]], Rows]:
     """The distinct lists of taints, and which of them each node has."""
-    lists: dict[tuple[Taint, ...], int] = {}
-    which = nodes.column(lambda node: lists.setdefault(node.taints, len(lists)))
-    return list(lists), which
+    domains = nodes.domains(_taints)
+    return [(), *domains.values], domains.codes
 
 
 @cached_query
@@ -149,19 +143,6 @@ def soft_taint_counts(nodes: NodeTable, tolerations: Tolerations) -> Scores:
 
 
 @cached_query
-def _image_holders(nodes: NodeTable) -> dict[str, tuple[int, list[int]]]:
-    """For each name, its size on the first node that lists it, and the rows that list it."""
-    holders: dict[str, tuple[int, list[int]]] = {}
-    for row, node in enumerate(nodes):
-        for image in node.images:
-            for name in image.names:
-                rows = holders.setdefault(name, (image.size_bytes, []))[1]
-                if not rows or rows[-1] != row:
-                    rows.append(row)
-    return holders
-
-
-@cached_query
 def image_locality(nodes: NodeTable, images: tuple[str, ...], caps: int, scale: int) -> Scores:
     """Sizes count for less the rarer the image, so that its few nodes do not draw every pod.
 
@@ -170,7 +151,9 @@ def image_locality(nodes: NodeTable, images: tuple[str, ...], caps: int, scale: 
     sums, highest = np.zeros(len(nodes), np.int64), _LARGEST_IMAGE * max(caps, 1)
     for image in images:
         name = image if ":" in image.rpartition("/")[2] else f"{image}:latest"
-        size, rows = _image_holders(nodes).get(name, (0, []))
-        sums[rows] += min(int(size * (len(rows) / len(nodes))), highest)
+        if holders := nodes.holders(name):
+            rows = [nodes.rows[holder] for holder in holders]
+            size = holders[nodes.names[min(rows)]]  # as the first node that lists it has it
+            sums[rows] += min(int(size * (len(rows) / len(nodes))), highest)
     above_lowest = sums.clip(_SMALLEST_IMAGE, highest) - _SMALLEST_IMAGE
     return uniform(scale * above_lowest // (highest - _SMALLEST_IMAGE))

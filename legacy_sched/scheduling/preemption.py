@@ -10,12 +10,11 @@ from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.columns import Counts
 from legacy_sched.cluster.ranking import started
 from legacy_sched.objects.pods import Pod
-from legacy_sched.objects.workloads import PodDisruptionBudget
 from legacy_sched.releases.behaviour import Behaviour
 from legacy_sched.scheduling import victims
 from legacy_sched.scheduling.decision import Attempt
 from legacy_sched.scheduling.extenders import ExtenderCalls
-from legacy_sched.scheduling.victims import Budget, Candidates
+from legacy_sched.scheduling.victims import Candidates
 
 
 def is_eligible(attempt: Attempt, cluster: Cluster, behaviour: Behaviour) -> bool:
@@ -40,20 +39,11 @@ def preempt(
         return None
     # Before the framework, a node that only an extender turned away counts, with no victims.
     need_victims = behaviour.has_framework or not extenders
-    found = victims.find_victims(attempt, cluster, _budgets(cluster, behaviour), need_victims)
+    found = victims.find_victims(attempt, cluster, behaviour, need_victims)
     if found and behaviour.has_framework:
         found = found.only(victims.victim_count(found) > 0)
     found = found and extenders.preempt(attempt, found)
     return found and found.best(_criteria(behaviour))
-
-
-def _budgets(cluster: Cluster, behaviour: Behaviour) -> Iterator[Budget]:
-    for budget in cluster.of(PodDisruptionBudget):
-        exempt = budget.disrupted_pods if behaviour.exempts_disrupted_pods else ()
-        if behaviour.uses_budgets_up:
-            yield Budget(budget, budget.disruptions_allowed, exempt)
-        elif budget.disruptions_allowed <= 0:  # it protects its pods only once it is spent
-            yield Budget(budget, 0)
 
 
 def _criteria(behaviour: Behaviour) -> Iterator[Callable[[Candidates], NDArray[Any]]]:

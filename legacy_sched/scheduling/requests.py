@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import lru_cache
 from typing import NamedTuple
 
 from legacy_sched.cluster.measures import Measure
+from legacy_sched.cluster.query_cache import cached_query
 from legacy_sched.documents.frozen_dict import EMPTY, FrozenDict
-from legacy_sched.objects.pods import Container, PodSpec, PodStatus
+from legacy_sched.objects.pods import Container, PodSpec, PodStatus, PodTemplate
 from legacy_sched.objects.quantities import (
     CPU,
     DEFAULT_REQUESTS,
@@ -26,7 +26,7 @@ _NOT_RUNNING = PodStatus()
 
 
 class _Parts(NamedTuple):
-    """All that a pod's total depends on. Many templates have the same, and share the total."""
+    """All that a pod's total depends on."""
 
     containers: tuple[Resources, ...]
     # Each with whether it is a sidecar.
@@ -38,13 +38,13 @@ class _Parts(NamedTuple):
     defaulted: tuple[str, ...] = ()
 
 
-@lru_cache(maxsize=16384)
+@cached_query
 def requests_of(spec: PodSpec, behaviour: Behaviour = CURRENT) -> dict[str, int]:
     """Those of a pod that is being filtered."""
     return _total(_parts(spec, _requests, behaviour, with_init_containers=True))
 
 
-@lru_cache(maxsize=16384)
+@cached_query
 def scored_requests_of(
     spec: PodSpec, behaviour: Behaviour, non_zero: bool = True, with_overhead: bool = True
 ) -> dict[str, int]:
@@ -60,18 +60,14 @@ def scored_requests_of(
     return _total(parts)
 
 
-@lru_cache(maxsize=1024)
 def requested(resource: str, behaviour: Behaviour = CURRENT) -> Measure:
     """The request of a pod that is on a node."""
-    return Measure(lambda pod: _placed(pod.spec, pod.status, behaviour).get(resource, 0))
+    return Measure(_request, (resource, behaviour, False))
 
 
-@lru_cache(maxsize=1024)
 def non_zero_requested(resource: str, behaviour: Behaviour) -> Measure:
     """The same, with the defaults that scores assume."""
-    if resource not in DEFAULT_REQUESTS:
-        return requested(resource, behaviour)
-    return Measure(lambda pod: _placed_non_zero(pod.spec, pod.status, behaviour).get(resource, 0))
+    return Measure(_request, (resource, behaviour, resource in DEFAULT_REQUESTS))
 
 
 def limits_of(spec: PodSpec, behaviour: Behaviour = CURRENT) -> Nanos:
@@ -91,12 +87,33 @@ def nanos_of(resources: Mapping[str, Quantity]) -> Nanos:
     return {name: size.nanos for name, size in resources.items()}
 
 
-@lru_cache(maxsize=16384)
+def _request(pod: PodTemplate, resource: str, behaviour: Behaviour, non_zero: bool) -> int:
+    spec = pod.spec
+    is_simple = not (spec.init_containers or spec.overhead or spec.requests or _is_resizing(pod))
+    if is_simple and len(spec.containers) == 1:  # as most pods are, so nothing need be cached
+        size = spec.containers[0].requests.get(resource)
+        size = DEFAULT_REQUESTS[resource] if size is None and non_zero else size
+        return amount(resource, size.nanos) if size and is_counted(resource) else 0
+    status = pod.status if behaviour.counts_resizes else _NOT_RUNNING
+    return (_placed_non_zero if non_zero else _placed)(spec, status, behaviour).get(resource, 0)
+
+
+def _is_resizing(pod: PodTemplate) -> bool:
+    """Whether a status reports other requests than those of the pod's first container."""
+    for one in pod.status.container_statuses + pod.status.init_container_statuses:
+        if one.resources and pod.spec.containers:
+            wanted = pod.spec.containers[0].requests
+            if not one.resources.requests == one.allocated_resources == wanted:
+                return True
+    return False
+
+
+@cached_query
 def _placed(spec: PodSpec, status: PodStatus, behaviour: Behaviour) -> dict[str, int]:
     return _total(_placed_parts(spec, status, behaviour))
 
 
-@lru_cache(maxsize=16384)
+@cached_query
 def _placed_non_zero(spec: PodSpec, status: PodStatus, behaviour: Behaviour) -> dict[str, int]:
     parts = _placed_parts(spec, status, behaviour)
     if behaviour.scores_sidecars_as_init:
@@ -154,10 +171,8 @@ def _placed_parts(spec: PodSpec, status: PodStatus, behaviour: Behaviour) -> _Pa
     return _parts(spec, of, behaviour, behaviour.counts_init_containers)
 
 
-@lru_cache(maxsize=4096)
 def _total(parts: _Parts) -> dict[str, int]:
-    total = Counter(_aggregate(parts) | pod_level(parts.pod_level))
-    total.update(nanos_of(parts.overhead))
+    total = _added(_aggregate(parts) | pod_level(parts.pod_level), nanos_of(parts.overhead))
     return {name: amount(name, nanos) for name, nanos in total.items() if is_counted(name)}
 
 
@@ -171,12 +186,16 @@ def _aggregate(parts: _Parts) -> Nanos:
             return {name: amount(name, size) * unit_of(name) for name, size in exact.items()}
         return exact
 
-    lasting: Counter[str] = Counter()
-    peak: Counter[str] = Counter()
+    lasting: Nanos = {}
+    peak: Nanos = {}
     for resources, is_sidecar in parts.init_containers:
-        running = lasting if is_sidecar else lasting.copy()
-        running.update(sizes(resources))
-        peak |= running
+        running = _added(lasting, sizes(resources))
+        lasting = running if is_sidecar else lasting
+        peak |= {name: size for name, size in running.items() if size > peak.get(name, 0)}
     for resources in parts.containers:
-        lasting.update(sizes(resources))
-    return {name: max(peak[name], lasting[name]) for name in {**lasting, **peak}}
+        lasting = _added(lasting, sizes(resources))
+    return lasting | {name: size for name, size in peak.items() if size > lasting.get(name, 0)}
+
+
+def _added(some: Nanos, more: Nanos) -> Nanos:
+    return some | {name: some.get(name, 0) + size for name, size in more.items()}

@@ -3,8 +3,7 @@
 Every candidate node does this at once, level by level of the cluster's ranking.
 """
 
-from collections.abc import Callable, Collection, Iterable, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,25 +12,17 @@ from numpy.typing import NDArray
 
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.columns import Counts, Mask, Rows
-from legacy_sched.cluster.measures import Measure, selected
+from legacy_sched.cluster.measures import Measure
 from legacy_sched.cluster.ranking import NO_POD, ranking
 from legacy_sched.cluster.views import NodeView
 from legacy_sched.documents.errors import RuleError
-from legacy_sched.objects.pods import Pod
-from legacy_sched.objects.workloads import PodDisruptionBudget
+from legacy_sched.objects.pods import Pod, PodTemplate
+from legacy_sched.releases.behaviour import Behaviour
+from legacy_sched.scheduling.budgets import violating_pods
 from legacy_sched.scheduling.filtering import NodeCheck, Rejection, filter_passes
 
 if TYPE_CHECKING:
     from legacy_sched.scheduling.decision import Attempt
-
-
-@frozen
-class Budget:
-    """Of the pods that it covers on one node, those after the first `allowed` violate it."""
-
-    of: PodDisruptionBudget
-    allowed: int
-    exempt: Collection[str] = ()
 
 
 @frozen(eq=False)
@@ -125,6 +116,8 @@ class _Sums:
 class _Trial(NodeView):
     """Nodes without their less important pods, which come back one level at a time."""
 
+    moves_pods = True
+
     def __init__(self, cluster: Cluster, rows: Rows, templates: Rows, off: Mask) -> None:
         super().__init__(cluster, rows)
         self.templates = templates  # of the pods taken off; NO_POD elsewhere
@@ -184,7 +177,7 @@ def leaving_for(pod: Pod, cluster: Cluster) -> list[Pod]:
 
 
 def find_victims(
-    attempt: "Attempt", cluster: Cluster, budgets: Iterable[Budget], need_victims: bool
+    attempt: "Attempt", cluster: Cluster, behaviour: Behaviour, need_victims: bool
 ) -> Candidates | None:
     """The nodes on which the pod would fit, each with the fewest pods it must lose."""
     pod, filtering = attempt.pod, attempt.filtering
@@ -198,7 +191,7 @@ def find_victims(
             else:
                 checks.append(step)
     if need_victims:
-        candidates &= cluster.index.tally(_below(pod.priority)) > 0
+        candidates &= cluster.index.tally(Measure(_is_below, (pod.priority,))) > 0
     rows = np.flatnonzero(candidates)
     if not len(rows):
         return None
@@ -225,7 +218,7 @@ def find_victims(
     fits = ~rejected()
     if not fits.any():
         return None
-    violating = _violating(cluster, trial, budgets)
+    violating = violating_pods(cluster, rows, lower, pod.priority, behaviour)
     for group in (violating & fits, lower & ~violating & fits):
         for level in np.flatnonzero(group.any(1))[::-1].tolist():
             trial.try_level(level, group[level])
@@ -234,29 +227,5 @@ def find_victims(
     return Candidates(rows, trial.off, violating, priorities, pods).only(fits)
 
 
-def _violating(cluster: Cluster, trial: _Trial, budgets: Iterable[Budget]) -> Mask:
-    violating = np.zeros(trial.templates.shape, np.bool_)
-    for budget in budgets:
-        if budget.of.selector is None or budget.of.selector.is_empty:
-            continue
-        measure = selected(budget.of.namespace, (budget.of.selector,), False)
-        at_risk = np.flatnonzero(trial.take(cluster.index.tally(measure)) > max(budget.allowed, 0))
-        if not len(at_risk):
-            continue
-        templates = trial.templates[:, at_risk]
-        # No budget covers a pod without labels, even if its selector would match.
-        covered = (cluster.index.values(measure) & cluster.index.values(_LABELLED))[templates] > 0
-        for column, position in enumerate(at_risk.tolist() if budget.exempt else ()):
-            pods = ranking(cluster).pods[trial.rows[position]][: len(covered)]
-            covered[[n for n, pod in enumerate(pods) if pod.name in budget.exempt], column] = False
-        used = covered[::-1].cumsum(0)[::-1]
-        violating[:, at_risk] |= covered & (used > budget.allowed)
-    return violating
-
-
-@lru_cache(maxsize=64)
-def _below(priority: int) -> Measure:
-    return Measure(lambda pod: (pod.spec.priority or 0) < priority)
-
-
-_LABELLED = Measure(lambda pod: bool(pod.labels))
+def _is_below(pod: PodTemplate, priority: int) -> bool:
+    return (pod.spec.priority or 0) < priority

@@ -4,9 +4,7 @@ import hashlib
 
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.columns import Counts
-from legacy_sched.cluster.node_table import NodeTable
-from legacy_sched.cluster.query_cache import cached_query
-from legacy_sched.cluster.stores import Store
+from legacy_sched.cluster.csi_columns import csi_column
 from legacy_sched.objects.nodes import Node
 from legacy_sched.objects.pods import Pod
 from legacy_sched.objects.storage import CSINode, Volume
@@ -17,7 +15,7 @@ _RESOURCE_PREFIX = "attachable-volumes-csi-"
 
 
 def csi_limits(cluster: Cluster, driver: str, behaviour: Behaviour) -> Counts:
-    return _limits(cluster.of(CSINode), cluster.nodes, driver, behaviour)
+    return csi_column(cluster, _limit, driver, behaviour)
 
 
 def limited_claim_name(pod: Pod, volume: Volume, behaviour: Behaviour) -> str | None:
@@ -25,22 +23,13 @@ def limited_claim_name(pod: Pod, volume: Volume, behaviour: Behaviour) -> str | 
     return pod.claim_name(volume) if behaviour.limits_ephemeral_volumes else volume.claim_name
 
 
-@cached_query
-def _limits(
-    csi_nodes: Store[CSINode], nodes: NodeTable, driver: str, behaviour: Behaviour
-) -> Counts:
-    resource = _resource_of(driver)
-
-    def limit(node: Node) -> int:
-        csi_node = csi_nodes.get(node.name) if behaviour.reads_limits_from_csi_node else None
-        for one in reversed(csi_node.drivers if csi_node else ()):
-            if one.name == driver and one.limit is not None:
-                return one.limit
-        if behaviour.reads_limits_from_allocatable and resource in node.allocatable:
-            return node.allocatable[resource].value
-        return NO_LIMIT
-
-    return nodes.column(limit)
+def _limit(node: Node, csi_node: CSINode | None, driver: str, behaviour: Behaviour) -> int:
+    for one in csi_node.drivers[::-1] if csi_node and behaviour.reads_limits_from_csi_node else ():
+        if one.name == driver and one.limit is not None:
+            return one.limit
+    if behaviour.reads_limits_from_allocatable and _resource_of(driver) in node.allocatable:
+        return node.allocatable[_resource_of(driver)].value
+    return NO_LIMIT
 
 
 def _resource_of(driver: str) -> str:

@@ -8,8 +8,6 @@ from attrs import evolve, frozen
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.columns import Mask, Rows
 from legacy_sched.cluster.node_table import NodeTable
-from legacy_sched.cluster.query_cache import cached_query
-from legacy_sched.cluster.stores import Store
 from legacy_sched.objects.nodes import Node
 from legacy_sched.objects.selectors import (
     BETA_ZONE,
@@ -95,9 +93,13 @@ def match_claims(
     """Give each claim, smallest first, the smallest volume that no earlier claim took."""
     matches: list[Match] = []
     taken: dict[str, Mask] = {}
+    store = cluster.of(PersistentVolume)
     for claim in sorted(claims, key=lambda claim: claim.spec.request.nanos):
-        free, reserved = _by_size(cluster.of(PersistentVolume))
-        own = [v for v in reserved.get(claim.key, ()) if v.claim_ref and v.claim_ref.names(claim)]
+        free, reserved = (
+            sorted(store.where(_waits_for, key), key=lambda v: (v.capacity.nanos, v.name))
+            for key in ((None, claim.class_name), (claim.namespace, claim.name))
+        )
+        own = [v for v in reserved if v.claim_ref and v.claim_ref.names(claim)]
         # A volume that is reserved for the claim decides alone, whatever its other properties.
         volumes = [v for v in own if _holds(v, claim) and suits(v, claim)][:1] or [
             v for v in free if _holds(v, claim) and suits(v, claim) and _offered(v, claim)
@@ -112,19 +114,11 @@ def match_claims(
     return matches
 
 
-@cached_query
-def _by_size(
-    store: Store[PersistentVolume],
-) -> tuple[list[PersistentVolume], dict[str, list[PersistentVolume]]]:
-    """The available volumes, and those that are reserved, under the key of their claim."""
-    free: list[PersistentVolume] = []
-    reserved: dict[str, list[PersistentVolume]] = {}
-    for volume in sorted(store, key=lambda volume: (volume.capacity.nanos, volume.name)):
-        if ref := volume.claim_ref:
-            reserved.setdefault(f"{ref.namespace}/{ref.name}", []).append(volume)
-        elif volume.phase == "Available":
-            free.append(volume)
-    return free, reserved
+def _waits_for(volume: PersistentVolume) -> tuple[str | None, str] | None:
+    """The namespace and name of the claim that it is reserved for; or None and its class."""
+    if ref := volume.claim_ref:
+        return ref.namespace, ref.name
+    return (None, volume.class_name) if volume.phase == "Available" else None
 
 
 def _holds(volume: PersistentVolume, claim: Claim) -> bool:

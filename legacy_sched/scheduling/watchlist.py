@@ -2,9 +2,12 @@
 
 from collections.abc import Hashable, Iterable, Mapping
 
+from legacy_sched.cluster.stores import discard
 from legacy_sched.objects.selectors import LabelSelector
 
 _ANY_LABELS = "any labels"
+# Many workloads have the same value under these, so any other label makes a better topic.
+_SHARED_KEYS = ("app.kubernetes.io/component", "app.kubernetes.io/managed-by", "component")
 
 
 class Watchlist:
@@ -20,7 +23,7 @@ class Watchlist:
 
     def discard(self, key: str) -> None:
         for topic in self._topics.pop(key, ()):
-            del self._watchers[topic][key]
+            discard(self._watchers, topic, key)
 
     def watching(self, topics: Iterable[Hashable]) -> list[str]:
         return list({key: None for topic in topics for key in self._watchers.get(topic, ())})
@@ -30,7 +33,8 @@ def topics_of_selector(selector: LabelSelector | None) -> list[Hashable]:
     """Any labels that the selector matches have one of these among their topics."""
     if selector is None:
         return []
-    anchors = selector.anchors()
+    shared = {label: [label] for label in selector.match_labels.items() if label[0] in _SHARED_KEYS}
+    anchors = selector.rarest_anchors(shared)
     return [_ANY_LABELS] if anchors is None else [*anchors]
 
 

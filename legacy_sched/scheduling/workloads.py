@@ -1,7 +1,6 @@
 """Which pods belong together for spreading, and which zone a node is in."""
 
 from collections.abc import Callable, Iterator
-from functools import lru_cache
 
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.stores import selectors_of
@@ -54,8 +53,9 @@ def default_selector(pod: Pod, cluster: Cluster, behaviour: Behaviour) -> LabelS
     return all_of((found.selector, *services))
 
 
-@lru_cache(maxsize=16384)
 def all_of(selectors: tuple[LabelSelector, ...]) -> LabelSelector:
+    if len(selectors) == 1:
+        return selectors[0]
     labels: dict[str, str] = {}
     expressions: list[Requirement] = []
     for selector in selectors:

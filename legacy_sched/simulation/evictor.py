@@ -104,10 +104,9 @@ class Evictor:
 
     def _spend_budgets(self, victim: Pod) -> None:
         """Decrement the victim's PodDisruptionBudgets, as the disruption controller would."""
-        for budget in list(self._cluster.of(PodDisruptionBudget)):
-            left, selector = budget.disruptions_allowed, budget.selector
-            may_apply = left > 0 and budget.namespace == victim.namespace
-            if may_apply and selector is not None and selector.matches(victim.labels):
+        budgets = self._cluster.of(PodDisruptionBudget)
+        for budget in budgets.selecting(victim.namespace, victim.labels):
+            if (left := budget.disruptions_allowed) > 0:
                 self._cluster.apply(evolve(budget, disruptions_allowed=Int32(left - 1)))
 
     def _delete_after_grace(self, pod: Pod) -> None:

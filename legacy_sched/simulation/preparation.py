@@ -37,7 +37,7 @@ def fill_zone_labels(cluster: Cluster, *schedulers: SchedulerSpec) -> list[Findi
     )
     if beta == ga:
         return []
-    cluster.put_nodes(map(with_both_zone_labels, cluster.nodes))
+    cluster.replace_nodes(with_both_zone_labels)
     has, lacks = (BETA_ZONE, ZONE) if beta else (ZONE, BETA_ZONE)
     message = f"the nodes have {has} but not {lacks}, so this run adds it, and the region label"
     advice = (

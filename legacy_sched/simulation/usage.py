@@ -65,7 +65,7 @@ def largest_pods(cluster: Cluster, node: str) -> list[str]:
 
 
 def by_zone(cluster: Cluster) -> dict[str, dict[str, Any]]:
-    zones, in_use = cluster.nodes.zones(zone_name), nodes_in_use(cluster)
+    zones, in_use = cluster.nodes.domains(zone_name), nodes_in_use(cluster)
     masks = {name: zones.codes == code for name, code in sorted(zones.values.items())}
     return {
         name: {

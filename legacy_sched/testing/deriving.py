@@ -9,6 +9,7 @@ from attrs import evolve
 
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.loading import Part, load_cluster
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.schema import keys_of
 from legacy_sched.documents.structure import structure, unstructure
@@ -120,7 +121,8 @@ def without(cluster: Cluster, *objects: AnyObject) -> Cluster:
 def whole(cluster: Cluster) -> Cluster:
     """Raise if a pod is bound to a missing node: in a test that is a typo, not just a warning."""
     for finding in cluster.findings:
-        raise ValueError(f"pods are bound to nodes that are missing: {finding.data['nodes']}")
+        if finding.code == Code.PODS_WITHOUT_NODE:
+            raise ValueError(f"pods are bound to nodes that are missing: {finding.data['nodes']}")
     return cluster
 
 

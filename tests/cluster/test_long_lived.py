@@ -1,14 +1,24 @@
 """A cluster caches its answers, and no history of changes may leave a stale one behind."""
 
+import copy
+import gc
+import pickle
+import sys
+import weakref
+
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
-from legacy_sched import ConfigFactory, FrameworkScheduler, load_cluster
+from legacy_sched import Cluster, ConfigFactory, FrameworkScheduler, load_cluster, simulate
+from legacy_sched.objects.manifests import to_manifest
+from legacy_sched.objects.storage import CSINode, NodeDriver, VolumeAttachment
 from legacy_sched.testing import (
     budget,
     changed,
     claim,
+    cluster,
     clusters,
     disk,
     label_selectors,
@@ -28,6 +38,7 @@ from legacy_sched.testing import (
 from tests.tables import custom
 
 WEB, ZONE = {"app": "web"}, "failure-domain.beta.kubernetes.io/zone"
+DRIVER, EBS_PLUGIN = "csi.example.com", "kubernetes.io/aws-ebs"
 CLAIMS = st.sampled_from(["csi-1", "csi-2", "ebs"])
 EVERY_RULE = policy(
     [
@@ -60,6 +71,10 @@ def schedulers(state):
 
 def answers(of, probes=PROBES):
     return [scheduler.explain(probe).to_dict() for scheduler in of for probe in probes]
+
+
+def through_pickle(value):
+    return pickle.loads(pickle.dumps(value))
 
 
 def pick(choice, among):
@@ -162,9 +177,30 @@ class LongLivedCluster(RuleBasedStateMachine):
                 **{k: v for k, v in found["metadata"].items() if k in ("name", "namespace")},
             )
 
-    @rule()
-    def carry_on_with_a_copy(self):
-        self.state = self.state.copy()
+    @rule(drawn=pods(name="early", storage=True), number=st.integers(1, 6))
+    def a_pod_arrives_perhaps_before_its_node(self, drawn, number):
+        self.state.apply(changed(drawn, node_name=f"node-{number}"))
+
+    @rule(which=CHOICES)
+    def apply_what_is_already_there(self, which):
+        self.state.apply(pick(which, self.state.to_manifests()))
+
+    @rule(where=CHOICES, limit=st.integers(0, 2), migrated=st.sampled_from(["", EBS_PLUGIN]))
+    def change_a_csi_node(self, where, limit, migrated):
+        drivers = tuple(NodeDriver(name, limit) for name in (DRIVER, "ebs.csi.aws.com"))
+        self.state.apply(CSINode(self.some_node(where).name, migrated, drivers))
+
+    @rule(volume=CLAIMS, where=CHOICES)
+    def attach_a_volume(self, volume, where):
+        self.state.apply(VolumeAttachment(volume, DRIVER, self.some_node(where).name, volume))
+
+    @rule(selector=label_selectors(), allowed=st.integers(0, 2))
+    def change_a_budget(self, selector, allowed):
+        self.state.apply(changed(budget("web", selector), disruptions_allowed=allowed))
+
+    @rule(how=st.sampled_from([Cluster.copy, copy.deepcopy, through_pickle]))
+    def carry_on_with_a_copy(self, how):
+        self.state = how(self.state)
         self.schedulers = schedulers(self.state)
 
 
@@ -184,10 +220,11 @@ def upheave(state, newcomer):
     state.apply(persistent_volume("csi-1", disk("ebs", "vol-9"), zone="c"))
 
 
+@pytest.mark.parametrize("how", [Cluster.copy, copy.deepcopy])
 @given(clusters(min_nodes=2, storage=True), pods(), st.booleans())
-def test_a_copy_and_its_original_change_on_their_own(original, newcomer, change_the_copy):
+def test_a_copy_and_its_original_change_on_their_own(how, original, newcomer, change_the_copy):
     manifests, expected = original.to_manifests(), answers(schedulers(original))
-    twin = original.copy()
+    twin = how(original)
     changing, resting = (twin, original) if change_the_copy else (original, twin)
     upheave(changing, newcomer)
     assert answers(schedulers(changing)) == answers(
@@ -195,3 +232,62 @@ def test_a_copy_and_its_original_change_on_their_own(original, newcomer, change_
     )
     assert resting.to_manifests() == manifests
     assert answers(schedulers(resting)) == expected
+
+
+def test_a_simulation_can_be_pickled():
+    result = simulate(EVERY_RULE, [node("n1"), node("n1", cpu=9), *PROBES[:2]])
+    again = through_pickle(result)
+    assert again.to_dict() == result.to_dict()
+    assert again.cluster.findings == result.cluster.findings != ()
+
+
+def test_a_pod_waits_for_its_node_unless_it_is_deleted_first():
+    state = load_cluster([pod("early", node="n1"), pod("gone", node="n1")])
+    state.delete("Pod", "gone")
+    assert (list(state.pods), [one.code for one in state.findings]) == ([], ["pods-without-node"])
+    state.apply(node("n1"))
+    assert (list(state.pods), state.findings) == (["default/early"], ())
+
+
+def test_a_heartbeat_keeps_every_answer_and_a_change_keeps_the_other_columns():
+    state = cluster(node("n1", cpu=4, zone="a"), node("n2", cpu=4, zone="b"))
+    zones, capacity = state.nodes.label(ZONE), state.nodes.capacity("cpu")
+    state.apply(to_manifest(state.nodes[0]))
+    assert state.nodes.capacity("cpu") is capacity
+    state.apply(node("n1", cpu=2, zone="a"))
+    assert state.nodes.label(ZONE) is zones
+    assert state.nodes.allocatable("cpu").tolist() == [2000, 4000]
+
+
+def test_a_replaced_node_table_is_freed():
+    state = cluster(node("n1"), CSINode("n1"), claim("csi-1", volume="pv"))
+    state.apply(persistent_volume("pv", disk("csi", "pv")))
+    both = schedulers(state)
+    answers(both)
+    table = weakref.ref(state.nodes)
+    state.apply(node("n1", cpu=7))
+    gc.collect()
+    assert table() is None
+
+
+def test_jobs_that_came_and_went_leave_nothing_behind():
+    state = cluster(node("n1"), service("web", WEB))
+    both = schedulers(state)
+
+    def blocks_in_use_after(numbers):
+        for name in map("job-{}".format, numbers):
+            own = {"job": name}
+            job = pod(name, labels=own, cpu="1m", volumes=[name], anti_affinity=[pod_term(own)])
+            others = claim(name, volume=name), persistent_volume(name, disk("csi", name))
+            for found in (*others, service(name, own), node(name)):
+                state.apply(found)
+            for scheduler in both:
+                scheduler.schedule(job)
+            state.bind(job, "n1")
+            for kind in ("Pod", "PersistentVolumeClaim", "PersistentVolume", "Service", "Node"):
+                state.delete(kind, name)
+        gc.collect()
+        return sys.getallocatedblocks()
+
+    warm = blocks_in_use_after(range(50))
+    assert blocks_in_use_after(range(50, 450)) - warm < 200

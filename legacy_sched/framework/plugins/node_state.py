@@ -1,7 +1,5 @@
 """The small plugins that look at one thing about a node: cordon, name, taints, ports, images."""
 
-from functools import lru_cache
-
 from legacy_sched.cluster.columns import Scores
 from legacy_sched.cluster.views import NodeView
 from legacy_sched.framework.plugin import MAX_SCORE, Plugin
@@ -44,7 +42,6 @@ class NodePorts(Plugin):
             yield ports_taken(ports, ports_in)
 
 
-@lru_cache(maxsize=16384)
 def _with_sidecar_ports(spec: PodSpec) -> HostPorts:
     return host_ports([*spec.containers, *(c for c in spec.init_containers if c.is_sidecar)])
 

@@ -1,6 +1,7 @@
 """NodeVolumeLimits: a CSI driver attaches only as many volumes as the node allows it."""
 
 from collections.abc import Iterable, Iterator
+from operator import attrgetter
 
 import numpy as np
 from attrs import frozen
@@ -8,12 +9,12 @@ from attrs import frozen
 from legacy_sched.cluster.attachments import Attached, Attachment
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.columns import Mask
-from legacy_sched.cluster.node_table import NodeTable
-from legacy_sched.cluster.query_cache import cached_query
-from legacy_sched.cluster.stores import Store
+from legacy_sched.cluster.csi_columns import csi_column
+from legacy_sched.cluster.measures import HAS_EPHEMERAL_VOLUMES
 from legacy_sched.cluster.views import NodeView
 from legacy_sched.framework.plugin import Plugin
 from legacy_sched.framework.plugins.volume_binding import not_the_owner
+from legacy_sched.objects.nodes import Node
 from legacy_sched.objects.pods import Pod
 from legacy_sched.objects.storage import CSINode, PersistentVolume, Volume, VolumeAttachment
 from legacy_sched.releases.behaviour import Behaviour
@@ -27,13 +28,14 @@ from legacy_sched.scheduling.volume_limits import csi_limits, limited_claim_name
 # those that pods have.
 _MOUNTED = "mounted"
 _NOT_OWNED = "not owned"
+_node_name = attrgetter("node_name")
 
 
 class NodeVolumeLimits(Plugin):
     def filter(self, pod: Pod) -> Steps:
         if not pod.spec.volumes:
             return
-        cluster, table, behaviour = self.cluster, self.cluster.nodes, self.behaviour
+        cluster, behaviour = self.cluster, self.behaviour
         yield from check_own_claims(pod, cluster, behaviour)
         attachments = _Attachments(behaviour)
         # For each driver, the pod's volumes and the nodes on which each one counts.
@@ -45,20 +47,22 @@ class NodeVolumeLimits(Plugin):
                 handles[mounted] = counts_on | handles.get(mounted, False)
 
         def check(nodes: NodeView) -> Iterator[Rejection]:
-            attached = Attached(nodes, attachments)
+            limits = {name: nodes.take(csi_limits(cluster, name, behaviour)) for name in own}
+            room = {name: limits[name] - len(own[name]) for name in own}
+            if cluster.index.templates.any_has(HAS_EPHEMERAL_VOLUMES):
+                room[_NOT_OWNED] = np.zeros(nodes.size, np.int64)
+            attached = Attached(nodes, attachments, room)
             if (strangers := attached.count(_NOT_OWNED) > 0).any():
                 reason = (
                     "a pod on the node has an ephemeral volume whose claim was not created for it"
                 )
-                limited = nodes.take(_limited(cluster.of(CSINode), table))
+                limited = nodes.take(csi_column(cluster, _is_limited)) > 0
                 yield Rejection(reason, strangers & limited, error=True)
             for driver, handles in own.items():
                 new = np.sum(
                     [~attached.has(one) & nodes.take(on) for one, on in handles.items()], 0
                 )
-                over = attached.count(driver) + new > nodes.take(
-                    csi_limits(cluster, driver, behaviour)
-                )
+                over = attached.count(driver) + new > limits[driver]
                 yield Rejection(volumes.TOO_MANY_VOLUMES, over & (new > 0), True, final=True)
 
         if own:
@@ -98,7 +102,7 @@ class _Attachments:
                     if counts_on[cluster.nodes.rows[node]]:
                         yield from ((driver, handle), (_MOUNTED, f"{driver}/{handle}"))
         if self.behaviour.limits_count_attachments:
-            for attachment in _by_node(cluster.of(VolumeAttachment)).get(node, ()):
+            for attachment in cluster.of(VolumeAttachment).where(_node_name, node):
                 attached = cluster.of(PersistentVolume).get(attachment.volume_name)
                 if attached and attached.source.csi:
                     yield attachment.attacher, attached.source.csi.volume_handle
@@ -127,16 +131,5 @@ class _Attachments:
         return migration.driver, handle, migrated_nodes(cluster, migration, behaviour)
 
 
-@cached_query
-def _by_node(attachments: Store[VolumeAttachment]) -> dict[str, list[VolumeAttachment]]:
-    by_node: dict[str, list[VolumeAttachment]] = {}
-    for attachment in attachments:
-        by_node.setdefault(attachment.node_name, []).append(attachment)
-    return by_node
-
-
-@cached_query
-def _limited(csi_nodes: Store[CSINode], nodes: NodeTable) -> Mask:
-    return nodes.named(
-        one.name for one in csi_nodes if any(d.limit is not None for d in one.drivers)
-    )
+def _is_limited(node: Node, csi_node: CSINode | None) -> bool:
+    return csi_node is not None and any(driver.limit is not None for driver in csi_node.drivers)

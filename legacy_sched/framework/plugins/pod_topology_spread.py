@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from functools import lru_cache, reduce
+from functools import reduce
 from operator import and_
 
 import numpy as np
@@ -10,11 +10,12 @@ from attrs import evolve
 
 from legacy_sched.cluster.columns import Counts, Mask, Scores
 from legacy_sched.cluster.measures import Measure, selected
-from legacy_sched.cluster.node_table import Domains, NodeTable
+from legacy_sched.cluster.node_table import NodeTable
 from legacy_sched.cluster.query_cache import cached_query
 from legacy_sched.cluster.views import NodeView
 from legacy_sched.documents.structure import Int32
 from legacy_sched.framework.plugin import MAX_SCORE, Plugin
+from legacy_sched.objects.nodes import Node
 from legacy_sched.objects.pods import Pod
 from legacy_sched.objects.selectors import HOSTNAME, ZONE, Labels, LabelSelector, SpreadConstraint
 from legacy_sched.profiles.plugin_args import (
@@ -75,7 +76,7 @@ class PodTopologySpread(Plugin):
             if key == HOSTNAME:
                 cost = nodes.tally(siblings) * math.log(size + 2) + (rule.max_skew - 1)
             else:
-                domains = _label_or_blank(table, key)
+                domains = table.domains(_label_or_blank, key)
                 codes, included = nodes.take(domains.codes), self._included(pod, rule, complete)
                 distinct = np.count_nonzero(np.bincount(codes if scored is None else codes[scored]))
                 sums = domains.sums(self.cluster.index.tally(siblings) * included)
@@ -108,14 +109,14 @@ class PodTopologySpread(Plugin):
         labelled: Mask,
     ) -> NodeCheck:
         domains = self.cluster.nodes.label(rule.topology_key)
-        known = np.flatnonzero(domains.sums(included.astype(np.int64)))
-        in_known = np.isin(domains.codes, known)
+        is_known = np.bincount(domains.codes[included], minlength=domains.size) > 0
+        known, in_known = is_known.nonzero()[0], is_known.take(domains.codes)
         whole_domains = self.behaviour.spread_filter_counts_whole_domains
         counted, moves = (in_known, labelled) if whole_domains else (included, included)
         sums = domains.sums(self.cluster.index.tally(self._counted(pod, selector)) * counted)
         own = sums.take(domains.codes)
         # The least sum among the other domains, so that a node's own change can be weighed.
-        least, second = np.sort(np.append(sums[known], [2**31, 2**31]))[:2]
+        least, second = (*np.sort(sums[known])[:2].tolist(), 2**31, 2**31)[:2]
         elsewhere = np.where((own == least) & in_known, second, least)
         too_few_domains = len(known) < (rule.min_domains or 1)
         arriving = selector is not None and selector.matches(pod.labels)
@@ -149,10 +150,9 @@ class PodTopologySpread(Plugin):
 
     def _counted(self, pod: Pod, selector: LabelSelector | None) -> Measure:
         """An empty selector matches every pod, and yet later releases count none."""
-        counts_none = selector is None or (
-            selector.is_empty and not self.behaviour.empty_spread_selector_counts_pods
-        )
-        return selected(pod.namespace, () if counts_none else (selector,), True)
+        counts_all = self.behaviour.empty_spread_selector_counts_pods
+        selectors = (selector,) if selector and (counts_all or not selector.is_empty) else ()
+        return selected(pod.namespace, selectors, True)
 
     def _included(self, pod: Pod, rule: SpreadConstraint, nodes: Mask) -> Mask:
         """The nodes whose pods count toward their domain."""
@@ -173,12 +173,15 @@ def _normalize(crowding: Counts, scored: Mask | None) -> Scores:
     return scores if scored is None else scores * scored
 
 
-@lru_cache(maxsize=1024)
 def _as_known(rule: SpreadConstraint, behaviour: Behaviour) -> SpreadConstraint:
     """The constraint without the fields that the release ignores."""
-    if not behaviour.knows_node_inclusion_policies:
+    if not behaviour.knows_node_inclusion_policies and (
+        rule.node_affinity_policy or rule.node_taints_policy
+    ):
         rule = evolve(rule, node_affinity_policy=None, node_taints_policy=None)
-    if not behaviour.knows_min_domains_and_label_keys:
+    if not behaviour.knows_min_domains_and_label_keys and (
+        rule.min_domains or rule.match_label_keys
+    ):
         rule = evolve(rule, min_domains=None, match_label_keys=())
     return rule
 
@@ -195,6 +198,5 @@ def _having(nodes: NodeTable, *keys: str) -> Mask:
     return reduce(and_, (one.present for one in labels if not one.all_present), nodes.everywhere())
 
 
-@cached_query
-def _label_or_blank(nodes: NodeTable, key: str) -> Domains:
-    return Domains.of(node.labels.get(key, "") for node in nodes)
+def _label_or_blank(node: Node, key: str) -> str:
+    return node.labels.get(key, "")

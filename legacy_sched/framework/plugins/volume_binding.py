@@ -15,7 +15,7 @@ from legacy_sched.legacy.predicates.volumes import check_volume_binding, volumes
 from legacy_sched.objects.base import Object, controller_of
 from legacy_sched.objects.pods import Pod
 from legacy_sched.objects.quantities import ZERO
-from legacy_sched.objects.selectors import HOSTNAME, NodeSelector, Requirement
+from legacy_sched.objects.selectors import HOSTNAME, LabelSelector, NodeSelector, Requirement
 from legacy_sched.objects.storage import CSIDriver, CSIStorageCapacity, PersistentVolume
 from legacy_sched.scheduling import volume_matching as volumes
 from legacy_sched.scheduling.csi_migration import (
@@ -129,7 +129,8 @@ class VolumeBinding(Plugin):
             tracks = driver and driver.storage_capacity and self.behaviour.knows_storage_capacity
             if tracks and claim.spec.request is not ZERO:
                 capacities = self.cluster.of(CSIStorageCapacity)
-                roomy = _with_room(capacities, nodes, claim.class_name, claim.spec.request.value)
+                size = claim.spec.request.value
+                roomy = _in_any(nodes, _with_room(capacities, claim.class_name, size))
                 yield Rejection(
                     "node(s) did not have enough free storage", where & ~roomy, final=True
                 )
@@ -166,12 +167,17 @@ def _suits(volume: PersistentVolume, claim: Claim) -> bool:
 
 @cached_query
 def _with_room(
-    capacities: Store[CSIStorageCapacity], nodes: NodeTable, class_name: str, size: int
-) -> Mask:
-    reaches = (
-        matching_labels(nodes, one.node_topology)
+    capacities: Store[CSIStorageCapacity], class_name: str, size: int
+) -> frozenset[LabelSelector]:
+    """The topologies in which a volume of this size can be made."""
+    return frozenset(
+        one.node_topology
         for one in capacities
         if one.storage_class_name == class_name and one.node_topology is not None
         if (largest := one.maximum_volume_size or one.capacity) and largest.value >= size
     )
-    return reduce(or_, reaches, ~nodes.everywhere())
+
+
+@cached_query
+def _in_any(nodes: NodeTable, topologies: frozenset[LabelSelector]) -> Mask:
+    return reduce(or_, (matching_labels(nodes, one) for one in topologies), ~nodes.everywhere())

@@ -1,16 +1,15 @@
 """VolumeRestrictions and VolumeZone."""
 
 from collections.abc import Collection, Iterator
-from functools import lru_cache
 
 import numpy as np
 
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.columns import Mask
-from legacy_sched.cluster.measures import Measure, claim_tag
+from legacy_sched.cluster.measures import mounting
 from legacy_sched.cluster.views import NodeView
 from legacy_sched.framework.plugin import Plugin, PodRejected
-from legacy_sched.objects.pods import Pod, PodTemplate
+from legacy_sched.objects.pods import Pod
 from legacy_sched.objects.selectors import GA_LABEL, Requirement
 from legacy_sched.scheduling import volume_matching as volumes
 from legacy_sched.scheduling.conflicts import disks_taken, exclusive_disks
@@ -42,14 +41,14 @@ class VolumeRestrictions(Plugin):
         if not pod.spec.volumes:
             return
         names, index = self._single_pod_claims(pod), self.cluster.index
-        in_use = sum(index.tally(_mounting((name,), pod.namespace)).any() for name in names)
+        in_use = sum(index.tally(mounting((name,), pod.namespace)).any() for name in names)
         if not (in_use or exclusive_disks(pod.spec)):
             return
         yield from self.filter_unprepared(pod)
 
         def check(nodes: NodeView) -> Iterator[Rejection]:
             # Pods that come and go are matched by the claim's name alone, whatever their namespace.
-            users = np.full(nodes.size, in_use) + nodes.change(_mounting(names, None))
+            users = np.full(nodes.size, in_use) + nodes.change(mounting(names, None))
             yield Rejection(_IN_USE, users > 0, resolvable=True)
 
         yield check
@@ -64,16 +63,6 @@ class VolumeRestrictions(Plugin):
         return tuple(
             {claim.name: None for claim in claims if "ReadWriteOncePod" in claim.spec.access_modes}
         )
-
-
-@lru_cache(maxsize=1024)
-def _mounting(names: tuple[str, ...], namespace: str | None) -> Measure:
-    def mounts(pod: PodTemplate) -> int:
-        if namespace not in (None, pod.namespace):
-            return 0
-        return sum(volume.claim_name in names for volume in pod.spec.volumes)
-
-    return Measure(mounts, [claim_tag(name) for name in names])
 
 
 class VolumeZone(Plugin):

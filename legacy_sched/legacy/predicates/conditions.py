@@ -1,10 +1,8 @@
 """Predicates on the state of a node: its conditions, its cordon and its taints."""
 
-from legacy_sched.cluster.columns import Mask
-from legacy_sched.cluster.node_table import NodeTable
-from legacy_sched.cluster.query_cache import cached_query
 from legacy_sched.legacy.cycle import Cycle
 from legacy_sched.legacy.metadata import predicate_metadata
+from legacy_sched.objects.nodes import Node
 from legacy_sched.objects.pods import Pod
 from legacy_sched.scheduling.filtering import Rejection, Steps
 from legacy_sched.scheduling.node_matching import barred_by_taints, cordoned
@@ -14,10 +12,10 @@ _UNSCHEDULABLE = "node(s) were unschedulable"
 
 def check_node_condition(pod: Pod, cycle: Cycle) -> Steps:
     nodes = cycle.nodes
-    yield Rejection("node(s) were not ready", _other_than(nodes, "Ready", "True"))
-    yield Rejection("node(s) were out of disk space", _other_than(nodes, "OutOfDisk", "False"))
+    yield Rejection("node(s) were not ready", nodes.mask(_other_than, "Ready", "True"))
+    yield Rejection("node(s) were out of disk space", nodes.mask(_other_than, "OutOfDisk", "False"))
     yield Rejection(
-        "node(s) had unavailable network", _other_than(nodes, "NetworkUnavailable", "False")
+        "node(s) had unavailable network", nodes.mask(_other_than, "NetworkUnavailable", "False")
     )
     yield Rejection(_UNSCHEDULABLE, cordoned(nodes, ()))  # no toleration helps here
 
@@ -33,23 +31,21 @@ def pod_tolerates_node_taints(pod: Pod, cycle: Cycle) -> Steps:
 
 def check_node_memory_pressure(pod: Pod, cycle: Cycle) -> Steps:
     if predicate_metadata(pod, cycle).pod_best_effort:
-        yield Rejection("node(s) had memory pressure", _under(cycle.nodes, "MemoryPressure"))
+        yield Rejection("node(s) had memory pressure", cycle.nodes.mask(_under, "MemoryPressure"))
 
 
 def check_node_pid_pressure(pod: Pod, cycle: Cycle) -> Steps:
-    yield Rejection("node(s) had pid pressure", _under(cycle.nodes, "PIDPressure"))
+    yield Rejection("node(s) had pid pressure", cycle.nodes.mask(_under, "PIDPressure"))
 
 
 def check_node_disk_pressure(pod: Pod, cycle: Cycle) -> Steps:
-    yield Rejection("node(s) had disk pressure", _under(cycle.nodes, "DiskPressure"))
+    yield Rejection("node(s) had disk pressure", cycle.nodes.mask(_under, "DiskPressure"))
 
 
-@cached_query
-def _other_than(nodes: NodeTable, kind: str, healthy: str) -> Mask:
+def _other_than(node: Node, kind: str, healthy: str) -> bool:
     """A node that does not report the condition at all passes."""
-    return nodes.mask(lambda n: any(c.type == kind and c.status != healthy for c in n.conditions))
+    return any(c.type == kind and c.status != healthy for c in node.conditions)
 
 
-@cached_query
-def _under(nodes: NodeTable, kind: str) -> Mask:
-    return nodes.mask(lambda n: any(c.type == kind and c.status == "True" for c in n.conditions))
+def _under(node: Node, kind: str) -> bool:
+    return any(c.type == kind and c.status == "True" for c in node.conditions)

@@ -1,7 +1,6 @@
 """MatchInterPodAffinity: the pod's required terms, and other pods' required anti-affinity."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 
 import numpy as np
 
@@ -9,7 +8,7 @@ from legacy_sched.cluster.columns import Mask
 from legacy_sched.cluster.measures import Measure, TermKind
 from legacy_sched.cluster.views import NodeView
 from legacy_sched.legacy.cycle import Cycle
-from legacy_sched.objects.pods import Pod
+from legacy_sched.objects.pods import Pod, PodTemplate
 from legacy_sched.scheduling.affinity import (
     AFFINITY_UNMET,
     ANTI_AFFINITY_UNMET,
@@ -64,6 +63,9 @@ def _reject(reason: str, where: Mask, resolvable: bool) -> Iterator[Rejection]:
     yield Rejection(reason, where, resolvable, final=True)
 
 
-@lru_cache(maxsize=1024)
 def _matching_any(*targets: PodMatcher) -> Measure:
-    return Measure(lambda pod: any(target.matches(pod) for target in targets))
+    return Measure(_matches_any, targets, tuple(one.selector for one in targets if one.selector))
+
+
+def _matches_any(pod: PodTemplate, *targets: PodMatcher) -> bool:
+    return any(target.matches(pod) for target in targets)

@@ -8,8 +8,6 @@ from attrs import frozen
 from legacy_sched.cluster.attachments import Attached, Attachment
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.columns import Counts
-from legacy_sched.cluster.node_table import NodeTable
-from legacy_sched.cluster.query_cache import cached_query
 from legacy_sched.cluster.views import NodeView
 from legacy_sched.legacy.cycle import Cycle
 from legacy_sched.objects.nodes import Node
@@ -57,10 +55,12 @@ class CloudDisks:
     def new_and_room(
         self, own: list[Attachment], nodes: NodeView, cycle: Cycle
     ) -> tuple[Counts, Counts]:
-        attached, args = Attached(nodes, _Attachments(cycle.behaviour)), cycle.args
+        args, behaviour = cycle.args, cycle.behaviour
         from_node = args.feature_gates["AttachVolumeLimit"]
-        limits = _limits(nodes.table, self, args.max_pd_volumes, from_node, cycle.behaviour)
-        return attached.lacking(own), nodes.take(limits) - attached.count(self.resource)
+        column = nodes.table.column(_limit, self, args.max_pd_volumes, from_node, behaviour)
+        limits = nodes.take(column)
+        attached = Attached(nodes, _Attachments(behaviour), {self.resource: limits - len(own)})
+        return attached.lacking(own), limits - attached.count(self.resource)
 
 
 CLOUD_DISKS = {
@@ -99,11 +99,12 @@ def max_csi_volume_count(pod: Pod, cycle: Cycle) -> Steps:
             handles.setdefault(group, set()).add((_ANY_DRIVER, handle))
 
     def check(nodes: NodeView) -> Iterator[Rejection]:
-        attached = Attached(nodes, identify)
         for group, own in handles.items():
-            limits = csi_limits(cycle.cluster, group.removeprefix("csi/"), cycle.behaviour)
+            driver = group.removeprefix("csi/")
+            limits = nodes.take(csi_limits(cycle.cluster, driver, cycle.behaviour))
+            attached = Attached(nodes, identify, {group: limits - len(own)})
             new = attached.lacking(own)
-            over = attached.count(group) + new > nodes.take(limits)
+            over = attached.count(group) + new > limits
             yield Rejection(TOO_MANY_VOLUMES, (new > 0) & over, resolvable=True, final=True)
 
     if handles:
@@ -153,20 +154,12 @@ def _csi_volume(driver: str, handle: str) -> list[Attachment]:
     return [(f"csi/{driver}", handle), (_ANY_DRIVER, handle)]
 
 
-@cached_query
-def _limits(
-    nodes: NodeTable,
-    disks: CloudDisks,
-    from_environment: int,
-    from_node: bool,
-    behaviour: Behaviour,
-) -> Counts:
-    def limit(node: Node) -> int:
-        if from_node and disks.resource in node.allocatable:
-            return node.allocatable[disks.resource].value
-        instance_type = node.labels.get("beta.kubernetes.io/instance-type", "")
-        if behaviour.reads_ga_instance_type:
-            instance_type = instance_type or node.labels.get("node.kubernetes.io/instance-type", "")
-        return from_environment or disks.built_in_limit(instance_type)
-
-    return nodes.column(limit)
+def _limit(
+    node: Node, disks: CloudDisks, from_environment: int, from_node: bool, behaviour: Behaviour
+) -> int:
+    if from_node and disks.resource in node.allocatable:
+        return node.allocatable[disks.resource].value
+    instance_type = node.labels.get("beta.kubernetes.io/instance-type", "")
+    if behaviour.reads_ga_instance_type:
+        instance_type = instance_type or node.labels.get("node.kubernetes.io/instance-type", "")
+    return from_environment or disks.built_in_limit(instance_type)

@@ -12,6 +12,7 @@ from legacy_sched.cluster.query_cache import cached_query
 from legacy_sched.cluster.views import NodeView
 from legacy_sched.config.policy import LabelPreference
 from legacy_sched.legacy.cycle import Cycle
+from legacy_sched.objects.nodes import Node
 from legacy_sched.objects.pods import Pod
 from legacy_sched.releases.policies import MAX_PRIORITY
 from legacy_sched.scheduling import node_matching
@@ -69,11 +70,16 @@ def node_prefer_avoid_pods(pod: Pod, nodes: NodeView, cycle: Cycle) -> Scores:
 def avoided_controllers(nodes: NodeTable) -> dict[tuple[str, str], list[str]]:
     """The names of the nodes that ask to be spared each controller's pods, by its kind and uid."""
     avoiding: dict[tuple[str, str], list[str]] = {}
-    for node in nodes:
-        for owner in _annotated_owners(node.prefer_avoid_pods) if node.prefer_avoid_pods else ():
+    for row in np.flatnonzero(nodes.mask(_avoids_pods)).tolist():
+        node = nodes[row]
+        for owner in _annotated_owners(node.prefer_avoid_pods):
             controller = str(owner.get("kind")), str(owner.get("uid", ""))
             avoiding.setdefault(controller, []).append(node.name)
     return avoiding
+
+
+def _avoids_pods(node: Node) -> bool:
+    return bool(node.prefer_avoid_pods)
 
 
 def _annotated_owners(annotation: str) -> list[dict[str, Any]]:

@@ -29,7 +29,7 @@ def spread_siblings(is_sibling: Measure, nodes: NodeView, behaviour: Behaviour) 
     siblings, scale = nodes.tally(is_sibling), behaviour.max_score
     if not (most := int(siblings.max())):
         return scale
-    zones = nodes.table.zones(zone_key(behaviour))
+    zones = nodes.table.domains(zone_key(behaviour))
     codes = nodes.take(zones.codes)
     in_zone = zones.sums(siblings, codes)
     in_zone[0] = 0  # code 0 stands for the nodes in no zone
