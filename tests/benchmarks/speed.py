@@ -1,191 +1,141 @@
-"""Print the manual's table of speed: python -m tests.benchmarks.speed [--without-real]
+"""Print the table of speed on dumps that look like real ones.
 
-It takes some minutes and wants a quiet machine. Each figure is the median of several runs.
+    python -m tests.benchmarks.speed [--without-real] [placing] [comparing] [changing]
+
+With no part named, it runs them all. `comparing` needs 3 GB of disk and 12 GB of memory.
 """
 
+import gc
 import json
-import os
-import subprocess
 import sys
 import tempfile
 import time
+import tracemalloc
 from pathlib import Path
 from statistics import median
 
-import yaml
+from attrs import evolve
 
 import legacy_sched as ls
 from legacy_sched import testing
-from tests.benchmarks import workload
-from tests.benchmarks.agreement import STOCK
-from tests.real.harness import ControlPlane, place
+from tests.benchmarks import real_cluster
+from tests.benchmarks.measuring import (
+    JSON_LOAD,
+    POLICY,
+    SCHEDULERS,
+    against_real,
+    command,
+    header,
+    ms,
+    per_attempt,
+    process,
+    real_per_pod,
+    row,
+)
 
-SCHEDULERS = {"v1.13": {"kind": "Policy", "apiVersion": "v1"}, "1.34": STOCK}
-DUMPS = {
-    "default": (500, 14_000, 1_000),
-    "wide": (5_000, 20_000, 1_000),
-    "full": (5_000, 140_000, 10_000),
+PODS_A_NODE = 30
+
+
+def items(nodes, pending=0, full=False):
+    return real_cluster.objects(nodes, PODS_A_NODE * nodes, pending, full)
+
+
+def each_scheduler(nodes, pending=0, full=False):
+    cluster = ls.load_cluster(items(nodes, pending, full))
+    return [per_attempt(one, cluster, reschedule=not full) for one in SCHEDULERS.values()]
+
+
+def placing():
+    real, reference = None, "not run"
+    if "--without-real" not in sys.argv:
+        real, reference = real_per_pod(items(500, pending=300))
+    cells = (against_real(one, real) for one in each_scheduler(500))
+    row("A pod under `--reschedule`, 500 nodes", "25 times less", reference, *cells)
+    pairs = zip(each_scheduler(1_000), each_scheduler(100), strict=True)
+    cells = (f"{ms(large)}, {large / small:.1f} times {ms(small)}" for large, small in pairs)
+    row("That on 1,000 nodes against 100", "2 times", "", *cells)
+    cells = (against_real(one, real) for one in each_scheduler(1_000, pending=300, full=True))
+    row("An attempt on 1,000 full nodes", "Less", "That pod of kube-scheduler's", *cells)
+
+
+def comparing():
+    with tempfile.TemporaryDirectory() as folder:
+        dump, policy = Path(folder, "dump.json"), Path(folder, "policy.json")
+        policy.write_text(json.dumps(POLICY))
+        with dump.open("w") as file:
+            real_cluster.write(file, real_cluster.objects(5_000, 145_000, 5_000))
+        compare_on(dump, policy)
+
+
+def compare_on(dump, policy):
+    loading, megabytes = process("-c", JSON_LOAD, dump, runs=1)
+    runs = (
+        command("compare", policy, *source, "--cluster", dump, runs=1)
+        for source in ((), ("--source", "1.22"))
+    )
+    cells = (f"{took:.0f} s, {took / loading:.1f} times; {peak:,.0f} MB" for took, peak in runs)
+    work = "`compare` with 1.34: 5,000 nodes, 150,000 pods"
+    row(work, "2 times; 1,500 MB", f"`json.load`: {loading:.0f} s, {megabytes:,.0f} MB", *cells, "")
+
+
+def changing():
+    cluster = ls.load_cluster(items(1_000, pending=100))
+    schedulers = [ls.load_scheduler(inputs, cluster, **own) for inputs, own in SCHEDULERS.values()]
+    for scheduler in schedulers:  # fills the caches
+        decisions_after(lambda *_: None, scheduler)
+    usual = [decisions_after(lambda *_: None, scheduler) for scheduler in schedulers]
+    for name, change in NODE_CHANGES.items():
+        pairs = zip((decisions_after(change, one) for one in schedulers), usual, strict=True)
+        cells = (f"{ms(after)}, {after / plain:.1f} times" for after, plain in pairs)
+        target = "3 times" if name == "An unchanged node" else ""
+        row(f"{name} of 1,000, and the next decision", target, "A decision alone", *cells)
+    cells = (f"{left_by_jobs(inputs, own) / 2**20:.2f} MB" for inputs, own in SCHEDULERS.values())
+    row("Left by 20,000 Job pods that came and went", "3 MB", "", *cells)
+
+
+NODE_CHANGES = {
+    "An unchanged node": lambda cluster, node: cluster.apply(evolve(node)),
+    "A changed node": lambda cluster, node: cluster.apply(
+        evolve(node, unschedulable=not node.unschedulable)
+    ),
+    "A deleted and added node": lambda cluster, node: (
+        cluster.delete("Node", node.name),
+        cluster.apply(node),
+    ),
 }
-RUNS = 3
-# A child's peak memory starts from its parent's, so a small process does the measuring.
-MEASURE = """
-import os, subprocess, sys, time
-started = time.perf_counter()
-child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-_, status, usage = os.wait4(child.pid, 0)
-print(time.perf_counter() - started, usage.ru_maxrss / 1024)
-sys.exit(os.waitstatus_to_exitcode(status))
-"""
 
 
-def process(*arguments, runs=RUNS):
-    """Seconds and megabytes of a whole Python process."""
-    command = [sys.executable, "-c", MEASURE, sys.executable, *map(str, arguments)]
-    figures = [subprocess.check_output(command).split() for _ in range(runs)]
-    return tuple(median(map(float, column)) for column in zip(*figures, strict=True))
+def decisions_after(change, scheduler):
+    """The median seconds of a change to a node together with the decision that follows it."""
+    cluster, times = scheduler.cluster, []
+    for pod, node in zip(cluster.pending, cluster.nodes, strict=False):
+        started = time.process_time()
+        change(cluster, node)
+        scheduler.attempt(pod)
+        times.append(time.process_time() - started)
+    return median(times)
 
 
-def command(*arguments, runs=RUNS):
-    return process("-m", "legacy_sched", *arguments, runs=runs)
-
-
-def per_pod(scheduler, cluster, runs=RUNS):
-    """Seconds for one pod: its turn in the queue, its decision and its binding."""
-    stats = [ls.simulate(scheduler, cluster).stats for _ in range(runs)]
-    return median(one["schedule_seconds"] / one["attempts"] for one in stats)
-
-
-def real_per_pod(dump):
-    with ControlPlane("1.34") as plane:
-        pending = plane.load(json.loads(dump.read_text())["items"])
-        outcome = place(plane, json.dumps(STOCK), pending, percentage=100)
-    return outcome.algorithm_seconds / outcome.algorithm_runs
-
-
-def preempting(inputs, cluster, cpu, pods=20):
-    """Seconds to refuse a pod that outranks all others and search every node for its victims."""
-    scheduler, times = ls.load_scheduler(inputs, cluster), []
-    for number in range(pods + 1):
-        pod = testing.pod(f"urgent-{number}", cpu=cpu, memory=f"{1000 + number}Mi", priority=1000)
-        pod = testing.changed(pod, node_selector={"pool": "general"})
-        started = time.perf_counter()
-        attempt = scheduler.attempt(pod)
-        assert attempt.message and scheduler.preempt(attempt).victims_at(0)
-        times.append(time.perf_counter() - started)
-    return median(times[1:]), times[0]
-
-
-def row(work, target, *cells):
-    print(f"| {work} | {target} |", " | ".join(cells), "|", flush=True)
-
-
-def time_per_pod(files, with_real):
-    for name, target in ("default", 20), ("wide", 50):
-        real, cluster = with_real and real_per_pod(files[name]), ls.load_cluster(files[name])
-        ours = [per_pod(scheduler, cluster) for scheduler in SCHEDULERS.values()]
-        cells = (
-            f"{1000 * one:.2f} ms" + (f", {real / one:.0f} times less" if real else "")
-            for one in ours
-        )
-        reference = f"kube-scheduler: {1000 * real:.1f} ms" if real else "not run"
-        row(f"Time per pod, {DUMPS[name][0]:,} nodes", f"{target} times less", reference, *cells)
-
-
-def whole_process(files):
-    loading = process("-c", "import json, sys; json.load(open(sys.argv[1]))", files["full"])
-    full, tenth = (
-        [command("simulate", files[s], "--cluster", files[d]) for s in SCHEDULERS]
-        for d in ("full", "default")
-    )
-    cells = (
-        f"{seconds:.1f} s, {seconds / loading[0]:.1f} times; {memory:.0f} MB"
-        for seconds, memory in full
-    )
-    row(
-        "Whole process, 5,000 nodes, 150,000 pods",
-        "2.5 times; 400 MB",
-        f"`json.load`: {loading[0]:.1f} s, {loading[1]:.0f} MB",
-        *cells,
-    )
-    cells = (
-        f"{large[0] / small[0]:.1f} times {small[0]:.2f} s"
-        for large, small in zip(full, tenth, strict=True)
-    )
-    row("That against a tenth of it", "15 times", "", *cells)
-    both, seconds = (
-        full[0][0] + full[1][0],
-        command("compare", files["v1.13"], "--cluster", files["full"], runs=1)[0],
-    )
-    row(
-        "`compare` on that dump",
-        "3 times",
-        f"both simulations: {both:.1f} s",
-        f"{seconds:.1f} s, {seconds / both:.1f} times",
-        "",
-    )
-
-
-def no_fit(files):
-    cluster, cells = ls.load_cluster(files["full"]), []
-    for scheduler in SCHEDULERS.values():
-        # Each round times both kinds of pod, so that a slow spell of the machine hits both.
-        rounds = [
-            (per_pod(scheduler, cluster, runs=1), *preempting(scheduler, cluster.copy(), cpu=15))
-            for _ in range(RUNS)
-        ]
-        _, seconds, first = map(median, zip(*rounds, strict=True))
-        ratio = median(preempts / placed for placed, preempts, _ in rounds)
-        cells.append(
-            f"{1000 * seconds:.1f} ms, {ratio:.0f} times (the first: {1000 * first:.0f} ms)"
-        )
-    row("A pod that fits nowhere and preempts, on that dump", "20 times a placed pod", "", *cells)
-
-
-def yaml_dump(files):
-    dump = files["default"].with_suffix(".yaml")
-    dump.write_text(yaml.dump(json.loads(files["default"].read_text()), Dumper=yaml.CSafeDumper))
-    loading = process(
-        "-c", "import sys, yaml; yaml.load(open(sys.argv[1]), yaml.CSafeLoader)", dump, runs=1
-    )
-    ours = [command("simulate", files[name], "--cluster", dump) for name in SCHEDULERS]
-    cells = (
-        f"{seconds:.1f} s, {seconds / loading[0]:.2f} times; {memory:.0f} MB"
-        for seconds, memory in ours
-    )
-    row(
-        "Whole process, 500 nodes, as YAML",
-        "0.5 times; 200 MB",
-        f"`CSafeLoader`: {loading[0]:.1f} s, {loading[1]:.0f} MB",
-        *cells,
-    )
-
-
-def start_up(files):
-    numpy, ours = (
-        process("-c", "import numpy", runs=15)[0],
-        command("translate", files["v1.13"], runs=15)[0],
-    )
-    row(
-        "`translate`, whole process",
-        "3 times",
-        f"`import numpy`: {numpy:.2f} s",
-        f"{ours:.2f} s, {ours / numpy:.1f} times",
-        "",
-    )
+def left_by_jobs(inputs, keywords, jobs=20_000):
+    cluster = ls.load_cluster(items(10))
+    scheduler, model = ls.load_scheduler(inputs, cluster, **keywords), testing.pod(cpu="1m")
+    scheduler.schedule(model)
+    tracemalloc.start()
+    for number in range(jobs):
+        pod = testing.pod(name := f"job-{number}", labels={"job-name": name}, memory=number)
+        cluster.bind(pod, scheduler.schedule(pod))
+        cluster.delete("Pod", name)
+    gc.collect()
+    left, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    return left
 
 
 def main():
-    with tempfile.TemporaryDirectory() as folder:
-        files = {name: Path(folder, f"{name}.json") for name in (*SCHEDULERS, *DUMPS)}
-        for name, scheduler in SCHEDULERS.items():
-            files[name].write_text(json.dumps(scheduler))
-        for name, sizes in DUMPS.items():
-            workload.write(files[name], *sizes)
-        print(f"{os.cpu_count()} cores, Python {sys.version.split()[0]}\n")
-        print("| Work | Target | Measured against |", " | ".join(SCHEDULERS), "|\n|" + " --- |" * 5)
-        time_per_pod(files, with_real="--without-real" not in sys.argv)
-        for measure in (whole_process, no_fit, yaml_dump, start_up):
-            measure(files)
+    parts = (placing, comparing, changing)
+    header(SCHEDULERS)
+    for part in [part for part in parts if part.__name__ in sys.argv] or parts:
+        part()
 
 
 if __name__ == "__main__":
