@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from legacy_sched.checks.problem import ChangeFlags
+from legacy_sched.config.modern import HEADER
 from legacy_sched.discovery.config_source import text_at
 from legacy_sched.discovery.found import FoundScheduler
 from legacy_sched.discovery.ini import SERVICE, span_of_assignment
@@ -20,7 +21,6 @@ from legacy_sched.migration.edit_group import EditGroup
 from legacy_sched.migration.workload import free_name
 from legacy_sched.rewriting.differences import edits_towards
 from legacy_sched.translation.result import Translation
-from tests.profiles.modern_cases import HEADER
 
 
 def settings_group(launch: Launch, change: ChangeFlags, mount: Mount | None) -> EditGroup:

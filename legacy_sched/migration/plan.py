@@ -10,6 +10,7 @@ from legacy_sched.checks.access import access_of
 from legacy_sched.checks.catalogue import problems_of
 from legacy_sched.checks.deployment import MAIN_LEASE, Deployment, runs_on_defaults
 from legacy_sched.checks.problem import ChangeFlags, Grant, Problem, SecureProbes, SetImage
+from legacy_sched.config.modern import HEADER
 from legacy_sched.discovery.launches import Launch, Mount
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.edits import Edit
@@ -22,7 +23,6 @@ from legacy_sched.releases.flags import SETTINGS, is_gone
 from legacy_sched.releases.release import LAST_WITH_POLICY, OLDEST_MODELLED
 from legacy_sched.rewriting.differences import edits_towards
 from legacy_sched.translation.result import Translation
-from tests.profiles.modern_cases import HEADER
 
 C = TypeVar("C")
 # Steps of translate's checklist that the edits leave nothing of.

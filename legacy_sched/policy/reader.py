@@ -11,6 +11,7 @@ from attrs import evolve
 
 from legacy_sched.config.extenders import ManagedResource, TlsConfig
 from legacy_sched.config.lint import ignored_key, ignored_list, repeated_keys
+from legacy_sched.config.modern import HEADER
 from legacy_sched.config.policy import ExtenderPolicy, Policy
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document, as_document
@@ -21,7 +22,6 @@ from legacy_sched.documents.structure import structure_leniently, unstructure
 from legacy_sched.documents.text import listing, nearest
 from legacy_sched.releases import policies as old
 from legacy_sched.releases.release import Release
-from tests.profiles.modern_cases import HEADER
 
 GROUP_VERSION = "kubescheduler.config.k8s.io/v1"
 ASK_FOR_SOURCE = "It is read as written; give --source to follow your release."

@@ -6,7 +6,7 @@ from typing import Any
 from attrs import evolve, field, frozen
 
 from legacy_sched.config.extenders import ignored_resources
-from legacy_sched.config.modern import ALL, Configuration, PluginEntry, ProfileConfig
+from legacy_sched.config.modern import ALL, HEADER, Configuration, PluginEntry, ProfileConfig
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.errors import ConfigError
@@ -19,7 +19,6 @@ from legacy_sched.profiles.user_plugins import user_plugins
 from legacy_sched.releases import targets
 from legacy_sched.releases.release import Release
 from legacy_sched.releases.targets import MULTI_POINT, POINTS, Target
-from tests.profiles.modern_cases import HEADER
 
 _FIT, _RATIO, _SPREAD = "NodeResourcesFit", "RequestedToCapacityRatio", "PodTopologySpread"
 
