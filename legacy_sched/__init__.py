@@ -24,12 +24,17 @@ __all__ = [
     "GenericScheduler",
     "InputError",
     "LegacySchedError",
+    "Level",
     "Migration",
     "Node",
     "NodeInfo",
     "Options",
+    "PluginFactoryArgs",
     "Pod",
     "PolicyError",
+    "Quantity",
+    "Registry",
+    "Scheduler",
     "SchedulingError",
     "Simulation",
     "Translation",
@@ -49,11 +54,14 @@ __all__ = [
     "pod_cgroup",
     "priority",
     "registry",
+    "rules",
     "run_predicate",
     "run_priority",
     "simulate",
     "translate",
 ]
+
+__version__ = "1.0.0"
 
 if TYPE_CHECKING:
     from legacy_sched.api.public import *

@@ -5,13 +5,14 @@ from typing import Any, Unpack
 
 from attrs import field, frozen
 
+from legacy_sched.api.inputs import as_inputs, with_every_keyword
 from legacy_sched.api.translating import target_release
 from legacy_sched.checks.verdict import NO_PROFILES, Verdict, judge, refused_policy
 from legacy_sched.config.modern import KIND
 from legacy_sched.discovery.config_source import ConfigSource
 from legacy_sched.discovery.found import FoundScheduler
 from legacy_sched.discovery.inventory import Inventory, take_inventory
-from legacy_sched.discovery.selection import Inputs, ReadOptions, as_list, discover
+from legacy_sched.discovery.selection import Inputs, ReadOptions, discover
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document, parse
 from legacy_sched.documents.errors import InputError, PolicyError, bad_option
@@ -27,7 +28,7 @@ from legacy_sched.translation.translator import sorted_findings
 _MALFORMED = (Code.SYNTAX, Code.TRUNCATED)
 
 
-@frozen
+@frozen(repr=False)
 class Check:
     # Why the scheduler would not start; None if it starts.
     error: str | None
@@ -42,6 +43,10 @@ class Check:
     @property
     def starts(self) -> bool:
         return self.error is None
+
+    def __repr__(self) -> str:
+        answer = "starts=True" if self.starts else f"starts=False, error={self.error!r}"
+        return f"Check({answer}, release={self.release!r}, warnings={len(self.failing())})"
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -60,11 +65,12 @@ class Check:
         return failing_findings(self.findings, [Level.WARNING], allow)
 
 
+@with_every_keyword
 def check(
     inputs: Inputs = None, *, target: str | None = None, **reading: Unpack[ReadOptions]
 ) -> Check:
     """Whether the scheduler starts, and what it really turns on. One that does not is no error."""
-    release, items = None if target is None else target_release(target), as_list(inputs)
+    release, items = None if target is None else target_release(target), as_inputs(inputs)
     inventory = take_inventory(item for item in items if not isinstance(item, FoundScheduler))
     source = reading.get("source")
     try:

@@ -9,8 +9,9 @@ from typing import Unpack
 from attrs import evolve
 
 from legacy_sched.api import running
+from legacy_sched.api.inputs import as_inputs, with_every_keyword
 from legacy_sched.api.specs import KnownRelease, release_of, spec_of, spec_of_loaded, what_changes
-from legacy_sched.api.translating import node_labels, spells_out
+from legacy_sched.api.translating import Defaults, node_labels, spells_out
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.loading import Dump
 from legacy_sched.comparison import settings
@@ -36,6 +37,7 @@ from legacy_sched.releases.release import (
 )
 from legacy_sched.releases.targets import MULTI_POINT
 from legacy_sched.scheduling.spec import SchedulerSpec
+from legacy_sched.simulation.draining import Drain, drain_nodes
 from legacy_sched.simulation.gaps import find_gaps
 from legacy_sched.simulation.preparation import fill_zone_labels, take_off_movable_pods
 from legacy_sched.simulation.run import Progress
@@ -54,14 +56,16 @@ from legacy_sched.translation.translator import (
 _RERUNS, _LONG_RUN = 4, 2_000  # pods
 
 
+@with_every_keyword
 def compare(
     inputs: Inputs = None,
     *,
     to: Inputs = None,
     cluster: Dump | None = None,
-    defaults: str = "target",
+    defaults: Defaults = "target",
     keep_filters: bool = False,
     reschedule: bool = False,
+    drain: Drain = (),
     tries: int | None = None,
     progress: Progress | None = None,
     **keywords: Unpack[running.RunKeywords],
@@ -69,11 +73,13 @@ def compare(
     """The inputs against their translation, or against `to`. With no cluster, it searches."""
     if tries is not None and tries < 1:
         raise bad_option(f"tries is {tries}", "Give 1 or more.", "tries")
+    if drain and cluster is None:
+        raise bad_option("there are no nodes to drain", "Give a dump with --cluster.", "drain")
     options, reading, target = running.split_keywords(keywords)
     skip_unknown = reading.get("skip_unknown", False)
     with watching_reads() as files_read:
-        found = discover(inputs, **reading)
-        other = None if to is None else discover(to)
+        found = discover(as_inputs(inputs), **reading)
+        other = None if to is None else discover(as_inputs(to), registry=reading.get("registry"))
     was, now = release_of(found), _new_release(other, target)
     old = spec_of(found, was.release, options, skip_unknown, reading.get("select"))
     state = None if cluster is None else running.private_cluster(cluster, options)
@@ -91,6 +97,7 @@ def compare(
         totals, outcomes = search(old, new, reconfigured, tries or TRIES, progress), None
     else:
         findings += [*state.findings, *fill_zone_labels(state, old, new)]
+        findings += drain_nodes(state, drain)
         findings += _gather_pods(state, old, reschedule)
         findings += find_gaps(state, old.rules.names | new.rules.names)
         totals, outcomes, more = _on_dump(state, old, new, reconfigured, progress)

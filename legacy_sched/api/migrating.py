@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Unpack
 
 from attrs import evolve
 
-from legacy_sched.api.translating import translate
+from legacy_sched.api.inputs import with_every_keyword
+from legacy_sched.api.translating import Defaults, translate
 from legacy_sched.checks.verdict import judge
 from legacy_sched.discovery.found import FoundScheduler
 from legacy_sched.discovery.inventory import Inventory, take_inventory
@@ -33,12 +34,13 @@ if TYPE_CHECKING:
 _PRIVATE = 0o600
 
 
+@with_every_keyword
 def migrate(
     inputs: Inputs,
     *,
     target: str | None = None,
     image: str | None = None,
-    defaults: str = "target",
+    defaults: Defaults = "target",
     keep_filters: bool = False,
     cluster: "Dump | None" = None,
     configmap: str | None = None,

@@ -4,6 +4,7 @@ from legacy_sched.api.checking import Check as Check
 from legacy_sched.api.checking import check as check
 from legacy_sched.api.comparing import compare as compare
 from legacy_sched.api.migrating import migrate as migrate
+from legacy_sched.api.rules import describe_rules
 from legacy_sched.api.running import explain as explain
 from legacy_sched.api.running import load_scheduler as load_scheduler
 from legacy_sched.api.running import simulate as simulate
@@ -20,8 +21,10 @@ from legacy_sched.documents.errors import LegacySchedError as LegacySchedError
 from legacy_sched.documents.errors import PolicyError as PolicyError
 from legacy_sched.documents.errors import SchedulingError as SchedulingError
 from legacy_sched.documents.findings import Finding as Finding
+from legacy_sched.documents.findings import Level as Level
 from legacy_sched.framework.plugin import Wait as Wait
 from legacy_sched.framework.scheduler import FrameworkScheduler as FrameworkScheduler
+from legacy_sched.legacy.cycle import PluginFactoryArgs as PluginFactoryArgs
 from legacy_sched.legacy.factory import ConfigFactory as ConfigFactory
 from legacy_sched.legacy.generic_scheduler import GenericScheduler as GenericScheduler
 from legacy_sched.legacy.single_rules import run_predicate as run_predicate
@@ -30,16 +33,21 @@ from legacy_sched.migration.result import Migration as Migration
 from legacy_sched.objects.manifests import load_pod as load_pod
 from legacy_sched.objects.nodes import Node as Node
 from legacy_sched.objects.pods import Pod as Pod
+from legacy_sched.objects.quantities import Quantity as Quantity
 from legacy_sched.policy.feature_gates import apply_feature_gates as apply_feature_gates
 from legacy_sched.policy.options import Options as Options
 from legacy_sched.policy.providers import fit_predicate as fit_predicate
 from legacy_sched.policy.providers import priority as priority
 from legacy_sched.policy.providers import registry as registry
+from legacy_sched.policy.registry import Registry as Registry
 from legacy_sched.profiles.user_plugins import SKIP as SKIP
 from legacy_sched.profiles.user_plugins import plugin as plugin
 from legacy_sched.scheduling.admission import admit as admit
 from legacy_sched.scheduling.cgroups import pod_cgroup as pod_cgroup
 from legacy_sched.scheduling.decision import Decision as Decision
+from legacy_sched.scheduling.scheduler import Scheduler as Scheduler
 from legacy_sched.scheduling.user_rules import NodeInfo as NodeInfo
 from legacy_sched.simulation.simulation import Simulation as Simulation
 from legacy_sched.translation.result import Translation as Translation
+
+rules = describe_rules

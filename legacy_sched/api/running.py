@@ -5,9 +5,11 @@ from typing import Any, Unpack, cast
 
 from attrs import asdict, evolve
 
+from legacy_sched.api.inputs import as_inputs, with_every_keyword
 from legacy_sched.api.specs import KnownRelease, release_of, spec_of
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.loading import Dump, as_cluster, manifests_in
+from legacy_sched.discovery.found import FoundScheduler
 from legacy_sched.discovery.selection import Inputs, ReadOptions, as_list, discover
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document
@@ -22,6 +24,7 @@ from legacy_sched.scheduling.decision import Decision
 from legacy_sched.scheduling.scheduler import Scheduler
 from legacy_sched.scheduling.spec import RunOptions, SchedulerSpec
 from legacy_sched.simulation.controllers import WORKLOADS
+from legacy_sched.simulation.draining import Drain, drain_nodes
 from legacy_sched.simulation.events import Events, as_manifest, read_events
 from legacy_sched.simulation.gaps import find_gaps, gaps_left, preemption_gaps
 from legacy_sched.simulation.preparation import (
@@ -41,19 +44,23 @@ class RunKeywords(ReadOptions, total=False):
     all_pods: bool
 
 
+@with_every_keyword
 def load_scheduler(inputs: Inputs, cluster: Dump, **keywords: Unpack[RunKeywords]) -> Scheduler:
     """Whichever scheduler the inputs describe, reading the given cluster and not a copy."""
-    spec, _ = _configured(inputs, keywords)
-    return spec.on(as_cluster(cluster, whole_pods=spec.options.call_extenders))
+    spec, _, found = _configured(inputs, keywords)
+    scheduler = spec.on(as_cluster(cluster, whole_pods=spec.options.call_extenders))
+    scheduler.inputs = found
+    return scheduler
 
 
+@with_every_keyword
 def explain(inputs: Inputs, cluster: Dump, pod: str, **keywords: Unpack[RunKeywords]) -> Decision:
     """Why the pod `namespace/name` goes where it does. A running one is first taken off."""
     if not isinstance(pod, str):
         cause = f"the pod is given as a {type(pod).__name__}, not by its name"
         next_step = 'Write "NAMESPACE/NAME", or use load_scheduler(inputs, cluster).explain(pod).'
         raise bad_option(cause, next_step, "pod")
-    spec, known = _configured(inputs, keywords)
+    spec, known, _ = _configured(inputs, keywords)
     own, findings = prepared_cluster(cluster, spec)
     scheduler = spec.on(own)
     found = own.pod(pod if "/" in pod else f"default/{pod}")
@@ -68,11 +75,13 @@ def explain(inputs: Inputs, cluster: Dump, pod: str, **keywords: Unpack[RunKeywo
     )
 
 
+@with_every_keyword
 def simulate(
     inputs: Inputs,
     cluster: Dump,
     *,
     reschedule: bool = False,
+    drain: Drain = (),
     add: Dump | None = None,
     events: Events | None = None,
     progress: Progress | None = None,
@@ -83,10 +92,11 @@ def simulate(
     added = [one for part in as_list(add) for one in manifests_in(as_manifest(part), repairs)]
     timed = [] if events is None else read_events(events)
     # The scheduler's files come first, so that an error in them does not wait for a large dump.
-    spec, known = _configured(inputs, keywords)
+    spec, known, _ = _configured(inputs, keywords)
     started = time.perf_counter()
     own, findings = prepared_cluster(cluster, spec)
     scheduler, load_seconds = spec.on(own), time.perf_counter() - started
+    findings += drain_nodes(own, drain)
     if reschedule:
         take_off_movable_pods(scheduler.cluster, scheduler.takes)
     fills_zones = any(finding.code == ZONES_FILLED for finding in findings)
@@ -130,14 +140,16 @@ def prepared_cluster(dump: Dump, spec: SchedulerSpec) -> tuple[Cluster, list[Fin
     return cluster, [*cluster.findings, *fill_zone_labels(cluster, spec)]
 
 
-def _configured(inputs: Inputs, keywords: RunKeywords) -> tuple[SchedulerSpec, KnownRelease]:
+def _configured(
+    inputs: Inputs, keywords: RunKeywords
+) -> tuple[SchedulerSpec, KnownRelease, FoundScheduler]:
     options, reading, target = split_keywords(keywords)
-    found = discover(inputs, **reading)
+    found = discover(as_inputs(inputs), **reading)
     known = release_of(found, target)
     if target and found.is_legacy:
         found = evolve(found, findings=(*found.findings, _target_ignored(known)))
     skip_unknown, select = reading.get("skip_unknown", False), reading.get("select")
-    return spec_of(found, known.release, options, skip_unknown, select), known
+    return spec_of(found, known.release, options, skip_unknown, select), known, found
 
 
 def _target_ignored(known: KnownRelease) -> Finding:

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import takewhile
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Literal, Unpack
 
 from attrs import evolve
 
+from legacy_sched.api.inputs import as_inputs, with_every_keyword
 from legacy_sched.discovery.found import FoundScheduler
 from legacy_sched.discovery.selection import Inputs, ReadOptions, discover
 from legacy_sched.documents.codes import Code
@@ -34,12 +35,15 @@ from legacy_sched.translation.translator import (
 if TYPE_CHECKING:
     from legacy_sched.cluster.loading import Dump
 
+Defaults = Literal["target", "source"]
 
+
+@with_every_keyword
 def translate(
     inputs: Inputs = None,
     *,
     target: str | None = None,
-    defaults: str = "target",
+    defaults: Defaults = "target",
     keep_filters: bool = False,
     cluster: "Dump | None" = None,
     configmap: str | bool = False,
@@ -51,7 +55,7 @@ def translate(
     It is the ConfigMap's name, or True for the default name.
     """
     release, spell_out = target_release(target), spells_out(defaults)
-    found = discover(inputs, **reading)
+    found = discover(as_inputs(inputs), **reading)
     nodes = None if cluster is None else node_labels(cluster)
     options = TranslateOptions(
         release,

@@ -165,6 +165,15 @@ FLAGS: list[tuple[str, str, dict[str, Any]]] = [
         ),
     ),
     (
+        "--drain",
+        "simulate compare",
+        _value(
+            "X",
+            "cordon a node, or those that match a selector, and place their pods again",
+            action="append",
+        ),
+    ),
+    (
         "--sample",
         RUNNING,
         _switch("honour percentageOfNodesToScore instead of scoring every node"),

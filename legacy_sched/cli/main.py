@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from contextlib import redirect_stdout, suppress
 from typing import TextIO
 
+from legacy_sched import __version__
 from legacy_sched.cli.arguments import (
     PROGRAM,
     QUESTIONS,
@@ -106,9 +107,7 @@ def _run_command(command: str, args: Namespace) -> int:
 
 def _parse(words: list[str]) -> Namespace:
     if words == ["--version"]:
-        from importlib.metadata import version
-
-        print(PROGRAM, version(PROGRAM))
+        print(PROGRAM, __version__)
         raise SystemExit
     if not words or words[0] not in QUESTIONS:
         if words and words[0] in ("-h", "--help"):

@@ -18,7 +18,7 @@ from legacy_sched.cli.terminal import progress_bar, screen_width, show
 from legacy_sched.comparison.result import Comparison
 from legacy_sched.documents.errors import bad_option
 from legacy_sched.documents.writing import refuse_to_overwrite_input
-from legacy_sched.reports import comparison, decision, page, simulation
+from legacy_sched.reports import comparison, decision, simulation
 from legacy_sched.reports.lines import Line
 
 _RUNNING = (*READING, "target", "seed", "sample", "call_extenders", "all_pods")
@@ -33,25 +33,22 @@ def run_explain(args: Namespace) -> int:
 
 def run_simulate(args: Namespace) -> int:
     with progress_bar("Placing pods") as progress:
-        keywords = keywords_of(args, *_RUNNING, "reschedule", "add", "events")
+        keywords = keywords_of(args, *_RUNNING, "reschedule", "drain", "add", "events")
         result = simulate(args.inputs, args.cluster, progress=progress, **keywords)
     print_result(args, result, simulation.simulation_lines)
     return DONE
 
 
 def run_compare(args: Namespace) -> int:
-    write_report = reporter(
-        args, {".md": comparison.comparison_markdown, ".html": page.comparison_html}
-    )
+    write_report = reporter(args, {".md": Comparison.to_markdown, ".html": Comparison.to_html})
     if args.cluster and (args.save or args.tries):
         raise bad_option(
             "--save and --tries apply only to generated clusters, not to a dump",
             "Leave out either --cluster, or --save and --tries.",
         )
     with progress_bar("Comparing") as progress:
-        keywords = keywords_of(
-            args, *_RUNNING, "to", "cluster", "defaults", "keep_filters", "reschedule", "tries"
-        )
+        names = ("to", "cluster", "defaults", "keep_filters", "reschedule", "drain", "tries")
+        keywords = keywords_of(args, *_RUNNING, *names)
         result = compare(args.inputs, progress=progress, **keywords)
     if args.report:  # before any example is saved
         refuse_to_overwrite_input(args.report)

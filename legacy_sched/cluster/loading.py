@@ -14,12 +14,14 @@ from legacy_sched.documents.directories import walk
 from legacy_sched.documents.document import Document, plain
 from legacy_sched.documents.errors import InputError
 from legacy_sched.documents.findings import Finding, Level, Place, error_finding
+from legacy_sched.documents.foreign import ClientObject, as_mapping
 from legacy_sched.documents.sources import FilePath, Source, file_name
 from legacy_sched.documents.streaming import open_lists, stream_objects
 from legacy_sched.documents.text import listing
+from legacy_sched.objects.annotations import DumpFile
 from legacy_sched.objects.manifests import AnyObject, ObjectReader
 
-Part = FilePath | Mapping[str, Any] | AnyObject | Cluster
+Part = FilePath | Mapping[str, Any] | AnyObject | Cluster | ClientObject
 Dump = Part | Iterable[Part]
 
 # Each with its file and line.
@@ -58,12 +60,16 @@ def manifests_in(part: FilePath | Mapping[str, Any], warnings: list[Finding]) ->
 def _objects(
     dump: Dump, reader: ObjectReader, warnings: list[Finding], depth: int = 0
 ) -> Iterator[AnyObject]:
+    dump, last_file = as_mapping(dump), ""
     if isinstance(dump, Cluster):
         yield from dump.objects()
     elif isinstance(dump, AnyObject):
         yield dump
     elif isinstance(dump, str | os.PathLike | Mapping):
         for manifest, file, line in _manifests(dump, warnings):
+            if file != last_file:
+                reader.origin = DumpFile(file) if file and os.path.isfile(file) else None
+                last_file = file or ""
             if found := reader.read(manifest, partial(_located, file, line)):
                 yield found
     elif isinstance(dump, Iterable) and not isinstance(dump, bytes) and depth < 2:

@@ -35,6 +35,10 @@ class NodeTable:
     def __iter__(self) -> Iterator[Node]:
         return iter(self._nodes)
 
+    def __contains__(self, node: object) -> bool:
+        """A node, or a node's name."""
+        return node in self.rows if isinstance(node, str) else node in self._nodes
+
     def __getitem__(self, row: int) -> Node:
         return self._nodes[row]
 

@@ -40,10 +40,10 @@ class Side:
         return f"{self.name} on {self.release} ({self.release_known_by})"
 
 
-@frozen
+@frozen(repr=False)
 class Comparison:
-    """Public: `agreement`, `errors`, `filters_differ`, `findings`, `releases`, `doubts`, `to_dict`
-    and `save_examples`."""
+    """Public: `agreement`, `errors`, `filters_differ`, `findings`, `releases`, `doubts`, `to_dict`,
+    `to_html`, `to_markdown` and `save_examples`."""
 
     old: Side
     new: Side
@@ -120,6 +120,27 @@ class Comparison:
             "outcomes": self.outcomes.to_dict() if self.outcomes else {"old": None, "new": None},
             "findings": [finding.to_dict() for finding in self.findings],
         }
+
+    def to_html(self) -> str:
+        """The report as one self-contained page."""
+        from legacy_sched.reports.page import comparison_html
+
+        return comparison_html(self)
+
+    def to_markdown(self) -> str:
+        from legacy_sched.reports.comparison import comparison_markdown
+
+        return comparison_markdown(self)
+
+    def __repr__(self) -> str:
+        agreement = None if self.agreement is None else round(self.agreement, 4)
+        answer = f"agreement={agreement}, filters_differ={self.filters_differ}"
+        return f"Comparison({answer}, old={self.old.release!r}, new={self.new.release!r})"
+
+    def _repr_html_(self) -> str:
+        from legacy_sched.reports import notebook
+
+        return notebook.of_comparison(self)
 
     def save_examples(self, directory: FilePath) -> list[Path]:
         """Write each example that the search found as a dump, for `explain`."""

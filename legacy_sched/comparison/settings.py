@@ -39,6 +39,8 @@ def differs(
 def _shown(value: Any) -> str:
     if isinstance(value, bool):
         return "on" if value else "off"
+    if isinstance(value, float):
+        return f"{value:g}"
     return (listing(value) if isinstance(value, list) else str(value)) or "none"
 
 
@@ -129,11 +131,7 @@ def _lost_settings(wanted: LoadedConfig, given: LoadedConfig, elects: bool) -> I
         for key, default in defaults.items() if elects or section != "leaderElection" else ():
             before, after = (one.get(section, {}).get(key) or default for one in (a, b))
             if key in a.get(section, {}) and before != after:
-                shown = (
-                    int(n) if isinstance(n, float) and n.is_integer() else n
-                    for n in (before, after)
-                )
-                yield differs(Code.SETTING_DIFFERS, key, f"{section}.{key}", *shown)
+                yield differs(Code.SETTING_DIFFERS, key, f"{section}.{key}", before, after)
 
 
 def _filters(wanted: Profile, given: Profile) -> Iterator[Finding]:

@@ -8,6 +8,8 @@ from legacy_sched.discovery.config_source import ConfigSource
 from legacy_sched.discovery.launches import Launch
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.findings import Finding, Level
+from legacy_sched.policy.algorithm import Algorithm
+from legacy_sched.policy.registry import Registry
 from legacy_sched.releases.release import Release
 
 
@@ -44,6 +46,10 @@ class FoundScheduler:
     # The API server's release, if the inputs show it.
     api_server: Release | None = field(default=None, repr=False)
     config_maps: tuple[Document, ...] = field(default=(), repr=False)
+    # The registry that its Policy is read with, if not the global one.
+    registry: Registry | None = field(default=None, repr=False)
+    # Set if it stands for a scheduler that is already built, whose rules need no resolving.
+    algorithm: Algorithm | None = field(default=None, repr=False)
     key_files: Mapping[str, bytes] = field(factory=dict, repr=False)
 
     @property

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TypedDict, Unpack
+from typing import Any, Protocol, TypedDict, Unpack
 
 from attrs import evolve
 
@@ -17,13 +17,31 @@ from legacy_sched.discovery.shell import main_command
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.errors import InputError, PolicyError
 from legacy_sched.documents.findings import Finding, Level, Place, error_finding
+from legacy_sched.documents.foreign import ClientObject, as_mapping
 from legacy_sched.documents.sources import FilePath
 from legacy_sched.policy.options import Options
+from legacy_sched.policy.registry import Registry
 from legacy_sched.releases.gates import GateSetting, parse_gates
 from legacy_sched.releases.release import LAST_WITH_POLICY, Release
 
+
+class OwnResult(Protocol):
+    """A Translation or a scheduler, each of which stands for the inputs that would make it."""
+
+    @property
+    def findings(self) -> tuple[Finding, ...]: ...
+
+
 # A string or a path names a file or a directory, and `-` standard input.
-Input = FilePath | Mapping[str, Any] | Policy | Configuration | FoundScheduler
+Input = (
+    FilePath
+    | Mapping[str, Any]
+    | Policy
+    | Configuration
+    | FoundScheduler
+    | ClientObject
+    | OwnResult
+)
 Inputs = Input | Iterable[Input] | None
 
 # A space before a flag, or after its name, shows that one word is a whole command line in quotes.
@@ -40,6 +58,8 @@ class ReadOptions(TypedDict, total=False):
     flags: str | Sequence[str] | None
     select: str | None
     skip_unknown: bool
+    # In place of the global one.
+    registry: Registry | None
 
 
 def find_schedulers(inputs: Inputs) -> list[FoundScheduler]:
@@ -49,8 +69,9 @@ def find_schedulers(inputs: Inputs) -> list[FoundScheduler]:
 
 def as_list(given: object) -> list[Any]:
     """One thing, several or None, as a list."""
+    given = as_mapping(given)
     if isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping):
-        return list(given)
+        return [as_mapping(item) for item in given]
     return [] if given is None else [given]
 
 
@@ -77,6 +98,7 @@ def discover(
     if found.errors:
         raise (PolicyError if found.policy else InputError)(*found.errors)
     found = _with_provider(_with_gates(found, given.get("feature_gates")), provider)
+    found = evolve(found, registry=given.get("registry") or found.registry)
     name = given.get("scheduler_name") or found.name
     if source is None:
         return evolve(found, name=name)

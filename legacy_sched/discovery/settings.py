@@ -75,11 +75,13 @@ def algorithm_of(
     found: FoundScheduler, settings: Settings, skip_unknown: bool, strict: bool = False
 ) -> Algorithm:
     gates = {name: on for name, on in settings.feature_gates.items() if is_known(name)}
-    registry = gated_copy(None, gates)
+    registry = gated_copy(found.registry, gates)
     options = ResolveOptions(
         registry, found.source, strict, skip_unknown, settings.hard_pod_affinity_weight
     )
-    if found.policy is None:
+    if found.algorithm:
+        algorithm = found.algorithm
+    elif found.policy is None:
         algorithm = resolve_provider(found.provider or old.DEFAULT_PROVIDER, options)
     else:
         document = found.policy.document

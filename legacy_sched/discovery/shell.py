@@ -64,16 +64,6 @@ def runs_scheduler(words: Sequence[str]) -> bool:
     return by_hyperkube or "kube-scheduler" in programs
 
 
-def before_redirection(words: list[str]) -> list[str]:
-    end = next((n for n, word in enumerate(words) if word.startswith(("<", ">", "&>"))), None)
-    if end is None:
-        return words
-    # The 2 of `2>log` is a word of its own by now, just like that of `--v 2 >log`.
-    flag, last = ["", "", *words[:end]][-2:]
-    awaits_value = flag.startswith("-") and "=" not in flag and flag.lstrip("-") not in SWITCHES
-    return words[: end - 1 if last.isdigit() and not awaits_value else end]
-
-
 def first_argument(words: Sequence[str]) -> int:
     """Where the scheduler's own words begin. A wrapper before it may have flags of its own."""
     named = (n for n, word in enumerate(words) if word == "kube-scheduler" or _is_its_path(word))

@@ -143,6 +143,8 @@ class Code(StrEnum):
     POD_NOT_STORED = auto()
     OTHER_SCHEDULER = auto()
     NOTHING_TO_PLACE = auto()
+    PODS_NOT_REPLACED = auto()
+    PARTIAL_NODE = auto()
     RESCHEDULED = auto()
     NOT_SIMULATED = auto()
     OTHER_RELEASE = auto()

@@ -14,12 +14,13 @@ from legacy_sched.documents import json_reader, limits
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.errors import InputError
 from legacy_sched.documents.findings import KeyPath, Place, error_finding
+from legacy_sched.documents.foreign import as_mapping, in_snake_case, is_foreign, snake_case_error
 from legacy_sched.documents.repairs import repaired_versions
 from legacy_sched.documents.sources import FilePath, Source, read_source
 from legacy_sched.documents.yaml_reader import YamlReader, is_syntax_error
 
 _SEPARATOR = re.compile(r"^(?:---|\.\.\.)(?!\S)", re.MULTILINE)
-_LITERAL_BLOCK = re.compile(r":\s+\|[-+0-9]*\s*(#.*)?$")
+_LITERAL_BLOCK = re.compile(r"(?::|^\s*-)\s+\|[-+0-9]*\s*(#.*)?$")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # When measuring how far shared values expand, this many characters of a string count as one value.
 _TEXT_PER_VALUE = 64
@@ -142,6 +143,8 @@ def as_document(given: FilePath | Mapping[str, Any] | Document, what: str) -> Do
 
 def plain(value: Any, place: Place) -> Any:
     """Copy a caller's Python value into plain JSON types, enforcing the input limits."""
+    if isinstance(value, Mapping) and in_snake_case(value):
+        raise snake_case_error(place)
     return _Copier(place).copy(value, 0)
 
 
@@ -155,7 +158,7 @@ class _Copier:
         if isinstance(value, str):
             return self._text(value)
         if not isinstance(value, Mapping | list | tuple):
-            return self._scalar(value)
+            return self.copy(as_mapping(value), depth) if is_foreign(value) else self._scalar(value)
         if depth >= limits.MAX_DEPTH:
             raise limits.past_limit(self._place, limits.TOO_DEEP)
         self._count(value, len(value))

@@ -57,11 +57,16 @@ class FrameworkScheduler(Scheduler):
         call_extenders: bool = False,
         all_pods: bool = False,
     ) -> None:
+        document = None
         if not isinstance(config, FrameworkSpec):
             options = RunOptions(seed, sample, call_extenders, all_pods)
+            config = document = None if config is None else as_config_document(config)
             config = _spec_of(config, release, options, profile, skip_unknown)
         cluster = as_cluster(cluster, whole_pods=call_extenders)
         super().__init__(cluster, config)
+        if document is None and config.policy is None:
+            document = as_config_document(None, nearest_modelled(config.release))
+        self.inputs = document
         self._frameworks = {one.name: Framework(one, cluster, config) for one in config.profiles}
 
     def attempt(self, pod: Pod) -> Attempt:

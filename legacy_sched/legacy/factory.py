@@ -1,9 +1,10 @@
 """The ConfigFactory, which resolves keys into a GenericScheduler."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any
 
-from attrs import evolve
+from attrs import evolve, field, frozen
 
 from legacy_sched.cluster.loading import Dump, as_cluster
 from legacy_sched.config.policy import Policy
@@ -11,7 +12,9 @@ from legacy_sched.config.v1alpha1 import OldConfiguration
 from legacy_sched.documents.sources import FilePath
 from legacy_sched.documents.structure import Int32
 from legacy_sched.legacy.generic_scheduler import GenericScheduler, generic_spec
+from legacy_sched.legacy.single_rules import PodLike, run_predicate, run_priority
 from legacy_sched.objects.base import DEFAULT_SCHEDULER
+from legacy_sched.objects.nodes import Node
 from legacy_sched.policy.algorithm import Algorithm, ResolveOptions
 from legacy_sched.policy.feature_gates import gated_copy
 from legacy_sched.policy.reader import as_policy_document
@@ -21,6 +24,14 @@ from legacy_sched.releases.gates import GateSetting, parse_gates
 from legacy_sched.releases.policies import DEFAULT_PROVIDER
 from legacy_sched.releases.release import OLDEST_MODELLED
 from legacy_sched.scheduling.spec import RunOptions
+
+
+@frozen
+class PriorityConfig:
+    name: str
+    weight: int
+    # Gives the score of each of the factory's nodes, by name, before weighting.
+    function: Callable[[PodLike], dict[str, int]] = field(repr=False)
 
 
 class ConfigFactory:
@@ -64,11 +75,32 @@ class ConfigFactory:
         return self._create(resolve_policy(as_policy_document(policy), self._reading))
 
     def create_from_keys(
-        self, predicate_keys: Iterable[str], priority_keys: Iterable[str]
+        self, predicate_keys: Iterable[str], priority_keys: Iterable[str] | Mapping[str, int]
     ) -> GenericScheduler:
-        """The mandatory predicates are always added."""
+        """The mandatory predicates are always added. A mapping gives the priorities' weights."""
         return self._create(resolve_keys(predicate_keys, priority_keys, self._reading))
+
+    def get_predicates(
+        self, keys: Iterable[str]
+    ) -> dict[str, Callable[[PodLike, str | Node], list[str]]]:
+        """These predicates and the mandatory ones. Each gives why a pod does not fit a node."""
+        algorithm = resolve_keys(keys, (), self._reading)
+        names = [rule.name for rule in (*algorithm.predicates, *algorithm.ignored)]
+        return {name: partial(self._reasons, name) for name in names}
+
+    def get_priority_function_configs(
+        self, keys: Iterable[str] | Mapping[str, int]
+    ) -> list[PriorityConfig]:
+        score = partial(run_priority, cluster=self.cluster, registry=self.registry)
+        rules = resolve_keys((), keys, self._reading).priorities
+        return [PriorityConfig(one.name, one.weight, partial(score, one.name)) for one in rules]
+
+    def _reasons(self, predicate: str, pod: PodLike, node: str | Node) -> list[str]:
+        reasons = run_predicate(predicate, pod, self.cluster, registry=self.registry)
+        return reasons[node if isinstance(node, str) else node.name]
 
     def _create(self, algorithm: Algorithm) -> GenericScheduler:
         own = evolve(algorithm, registry=self.registry.copy())
-        return generic_spec(own, self._settings, self._options).on(self.cluster)
+        scheduler = generic_spec(own, self._settings, self._options).on(self.cluster)
+        scheduler.inputs = own, self._settings
+        return scheduler

@@ -13,6 +13,7 @@ from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document, plain
 from legacy_sched.documents.errors import PolicyError
 from legacy_sched.documents.findings import Place, error_finding
+from legacy_sched.documents.foreign import ClientObject
 from legacy_sched.documents.structure import unstructure
 from legacy_sched.legacy.generic_scheduler import GenericScheduler, generic_spec
 from legacy_sched.objects.manifests import load_pod
@@ -25,7 +26,7 @@ from legacy_sched.releases.gates import GateSetting, parse_gates
 from legacy_sched.scheduling.decision import Attempt
 from legacy_sched.scheduling.spec import RunOptions
 
-PodLike = Pod | Mapping[str, Any]
+PodLike = Pod | Mapping[str, Any] | ClientObject
 
 
 def run_predicate(

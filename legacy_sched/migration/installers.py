@@ -46,7 +46,8 @@ def settings_group(launch: Launch, change: ChangeFlags, mount: Mount | None) -> 
 
 def _unit_edits(launch: Launch, change: ChangeFlags) -> Iterator[Edit]:
     """Flags go from the command and from its variables. New ones join those that name a file."""
-    holders = [launch.flag_list, *launch.variables, *launch.owner.entries(SERVICE, "ExecStart")]
+    variables = (one for one in launch.other_parts if one.path)
+    holders = [launch.flag_list, *variables, *launch.owner.entries(SERVICE, "ExecStart")]
     done = set()
     for holder in holders:
         source, (start, end) = holder.source, span_of_assignment(holder)

@@ -12,10 +12,12 @@ from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document, as_document
 from legacy_sched.documents.errors import InputError
 from legacy_sched.documents.findings import error_finding
+from legacy_sched.documents.foreign import ClientObject, as_mapping, in_snake_case, snake_case_error
 from legacy_sched.documents.limits import TOO_DEEP, past_limit
 from legacy_sched.documents.sources import FilePath
 from legacy_sched.documents.structure import structure, structure_leniently, unstructure
 from legacy_sched.objects import storage, workloads
+from legacy_sched.objects.annotations import DumpFile
 from legacy_sched.objects.base import Object
 from legacy_sched.objects.nodes import Node
 from legacy_sched.objects.pod_reader import Manifest, PodReader, pack
@@ -58,9 +60,13 @@ class ObjectReader:
     def __init__(self, whole_pods: bool = True) -> None:
         self._pods = PodReader()
         self._whole_pods = whole_pods
+        # The file that is being read, if it can be read again for running pods' annotations.
+        self.origin: DumpFile | None = None
 
     def read(self, manifest: Manifest, locate: Callable[[Any], Document]) -> AnyObject | None:
         """Convert one manifest. Returns None for a kind that no scheduler reads."""
+        if in_snake_case(manifest):
+            raise snake_case_error(locate(manifest).place())
         # Custom resources reuse the names of kinds: Knative has a Service, Longhorn a Node.
         if str(manifest.get("apiVersion")).rpartition("/")[0] not in _GROUPS:
             return None
@@ -90,7 +96,8 @@ class ObjectReader:
         if cls is Pod:
             spec = manifest.get("spec")
             bound = isinstance(spec, dict) and spec.get("nodeName")
-            return self._pods.read(manifest, locate, raw=self._whole_pods or not bound)
+            is_whole = self._whole_pods or not bound
+            return self._pods.read(manifest, locate, is_whole, self.origin)
         document = locate(manifest)
         found = structure(document, cls)
         if isinstance(found, Node):
@@ -127,11 +134,11 @@ def read_object(document: Document) -> AnyObject | None:
     return ObjectReader().read(document.value, lambda value: evolve(document, value=value))
 
 
-def load_pod(manifest: Pod | FilePath | Mapping[str, Any]) -> Pod:
+def load_pod(manifest: Pod | FilePath | Mapping[str, Any] | ClientObject) -> Pod:
     """Load a Pod from a manifest or a file, exactly as given: admission is not applied."""
     if isinstance(manifest, Pod):
         return manifest
-    document = as_document(manifest, "one Pod")
+    document = as_document(as_mapping(manifest), "one Pod")
     if not isinstance(document.value, dict) or document.value.get("kind", "Pod") != "Pod":
         cause, next_step = "this is not a Pod", "Give a manifest with `kind: Pod`."
         raise InputError(error_finding(Code.NOT_A_POD, document.place(), cause, next_step))

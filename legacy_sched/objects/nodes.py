@@ -4,6 +4,7 @@ from attrs import frozen
 
 from legacy_sched.documents.frozen_dict import EMPTY
 from legacy_sched.documents.schema import key, unread
+from legacy_sched.objects.annotations import Annotations, unpacked_annotations
 from legacy_sched.objects.base import Condition, Object
 from legacy_sched.objects.quantities import Resources
 from legacy_sched.objects.selectors import Labels
@@ -29,3 +30,7 @@ class Node(Object):
     images: tuple[Image, ...] = key("status.images", ())
     # The whole manifest, serialized by `pack`, to send to extenders.
     raw: bytes | None = unread(None, eq=False, repr=False)
+
+    @property
+    def annotations(self) -> Annotations:
+        return unpacked_annotations(self.raw)

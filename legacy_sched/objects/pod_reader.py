@@ -10,6 +10,7 @@ from legacy_sched.documents.document import Document
 from legacy_sched.documents.errors import InputError
 from legacy_sched.documents.schema import keys_of
 from legacy_sched.documents.structure import structure
+from legacy_sched.objects.annotations import DumpFile, annotations_in
 from legacy_sched.objects.pods import (
     Container,
     ContainerStatus,
@@ -54,7 +55,13 @@ class PodReader:
         self._specs: dict[tuple[Any, ...], PodSpec] = {}
         self._shared: dict[Any, Any] = {}
 
-    def read(self, manifest: Manifest, locate: Callable[[Any], Document], raw: bool) -> Pod:
+    def read(
+        self,
+        manifest: Manifest,
+        locate: Callable[[Any], Document],
+        raw: bool,
+        origin: DumpFile | None = None,
+    ) -> Pod:
         """Read one pod. With `raw`, the pod keeps its full manifest.
 
         `locate` wraps a value in a Document at the manifest's file and line, for errors.
@@ -76,9 +83,10 @@ class PodReader:
         if (template := self._templates.get(key)) is None:
             template = self._templates[key] = self._from_parts(locate(projection))
         node, phase = self._share(node), self._share(phase)
-        return Pod(
-            name, uid, node, nominated, start, phase, template, pack(manifest) if raw else None
-        )
+        whole = pack(manifest) if raw else None
+        has_annotations = not raw and metadata.get("annotations")
+        annotated = (origin or annotations_in(manifest)) if has_annotations else None
+        return Pod(name, uid, node, nominated, start, phase, template, whole, annotated)
 
     def _from_parts(self, document: Document) -> PodTemplate:
         """Pods with labels, requests or claims of their own still share all their other parts."""

@@ -8,8 +8,9 @@ from attrs import frozen
 from legacy_sched.documents.frozen_dict import EMPTY
 from legacy_sched.documents.schema import key, unread
 from legacy_sched.documents.structure import Int32
+from legacy_sched.objects.annotations import Annotations, DumpFile, unpacked_annotations
 from legacy_sched.objects.base import DEFAULT_SCHEDULER, Condition, Owner, controller_of
-from legacy_sched.objects.quantities import Resources
+from legacy_sched.objects.quantities import Resources, ResourceSums
 from legacy_sched.objects.selectors import Labels, LabelSelector, NodeAffinity, SpreadConstraint
 from legacy_sched.objects.storage import Volume
 from legacy_sched.objects.taints import Tolerations
@@ -157,6 +158,21 @@ class Pod:
     template: PodTemplate = unread(PodTemplate())
     # The whole manifest, serialized by `pack`, to send to extenders. It may contain secrets.
     raw: bytes | None = unread(None, eq=False, repr=False)
+    # Where there is no manifest: its annotations, or the file to fetch them from.
+    annotated: DumpFile | Annotations | None = unread(None, eq=False, repr=False)
+
+    @property
+    def annotations(self) -> Annotations:
+        if isinstance(self.annotated, DumpFile):
+            return self.annotated.annotations_of(self.key)
+        return self.annotated or unpacked_annotations(self.raw)
+
+    @property
+    def requests(self) -> ResourceSums:
+        """Its total for each resource, with init containers and overhead, as 1.34 counts it."""
+        from legacy_sched.scheduling.requests import requests_of
+
+        return ResourceSums.of_amounts(requests_of(self.spec))
 
     @property
     def key(self) -> str:
@@ -192,7 +208,9 @@ class Pod:
 
     def on(self, node_name: str) -> "Pod":
         """The same pod on another node, or pending if the name is empty."""
-        return Pod(self.name, self.uid, node_name, "", "", "", self.template, self.raw)
+        return Pod(
+            self.name, self.uid, node_name, "", "", "", self.template, self.raw, self.annotated
+        )
 
     def claim_name(self, volume: Volume) -> str | None:
         """The name of a volume's PersistentVolumeClaim, also for a generic ephemeral volume."""

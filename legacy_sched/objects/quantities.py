@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Mapping
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any
@@ -32,7 +33,10 @@ _QUANTITY = re.compile(
 
 @frozen(cache_hash=True, repr=False)
 class Quantity:
-    """An amount in billionths, as Kubernetes keeps it, with the text that it was written as."""
+    """An amount in billionths, as Kubernetes keeps it, with the text that it was written as.
+
+    It adds, subtracts, divides and is ordered with another, or with text such as "500m".
+    """
 
     nanos: int
     text: str = field(eq=False)
@@ -42,12 +46,64 @@ class Quantity:
         """Whole units, rounded up."""
         return -(-self.nanos // NANOS)
 
+    @classmethod
+    def of_nanos(cls, nanos: int) -> "Quantity":
+        suffixes = ("Ti", "Gi", "Mi", "Ki", "", "m", "u", "n") if nanos else ("",)
+        suffix = next(one for one in suffixes if nanos % (_SUFFIXES[one] * NANOS) == 0)
+        return cls(nanos, f"{nanos // (_SUFFIXES[suffix] * NANOS)}{suffix}")
+
+    def __add__(self, other: "Operand") -> "Quantity":
+        return Quantity.of_nanos(self.nanos + _nanos(other))
+
+    __radd__ = __add__
+
+    def __sub__(self, other: "Operand") -> "Quantity":
+        return Quantity.of_nanos(self.nanos - _nanos(other))
+
+    def __truediv__(self, other: "Operand") -> float:
+        return self.nanos / _nanos(other)
+
+    def __lt__(self, other: "Operand") -> bool:
+        return self.nanos < _nanos(other)
+
+    def __le__(self, other: "Operand") -> bool:
+        return self.nanos <= _nanos(other)
+
+    def __gt__(self, other: "Operand") -> bool:
+        return self.nanos > _nanos(other)
+
+    def __ge__(self, other: "Operand") -> bool:
+        return self.nanos >= _nanos(other)
+
     def __repr__(self) -> str:
         return f"Quantity({self.text})"
 
 
+Operand = Quantity | str | int | float
 Resources = FrozenDict[Quantity]
 ZERO = Quantity(0, "0")
+
+
+class ResourceSums(FrozenDict[Quantity]):
+    """Sums by resource. One that nothing asks for is zero."""
+
+    @classmethod
+    def of_amounts(cls, amounts: Mapping[str, int]) -> "ResourceSums":
+        return cls({name: Quantity.of_nanos(n * unit_of(name)) for name, n in amounts.items()})
+
+    def __missing__(self, resource: str) -> Quantity:
+        return ZERO
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ResourceSums, (dict(self),)
+
+
+def _nanos(operand: Operand) -> int:
+    if isinstance(operand, Quantity):
+        return operand.nanos
+    if (parsed := _parse(str(operand))) is None:
+        raise TypeError(f"{operand!r} is not a quantity, such as 500m, 2 or 1Gi")
+    return parsed.nanos
 
 
 def quantity(value: Any) -> Quantity:

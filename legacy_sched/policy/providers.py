@@ -1,6 +1,7 @@
 """The global registry. Importing this module fills it with v1.13's rules, with no gate applied."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import TypeVar
 
 from legacy_sched.policy.registry import Entry, Function, Registry
@@ -58,24 +59,18 @@ def fit_predicate(name: str, *, plugin: str | None = None) -> Callable[[F], F]:
     `plugin` names the plugin that replaces it in a translation. Without one, the rule is reported
     as lost.
     """
-    return _registering(name, plugin, lambda rule: registry.register_fit_predicate(name, rule))
+    return _registering(partial(registry.register_fit_predicate, name, plugin=plugin))
 
 
 def priority(name: str, weight: int = 1, *, plugin: str | None = None) -> Callable[[F], F]:
     """Register `function(pod, node)`, which gives a score from 0 to 10."""
-    return _registering(
-        name, plugin, lambda rule: registry.register_priority_function2(name, rule, None, weight)
-    )
+    register = registry.register_priority_function2
+    return _registering(partial(register, name, weight=weight, plugin=plugin))
 
 
-def _registering(
-    name: str, plugin: str | None, register: Callable[[Function], str]
-) -> Callable[[F], F]:
+def _registering(register: Callable[[Function], str]) -> Callable[[F], F]:
     def decorate(function: F) -> F:
         register(function)
-        registry.successors.pop(name, None)
-        if plugin:
-            registry.successors[name] = plugin
         return function
 
     return decorate

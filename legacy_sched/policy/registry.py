@@ -7,7 +7,8 @@ only identifies a built-in rule by name, so reading a Policy imports no rule's i
 import re
 from collections.abc import Callable, Iterable, Mapping
 from copy import copy
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from attrs import Factory, define, evolve, fields, frozen
 
@@ -18,12 +19,16 @@ from legacy_sched.documents.errors import PolicyError
 from legacy_sched.documents.findings import Place, error_finding
 from legacy_sched.documents.structure import structure
 from legacy_sched.documents.text import did_you_mean
+from legacy_sched.policy.parameters import calling
+
+if TYPE_CHECKING:
+    from legacy_sched.legacy.cycle import PluginFactoryArgs
 
 VALID_NAME = "^[a-zA-Z0-9]([-a-zA-Z0-9]*[a-zA-Z0-9])$"
 
 Function = Callable[..., Any]
-# Builds a rule from the PluginFactoryArgs of one scheduler.
-RuleFactory = Callable[[Any], Any]
+# Builds a rule for one scheduler.
+RuleFactory = Callable[["PluginFactoryArgs"], Any]
 
 
 @frozen
@@ -72,18 +77,26 @@ class Registry:
         for field in fields(Registry):
             setattr(self, field.name, copy(getattr(saved, field.name)))
 
-    def register_fit_predicate(self, name: str, predicate: Function) -> str:
-        return self.register_fit_predicate_factory(name, _constant_factory(name, predicate))
+    def register_fit_predicate(
+        self, name: str, predicate: Function, *, plugin: str | None = None
+    ) -> str:
+        """Here and below, `plugin` names the plugin that replaces the rule in a translation."""
+        factory = _constant_factory(name, predicate)
+        return self.register_fit_predicate_factory(name, factory, plugin=plugin)
 
-    def register_mandatory_fit_predicate(self, name: str, predicate: Function) -> str:
+    def register_mandatory_fit_predicate(
+        self, name: str, predicate: Function, *, plugin: str | None = None
+    ) -> str:
         """Register a predicate that is evaluated even if the Policy or provider omits it."""
-        self.mandatory_predicates.add(self.register_fit_predicate(name, predicate))
+        self.mandatory_predicates.add(self.register_fit_predicate(name, predicate, plugin=plugin))
         return name
 
-    def register_fit_predicate_factory(self, name: str, factory: RuleFactory) -> str:
+    def register_fit_predicate_factory(
+        self, name: str, factory: RuleFactory, *, plugin: str | None = None
+    ) -> str:
         """`factory(args)` makes the predicate, once for each scheduler."""
         self.predicates[_valid(name)] = Entry(_callable(name, factory))
-        return name
+        return self._with_successor(name, plugin)
 
     def register_custom_fit_predicate(self, policy: PredicatePolicy | Mapping[str, Any]) -> str:
         """Register a Policy's entry. One with no argument must name a registered predicate."""
@@ -102,13 +115,15 @@ class Registry:
     def list_registered_fit_predicates(self) -> list[str]:
         return sorted(self.predicates)
 
-    def register_priority_function(self, name: str, function: Function, weight: int = 1) -> str:
+    def register_priority_function(
+        self, name: str, function: Function, weight: int = 1, *, plugin: str | None = None
+    ) -> str:
         """`function(pod, nodes)` gives a score for the name of each node."""
         entry = Entry(
             _constant_factory(name, function), _positive(name, weight), scores_whole_list=True
         )
         self.priorities[_valid(name)] = entry
-        return name
+        return self._with_successor(name, plugin)
 
     def register_priority_function2(
         self,
@@ -116,17 +131,20 @@ class Registry:
         map_function: Function,
         reduce_function: Function | None = None,
         weight: int = 1,
+        *,
+        plugin: str | None = None,
     ) -> str:
         """`map_function(pod, node)` scores one node; `reduce_function(pod, scores)` rescales."""
-        pair = _callable(name, map_function), reduce_function and _callable(name, reduce_function)
-        return self.register_priority_config_factory(name, lambda _: pair, weight)
+        pair = _rule(name, map_function), reduce_function and _rule(name, reduce_function)
+        factory = partial(_constant, pair)
+        return self.register_priority_config_factory(name, factory, weight, plugin=plugin)
 
     def register_priority_config_factory(
-        self, name: str, factory: RuleFactory, weight: int = 1
+        self, name: str, factory: RuleFactory, weight: int = 1, *, plugin: str | None = None
     ) -> str:
         """`factory(args)` makes the map function, or a pair of map and reduce."""
         self.priorities[_valid(name)] = Entry(_callable(name, factory), _positive(name, weight))
-        return name
+        return self._with_successor(name, plugin)
 
     def register_custom_priority_function(self, policy: PriorityPolicy | Mapping[str, Any]) -> str:
         """Register a Policy's entry. One with no argument only sets a registered rule's weight."""
@@ -197,6 +215,12 @@ class Registry:
             keys = provider.priority_function_keys - {name}
             self.providers[key] = evolve(provider, priority_function_keys=keys)
 
+    def _with_successor(self, name: str, plugin: str | None) -> str:
+        self.successors.pop(name, None)
+        if plugin:
+            self.successors[name] = plugin
+        return name
+
     def _edit(self, name: str, change: Callable[[AlgorithmProvider], AlgorithmProvider]) -> None:
         self.providers[name] = change(self.get_algorithm_provider(name))
 
@@ -226,8 +250,17 @@ def _valid(name: str) -> str:
 
 
 def _constant_factory(name: str, function: Function) -> RuleFactory:
-    _callable(name, function)
-    return lambda _: function
+    return partial(_constant, _rule(name, function))
+
+
+def _constant(value: Any, _: object) -> Any:
+    """Unlike a lambda, this lets a registry be pickled for a process pool."""
+    return value
+
+
+def _rule(name: str, function: Function) -> Function:
+    calling(_callable(name, function))  # which refuses a parameter that it could not fill
+    return function
 
 
 def _callable(name: str, function: Function) -> Function:

@@ -1,6 +1,6 @@
 """Resolves a Policy, a provider or lists of keys to an Algorithm, for one release and registry."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from attrs import evolve
 
@@ -32,14 +32,13 @@ def resolve_provider(name: str, options: ResolveOptions) -> Algorithm:
 def resolve_keys(
     predicate_keys: Iterable[str], priority_keys: Iterable[str], options: ResolveOptions
 ) -> Algorithm:
-    """An Algorithm of the named rules. Priorities get the weights they were registered with."""
-    known = options.registry.priorities
+    """An Algorithm of the named rules. Priorities get the weights of their mapping, or else those
+    that they were registered with."""
+    weights = {key: entry.weight for key, entry in options.registry.priorities.items()}
+    weights |= priority_keys if isinstance(priority_keys, Mapping) else {}
     policy = Policy(
         predicates=tuple(PredicatePolicy(key) for key in sorted(predicate_keys)),
-        priorities=tuple(
-            PriorityPolicy(key, known[key].weight if key in known else 1)
-            for key in sorted(priority_keys)
-        ),
+        priorities=tuple(PriorityPolicy(key, weights.get(key, 1)) for key in sorted(priority_keys)),
     )
     return _resolve(policy, Document(None), options, [], old.DEFAULT_PROVIDER)
 

@@ -1,7 +1,7 @@
 """A document to a Configuration, held to what one release decodes and validates."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Protocol
 
 from attrs import evolve, frozen
 
@@ -11,6 +11,7 @@ from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document, as_document
 from legacy_sched.documents.errors import ConfigError, InputError
 from legacy_sched.documents.findings import Finding, Place, error_finding
+from legacy_sched.documents.foreign import as_mapping
 from legacy_sched.documents.sources import FilePath
 from legacy_sched.documents.structure import structure_leniently, unstructure
 from legacy_sched.documents.text import did_you_mean, listing
@@ -30,7 +31,12 @@ from legacy_sched.releases import targets
 from legacy_sched.releases.release import DEFAULT_TARGET, Release
 from legacy_sched.releases.targets import GROUP, MULTI_POINT, POINTS, Target
 
-ConfigLike = Configuration | Document | FilePath | Mapping[str, Any]
+
+class _Translated(Protocol):
+    def _as_manifest(self) -> dict[str, Any]: ...
+
+
+ConfigLike = Configuration | Document | FilePath | Mapping[str, Any] | _Translated
 
 INITIAL_BACKOFF, MAX_BACKOFF = 1, 10
 # Of leader election, with their defaults in seconds.
@@ -56,7 +62,7 @@ def as_config_document(given: ConfigLike | None, release: Release = DEFAULT_TARG
         header = {"apiVersion": f"{GROUP}/{targets.versions_of(release)[-1]}", "kind": KIND}
         return Document(header | unstructure(given or Configuration()))
     try:
-        return as_document(given, f"one {KIND}")
+        return as_document(as_mapping(given), f"one {KIND}")
     except InputError as error:
         raise ConfigError(*error.findings) from None
 

@@ -75,7 +75,7 @@ def can_be_set(gate: str, release: Release) -> bool:
 
 @cache
 def all_gates() -> dict[str, Gate]:
-    gates = {}
+    gates: dict[str, Gate] = {}
     for line in Path(__file__).with_name("gates.txt").read_text().splitlines():
         if not line.startswith("#"):
             releases, lock, *names = line.split()

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from datetime import date
-from importlib.metadata import version
 from typing import Any
 
 from attrs import frozen
 
+from legacy_sched import __version__
 from legacy_sched.comparison.judging import CONFIGURATION, GAINED, UPGRADE, Cause
 from legacy_sched.comparison.outcomes import FIGURES, Outcomes
 from legacy_sched.comparison.result import Comparison
@@ -75,7 +75,7 @@ def basis(result: Comparison) -> str:
     clusters = result.dump or "small generated clusters"
     return (
         f"Old: {result.old}. New: {result.new}. Both were run offline on {clusters}, by "
-        f"legacy-sched {version('legacy-sched')} on {date.today()}."
+        f"legacy-sched {__version__} on {date.today()}."
     )
 
 

@@ -6,9 +6,11 @@ from typing import Any, NoReturn
 from attrs import evolve
 
 from legacy_sched.cluster.cluster import Cluster
+from legacy_sched.cluster.loading import Dump, as_cluster
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.errors import InputError
 from legacy_sched.documents.findings import Place, error_finding
+from legacy_sched.documents.foreign import ClientObject
 from legacy_sched.documents.structure import Int32
 from legacy_sched.objects.manifests import load_pod
 from legacy_sched.objects.pods import AffinityTerm, Container, Pod, PodAffinity, PodSpec
@@ -24,11 +26,11 @@ _SYSTEM_CLASSES = {
 _PASSING_TROUBLES = ("node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable")
 
 
-def admit(pod: Pod | Mapping[str, Any], cluster: Cluster) -> Pod:
+def admit(pod: Pod | Mapping[str, Any] | ClientObject, cluster: Dump) -> Pod:
     """The pod as it would be stored, with its defaults, its priority and its RuntimeClass's
     overhead, selector and tolerations. Raises InputError where the API server would refuse it."""
     pod = load_pod(pod)
-    return _with_classes(pod, _with_defaults(pod), cluster)
+    return _with_classes(pod, _with_defaults(pod), as_cluster(cluster))
 
 
 def admit_if_new(pod: Pod, cluster: Cluster) -> Pod:

@@ -98,6 +98,11 @@ class Decision:
     def feasible(self) -> list[str]:
         return [name for name, verdict in self.nodes.items() if verdict.scores is not None]
 
+    def _repr_html_(self) -> str:
+        from legacy_sched.reports import notebook
+
+        return notebook.of_decision(self)
+
     def to_dict(self) -> dict[str, Any]:
         victims = {node: list(pods) for node, pods in (self.preemption or {}).items()}
         release = {"release": self.release, "release_known_by": self.release_known_by}

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from random import Random
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from attrs import evolve, frozen
@@ -11,6 +11,7 @@ from attrs import evolve, frozen
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.columns import Mask, Rows
 from legacy_sched.documents.errors import FitError, SchedulingError
+from legacy_sched.documents.text import listing
 from legacy_sched.objects.base import Object
 from legacy_sched.objects.manifests import AnyObject, load_pod
 from legacy_sched.objects.pods import Pod
@@ -30,9 +31,38 @@ class Change:
     old: AnyObject | None
     new: AnyObject | None
 
+    def __str__(self) -> str:
+        found = self.new or self.old
+        how = "deleted" if self.new is None else "changed" if self.old else "added"
+        if isinstance(found, Pod) and found.node_name and how == "added":
+            how = "bound"
+        return f"the {type(found).__name__} {found.key if found else ''} was {how}"
+
+
+# Reasons for a move that every queue has.
+ARRIVED, POD_CHANGED, RETRIED = "it arrived", "it was changed", "a node's heartbeat had it retried"
+
+
+def why_it_failed(rejected_by: Iterable[str]) -> str:
+    return f"it was rejected by {rules}" if (rules := listing(rejected_by)) else "it met an error"
+
+
+class QueueMove(NamedTuple):
+    """A pod's entry into one of the scheduler's queues."""
+
+    pod: str
+    # Seconds on the simulation's clock.
+    at: float
+    # active, backoff, unschedulable or gated.
+    queue: str
+    reason: str
+
 
 class Queue(Protocol):
     """Pending pods, by key. Time is in seconds on the simulation's clock."""
+
+    # Every move so far, in order.
+    moves: list[QueueMove]
 
     def add(self, pod: Pod, now: float) -> None:
         """A pod has arrived, or has been changed."""
@@ -94,6 +124,8 @@ class Scheduler(ABC):
         # Text is hashed, whereas neighbouring small numbers would begin with much the same draw.
         self.random = Random(f"seed {options.seed}")
         self._next_start = 0
+        # What it was made from, so that the verbs can take it in place of their inputs.
+        self.inputs: object = None
 
     def schedule(self, pod: Pod | Mapping[str, Any]) -> str:
         """The node for the pod. Raises FitError if none fits. The cluster is not changed."""

@@ -1,5 +1,6 @@
 """The one adapter between rules on arrays and users' plain functions of one node."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from numbers import Integral
@@ -11,12 +12,14 @@ from attrs import frozen
 from legacy_sched.cluster.columns import Counts
 from legacy_sched.cluster.views import NodeView
 from legacy_sched.documents.errors import RuleError, SchedulingError
+from legacy_sched.objects.annotations import Annotations
 from legacy_sched.objects.nodes import Node
 from legacy_sched.objects.pods import Pod
-from legacy_sched.objects.quantities import Resources
+from legacy_sched.objects.quantities import Resources, ResourceSums
 from legacy_sched.objects.selectors import Labels
 from legacy_sched.objects.taints import Taint
 from legacy_sched.scheduling.filtering import NodeCheck, Rejection
+from legacy_sched.scheduling.requests import requests_of
 
 
 @frozen
@@ -41,6 +44,18 @@ class NodeInfo:
     @property
     def allocatable(self) -> Resources:
         return self.node.allocatable
+
+    @property
+    def annotations(self) -> Annotations:
+        return self.node.annotations
+
+    @property
+    def requested(self) -> ResourceSums:
+        """The sum of its pods' requests."""
+        amounts: Counter[str] = Counter()
+        for pod in self.pods:
+            amounts.update(requests_of(pod.spec))
+        return ResourceSums.of_amounts(amounts)
 
 
 def node_infos(nodes: NodeView) -> list[NodeInfo]:

@@ -35,6 +35,7 @@ class Backlog:
     def __init__(self, scheduler: Scheduler, clock: Clock, ledger: Ledger) -> None:
         self._scheduler, self._clock, self._ledger = scheduler, clock, ledger
         self._queue = scheduler.queue()
+        ledger.moves = self._queue.moves
         # A counter that goes up with every change to the cluster.
         self.state = 0
         self._settled: dict[str, None] = {}

@@ -1,15 +1,17 @@
 """`kubectl apply` and `kubectl delete` for a running simulation."""
 
+from collections.abc import Iterator
 from functools import cached_property
 
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.errors import InputError
-from legacy_sched.documents.findings import Place, error_finding
-from legacy_sched.documents.text import did_you_mean
+from legacy_sched.documents.findings import Finding, Level, Place, error_finding
+from legacy_sched.documents.text import counted, did_you_mean, listing
 from legacy_sched.objects.manifests import KINDS
 from legacy_sched.objects.nodes import Node
 from legacy_sched.objects.pods import Pod
+from legacy_sched.objects.quantities import CPU, MEMORY, PODS
 from legacy_sched.simulation import controllers
 from legacy_sched.simulation.events import ObjectRef
 from legacy_sched.simulation.preparation import with_both_zone_labels
@@ -21,6 +23,28 @@ class Editor:
 
     def __init__(self, run: Run, fill_zones: bool) -> None:
         self._run, self._cluster, self._fill_zones = run, run.cluster, fill_zones
+        self._pods_of_deleted_nodes: list[str] = []
+        self._wiped_nodes: list[str] = []
+
+    def findings(self) -> Iterator[Finding]:
+        if lost := self._pods_of_deleted_nodes:
+            message = (
+                f"{counted(len(lost), 'pod')} went with the deleted nodes, and nothing replaces "
+                "them here, so an outage looks harmless"
+            )
+            advice = "Use --drain to have their controllers' pods placed again."
+            data = {"pods": lost}
+            yield Finding(
+                Code.PODS_NOT_REPLACED, Level.WARNING, "delete", message, advice, data=data
+            )
+        if wiped := self._wiped_nodes:
+            message = (
+                f"an event replaces {listing(wiped, most=3)} with a Node that lacks cpu, memory "
+                "or pods in status.allocatable, so that pods no longer fit there"
+            )
+            advice = "Give the whole Node, as `apply` does not merge."
+            data = {"nodes": wiped}
+            yield Finding(Code.PARTIAL_NODE, Level.WARNING, wiped[0], message, advice, data=data)
 
     def apply(self, document: Document, may_change_pods: bool = True) -> None:
         """Apply a manifest. An existing workload is replaced or scaled at once, with no rollout."""
@@ -30,8 +54,8 @@ class Editor:
             self._keys_by_workload.setdefault(workload, {})
             outgoing = {pod.key: pod for pod in self._pods_of(workload)}
         for found in controllers.objects_for(document, self._cluster):
-            if isinstance(found, Node) and self._fill_zones:
-                self._run.apply(with_both_zone_labels(found))
+            if isinstance(found, Node):
+                self._put_node(found)
             elif not isinstance(found, Pod):
                 self._run.apply(found)
             elif (earlier := outgoing.pop(found.key, None)) is None:
@@ -60,8 +84,17 @@ class Editor:
             raise InputError(error_finding(Code.UNKNOWN_OBJECT, place, cause, next_step))
         for pod in self._pods_of(wanted):
             self._run.delete(pod)
+        if isinstance(found, Node):
+            pods = self._cluster.index.on_node[self._cluster.nodes.rows[found.name]].values()
+            self._pods_of_deleted_nodes += (p.key for p in pods if not p.template.belongs_to_node)
         if found:
             self._run.delete(found)
+
+    def _put_node(self, node: Node) -> None:
+        old = self._cluster.nodes.get(node.name)
+        if old and (old.allocatable.keys() - node.allocatable.keys()) & {CPU, MEMORY, PODS}:
+            self._wiped_nodes.append(node.name)
+        self._run.apply(with_both_zone_labels(node) if self._fill_zones else node)
 
     def _put_pod(self, pod: Pod, document: Document, may_change: bool) -> None:
         nodes = self._cluster.nodes

@@ -11,6 +11,7 @@ from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document, parse, plain
 from legacy_sched.documents.errors import InputError
 from legacy_sched.documents.findings import Finding, Place, error_finding
+from legacy_sched.documents.foreign import as_mapping
 from legacy_sched.documents.sources import FilePath, read_source
 from legacy_sched.documents.structure import structure_leniently
 from legacy_sched.objects.manifests import AnyObject, to_manifest
@@ -66,7 +67,7 @@ def read_events(given: Events) -> list[Event]:
 
 def as_manifest(given: Any) -> Any:
     """A typed object as a manifest, and anything else as it is."""
-    return to_manifest(given) if isinstance(given, AnyObject) else given
+    return to_manifest(given) if isinstance(given, AnyObject) else as_mapping(given)
 
 
 def _documents(given: Events) -> Iterable[Document]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from attrs import Factory, define
 
 from legacy_sched.documents.errors import RuleError, SchedulingError
+from legacy_sched.scheduling.scheduler import QueueMove
 
 
 @define
@@ -20,6 +21,7 @@ class Ledger:
     # The first failure of a user's rule or an extender that each pod met.
     rule_errors: dict[str, str] = Factory(dict)
     attempts: int = 0
+    moves: list[QueueMove] = Factory(list)
 
     def note_errors(self, key: str, errors: Iterable[SchedulingError]) -> None:
         for error in errors:

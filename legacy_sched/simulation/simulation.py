@@ -3,17 +3,17 @@
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.findings import Finding, Level
 from legacy_sched.documents.text import counted, listing
-from legacy_sched.scheduling.scheduler import Scheduler
+from legacy_sched.scheduling.scheduler import QueueMove, Scheduler
 from legacy_sched.simulation import controllers, usage
 from legacy_sched.simulation.editor import Editor
 from legacy_sched.simulation.events import Event
@@ -21,7 +21,7 @@ from legacy_sched.simulation.gaps import preemption_gaps
 from legacy_sched.simulation.run import Progress, Run
 
 
-@frozen
+@frozen(repr=False)
 class Simulation:
     """The result of a simulation. A pod placed and later preempted has None in `placements`."""
 
@@ -40,7 +40,32 @@ class Simulation:
     release: str
     release_known_by: str = field(default="default", repr=False)
 
+    _moves: Sequence[QueueMove] = ()
+
+    @cached_property
+    def queues(self) -> dict[str, list[QueueMove]]:
+        """For each pod, its way through the scheduler's queues."""
+        by_pod: dict[str, list[QueueMove]] = {}
+        for move in self._moves:
+            by_pod.setdefault(move.pod, []).append(move)
+        return by_pod
+
+    def __repr__(self) -> str:
+        placed = len(self.placements) - len(self.messages)
+        counts = f"placed={placed}, pending={len(self.messages)}, preempted={len(self.preempted)}"
+        return f"Simulation({counts}, release={self.release!r})"
+
+    def _repr_html_(self) -> str:
+        from legacy_sched.reports import notebook
+
+        return notebook.of_simulation(self)
+
     def to_dict(self) -> dict[str, Any]:
+        queues = {
+            pod: [{"at": one.at, "queue": one.queue, "reason": one.reason} for one in moves]
+            for pod, moves in self.queues.items()
+            if len(moves) > 1
+        }
         return {
             "release": self.release,
             "release_known_by": self.release_known_by,
@@ -50,6 +75,7 @@ class Simulation:
             "stats": dict(self.stats),
             "zones": usage.by_zone(self.cluster),
             "nodes": usage.by_node(self.cluster),
+            "queues": queues,
             "findings": [finding.to_dict() for finding in self.findings],
         }
 
@@ -79,7 +105,8 @@ def run_simulation(
         else:
             run.clock.at(event.seconds, partial(editor.delete, event.subject, event.place))
     run.finish(progress)
-    return _outcome(run, time.perf_counter() - started)
+    result = _outcome(run, time.perf_counter() - started)
+    return evolve(result, findings=(*editor.findings(), *result.findings))
 
 
 def _in_order_of_creation(documents: Iterable[Document]) -> list[list[Document]]:
@@ -122,6 +149,7 @@ def _outcome(run: Run, seconds: float) -> Simulation:
         cluster=run.cluster,
         errors=ledger.rule_errors,
         release=run.scheduler.release,
+        moves=ledger.moves,
     )
 
 

@@ -1,5 +1,6 @@
 """A translation: the configuration, and all that the user should know about it."""
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
@@ -17,7 +18,7 @@ from legacy_sched.translation.config_map import config_map_for
 _AS_BAD_AS = {"lost": (Level.LOST,), "approximated": (Level.LOST, Level.APPROXIMATED)}
 
 
-@frozen
+@frozen(repr=False)
 class Translation:
     # The configuration may hold private keys, so no report or repr shows it.
     config: dict[str, Any] = field(repr=False)
@@ -50,6 +51,21 @@ class Translation:
         """
         config_map = config_map_for(self.config, self.deployment.found, name or self._configmap)
         return config_map.to_yaml(self.to_yaml())
+
+    def to_markdown(self) -> str:
+        """The full report. The configuration is left out."""
+        from legacy_sched.reports.translation import translation_markdown
+
+        return translation_markdown(self)
+
+    def __repr__(self) -> str:
+        levels = Counter(finding.level for finding in self.findings)
+        counts = (f"{one}={levels[one]}" for one in (Level.KEPT, Level.APPROXIMATED, Level.LOST))
+        return f"Translation(source={self.source!r}, target={self.target!r}, {', '.join(counts)})"
+
+    def _as_manifest(self) -> dict[str, Any]:
+        """Where a configuration is expected, a Translation stands for its own."""
+        return self.config
 
     def to_dict(self) -> dict[str, Any]:
         """The source, the target and the findings. The configuration is left out."""

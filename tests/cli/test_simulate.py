@@ -92,7 +92,9 @@ def test_the_json_of_a_run_with_every_flag(simulate, scheduler):
     status, out, err = simulate(scheduler, *flags, cluster=dump, **files)
     result = json.loads(out)
     assert (status, err) == (0, "")
-    keys = "release release_known_by placements messages preempted stats zones nodes findings"
+    keys = (
+        "release release_known_by placements messages preempted stats zones nodes queues findings"
+    )
     assert list(result) == keys.split()
     assert result["placements"] == {
         "default/old": "n1",

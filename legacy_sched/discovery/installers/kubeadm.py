@@ -1,7 +1,6 @@
 """kubeadm, and the installers that hand it their settings: kind, Cluster API and kubespray."""
 
 import posixpath
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import PurePath
@@ -30,7 +29,6 @@ _KEYS = {
     "ClusterConfiguration": (("scheduler", "extraArgs"), ("scheduler", "extraVolumes")),
     "MasterConfiguration": (("schedulerExtraArgs",), ("schedulerExtraVolumes",)),
 }
-_BLOCK_IN_LIST = re.compile(r"\s*-\s+\|")
 _KUBESPRAY_CONFIG = "/etc/kubernetes/kubescheduler-config.yaml"
 # The part of the configuration that each of kubespray's variables fills.
 KUBESPRAY_VALUES: dict[str, KeyPath] = {
@@ -157,15 +155,8 @@ def _kind_patches(holder: Document) -> Iterator[Document]:
 
 
 def _documents_in(text: Document) -> list[Document]:
-    if not text_at(text):
-        return []
-    source = text.embedded()
-    # `embedded` keeps the lines of a block under a key, but not those of one in a list.
-    line = "".join(text.source.lines[source.first_line - text.source.first_line :][:1])
-    if source.one_line and not text.source.one_line and _BLOCK_IN_LIST.match(line):
-        source = evolve(source, first_line=source.first_line + 1, one_line=False)
     with suppress(InputError):
-        return parse(source)
+        return parse(text.embedded()) if text_at(text) else []
     return []
 
 

@@ -1,0 +1,69 @@
+"""What one call gives, another takes: a scheduler stands for the inputs that would make it."""
+
+import inspect
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar, get_args, get_type_hints
+
+from attrs import evolve
+
+from legacy_sched.config.modern import KIND
+from legacy_sched.config.v1alpha1 import API_VERSION, OldConfiguration
+from legacy_sched.discovery.config_source import ConfigSource
+from legacy_sched.discovery.found import FoundScheduler
+from legacy_sched.discovery.launches import Launch
+from legacy_sched.discovery.selection import Inputs, as_list
+from legacy_sched.documents.document import Document
+from legacy_sched.documents.structure import unstructure
+from legacy_sched.policy.algorithm import Algorithm
+from legacy_sched.policy.feature_gates import DEFAULTS
+from legacy_sched.policy.options import Options
+from legacy_sched.releases.policies import DEFAULT_PROVIDER
+
+if TYPE_CHECKING:
+    from legacy_sched.scheduling.scheduler import Scheduler
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def as_inputs(given: Inputs) -> list[Any]:
+    """A scheduler is known by its shape, as importing its class would make translate wait."""
+    return [_found(item) if hasattr(item, "spec") else item for item in as_list(given)]
+
+
+def _found(scheduler: "Scheduler") -> FoundScheduler:
+    spec = scheduler.spec
+    if isinstance(scheduler.inputs, FoundScheduler):
+        found = scheduler.inputs
+    elif isinstance(scheduler.inputs, Document):
+        found = FoundScheduler(spec.names[0], config=ConfigSource(scheduler.inputs))
+    elif isinstance(scheduler.inputs, tuple):
+        found = _of_factory(spec.names[0], *scheduler.inputs)
+    else:
+        found = FoundScheduler(spec.names[0], provider=DEFAULT_PROVIDER)
+    return evolve(found, source=spec.release, is_source_given=True)
+
+
+def _of_factory(name: str, algorithm: Algorithm, settings: OldConfiguration) -> FoundScheduler:
+    config = unstructure(settings) | {"apiVersion": API_VERSION, "kind": KIND}
+    changed = {gate: on for gate, on in algorithm.feature_gates.items() if on != DEFAULTS.get(gate)}
+    gates = ",".join(f"{gate}={str(on).lower()}" for gate, on in changed.items())
+    return FoundScheduler(
+        name,
+        policy=ConfigSource(Document({})),
+        config=ConfigSource(Document(config)),
+        launch=Launch(Options({"feature-gates": gates} if gates else {})),
+        algorithm=algorithm,
+    )
+
+
+def with_every_keyword(function: F) -> F:
+    """Spell out `**keywords: Unpack[Options]` in the signature, so that help() names each."""
+    signature = inspect.signature(function)
+    *parameters, rest = signature.parameters.values()
+    (options,) = get_args(rest.annotation)
+    parameters += (
+        inspect.Parameter(name, rest.KEYWORD_ONLY, default=..., annotation=hint)
+        for name, hint in get_type_hints(options).items()
+    )
+    function.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    return function
