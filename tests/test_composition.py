@@ -9,6 +9,7 @@ from kubernetes import client
 
 import legacy_sched as ls
 from legacy_sched.testing import node, pod, policy
+from tests import typed_script
 from tests.discovery.manifests import PACKING, weights
 
 NODES = [node("empty"), node("busy")]
@@ -153,3 +154,15 @@ def test_results_show_their_answer():
 @pytest.mark.parametrize("verb", [ls.translate, ls.check, ls.migrate, ls.simulate, ls.compare])
 def test_help_names_every_keyword(verb):
     assert {"source", "select", "registry"} <= inspect.signature(verb).parameters.keys()
+
+
+def test_a_script_runs_in_a_process_pool():
+    for name, result in zip(["node-01", "node-02"], typed_script.main(), strict=True):
+        assert result.placements and name not in result.placements.values()
+        assert result.queues.keys() == result.placements.keys()
+
+
+@pytest.mark.parametrize("verb", [ls.translate, ls.check])
+def test_a_source_after_the_newest_known_is_warned_of(verb):
+    found = verb(ls.translate(PACKING), source="1.39").findings
+    assert [one.subject for one in found if one.code == "target-unknown"] == ["1.39"]

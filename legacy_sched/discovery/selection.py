@@ -21,6 +21,7 @@ from legacy_sched.documents.foreign import ClientObject, as_mapping
 from legacy_sched.documents.sources import FilePath
 from legacy_sched.policy.options import Options
 from legacy_sched.policy.registry import Registry
+from legacy_sched.releases.doubts import doubts_about_target
 from legacy_sched.releases.gates import GateSetting, parse_gates
 from legacy_sched.releases.release import LAST_WITH_POLICY, Release
 
@@ -79,8 +80,8 @@ def discover(
     inputs: Inputs, inventory: Inventory | None = None, **given: Unpack[ReadOptions]
 ) -> FoundScheduler:
     """Raises InputError unless the inputs describe exactly one scheduler that can be used."""
-    if unknown := given.keys() - ReadOptions.__annotations__.keys():
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    if unexpected := given.keys() - ReadOptions.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {min(unexpected)!r}")
     source = None if (text := given.get("source")) is None else Release.parse(text, "source")
     typed, items = _typed_flags(given.get("flags") or ()), as_list(inputs)
     if provider := given.get("algorithm_provider"):
@@ -106,7 +107,9 @@ def discover(
         cause = f"{source} never ran a Policy: the last release to read one was {LAST_WITH_POLICY}"
         next_step = "Give the release that the old scheduler ran, and the new one as the target."
         raise InputError(error_finding(Code.BAD_RELEASE, Place(), cause, next_step, "source"))
-    return evolve(found, name=name, source=source, is_source_given=True)
+    unknown = (one for one in doubts_about_target(source) if one.code == Code.TARGET_UNKNOWN)
+    findings = (*found.findings, *unknown)
+    return evolve(found, name=name, findings=findings, source=source, is_source_given=True)
 
 
 def _typed_flags(flags: str | Sequence[str]) -> Options:
