@@ -70,7 +70,8 @@ def migrate(
     changes = tuple(_private_if_needed(file_changes(inventory.files, texts), translation))
     errors = _read_back(inventory, texts, found, translation.deployment.release)
     findings = [*(_still_true(translation) if plan.uses_translation else ()), *plan.left_to_do]
-    if errors and not any(one.code in (Code.EDIT_BY_HAND, Code.FLAGS) for one in findings):
+    is_explained = any(one.code in (Code.EDIT_BY_HAND, Code.FLAGS) for one in findings)
+    if errors and not is_explained and (texts or not plan.left_to_do):
         findings += (
             _as_action(one) for one in errors if one.code not in {f.code for f in findings}
         )

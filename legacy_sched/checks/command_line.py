@@ -50,6 +50,16 @@ def gates(deployment: Deployment) -> Iterator[Problem]:
         )
 
 
+def discarded(deployment: Deployment) -> list[Refusal]:
+    """The flags and gates that a move takes out, and that no setting of the new file replaces."""
+    return [
+        one
+        for one in _refusals(deployment)
+        if not _is_a_forks_own(deployment, one)
+        and (one.gate or one.flag.removeprefix("--") in deployment.flags.keys() - _SUPERSEDED)
+    ]
+
+
 def _refusals(deployment: Deployment) -> list[Refusal]:
     return list(refusals(deployment.launch.arguments, deployment.release))
 

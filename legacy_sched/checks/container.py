@@ -24,10 +24,10 @@ def image(deployment: Deployment) -> Iterator[Problem]:
     if not (deployment.move and launch.image) or (launch.release == release and has_patch):
         return
     remedy = f"replace {launch.image} with the kube-scheduler image of v{release.with_patch}"
-    if launch.script or any("hyperkube" in word for word in (launch.image, *launch.words[:1])):
-        note = "It has no shell or hyperkube: make kube-scheduler the command."
-    elif launch.is_custom_build:
+    if launch.is_custom_build:
         note = "If it has code of your own, rebuild that on this release."
+    elif launch.script or any("hyperkube" in word for word in (launch.image, *launch.words[:1])):
+        note = "It has no shell or hyperkube: make kube-scheduler the command."
     elif launch.release and launch.release > LAST_WITH_POLICY:
         note = f"To stay on your image, run this again with --target {launch.release}."
     yield Problem(

@@ -15,6 +15,7 @@ from legacy_sched.discovery.templates import first_placeholder, unmask
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.edits import AddObject, Append, Edit, NewFile, ReplaceText, Set
+from legacy_sched.documents.errors import bad_option
 from legacy_sched.documents.findings import Finding
 from legacy_sched.migration import installers
 from legacy_sched.migration.edit_group import EditGroup, to_do
@@ -90,6 +91,10 @@ def _in_config_map(translation: Translation, name: str | None, policy_path: str)
     found, text = translation.deployment.found, translation.to_yaml()
     launch, policy = found.launch, found.policy
     # A pod can mount only the ConfigMaps of its own namespace.
+    asked = (name or "").rpartition("/")[0]
+    if asked and launch.namespace not in ("", asked) and not first_placeholder(launch.namespace):
+        cause = f"a pod in {launch.namespace} cannot mount a ConfigMap of {asked}"
+        raise bad_option(cause, "Give the name without a namespace.", "configmap")
     if policy and policy.key and launch.namespace in ("", policy.namespace or launch.namespace):
         beside = config_map_for(translation.config, found, unmask(policy.config_map), strict=False)
         name = name or (None if beside.existing.at("immutable").value else beside.name)

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
+from legacy_sched.discovery.config_source import text_at
+from legacy_sched.discovery.launches import Launch
 from legacy_sched.documents.document import Document, parse
 from legacy_sched.documents.edits import Edit, Remove
 from legacy_sched.documents.errors import InputError
@@ -13,6 +15,21 @@ _SERVERS_OWN = (
     *("resourceVersion", "uid", "managedFields"),
     *("creationTimestamp", "generation", "selfLink"),
 )
+
+
+def controller_of(launch: Launch) -> str:
+    """As in "the Deployment batch". Empty if the workload has no owner."""
+    owners = launch.owner.entries("metadata", "ownerReferences")
+    return next((f"the {text_at(one, 'kind')} {text_at(one, 'name')}" for one in owners), "")
+
+
+def can_be_left_out(copy: Launch, main: Launch) -> bool:
+    """Whether this is an item of a List that the main workload's controller will make anew.
+
+    The API server refuses an edited pod, and an edited ReplicaSet would spoil `rollout undo`.
+    """
+    is_made = controller_of(copy) and not controller_of(main)
+    return bool(is_made and copy.owner.path[:1] == ("items",))
 
 
 def cleaning_edits(source: Source) -> Iterator[Edit]:

@@ -18,6 +18,7 @@ from legacy_sched.documents.edits import AddObject, Append, Edit, Remove, Replac
 from legacy_sched.documents.findings import Place
 from legacy_sched.migration import flag_edits
 from legacy_sched.migration.edit_group import EditGroup
+from legacy_sched.migration.instructions import flag_steps
 from legacy_sched.migration.workload import free_name
 from legacy_sched.rewriting.differences import edits_towards
 from legacy_sched.translation.result import Translation
@@ -27,11 +28,13 @@ def settings_group(launch: Launch, change: ChangeFlags, mount: Mount | None) -> 
     """The flags and the mount."""
     installer = launch.installer
     if installer is None or installer.flag_style is None:
-        return EditGroup(())
+        return EditGroup()
+    steps = flag_steps(launch.flag_list, change, launch.options.flags)
     if installer.flag_style is FlagStyle.UNIT_WORDS:
-        edits = list(_unit_edits(launch, change))
+        flags = EditGroup.of(_unit_edits(launch, change), shown_as=steps)
     else:
-        edits = list(flag_edits.in_settings(launch.flag_list, installer.flag_style, change))
+        flags = EditGroup.of(flag_edits.in_settings(launch.flag_list, installer.flag_style, change))
+    edits = []
     if mount and installer.mount_style is MountStyle.BINDS:
         edits.append(Append(launch.mount_list, f"{mount.host_path}:{mount.path}:ro"))
     elif mount and installer.mount_style:
@@ -41,7 +44,7 @@ def settings_group(launch: Launch, change: ChangeFlags, mount: Mount | None) -> 
             Append(launch.mount_list, {"name": name, **paths, "readOnly": True, "pathType": "File"})
         )
     obstacle = "its flags are encoded, in a template or in several places"
-    return EditGroup.of(edits, "" if launch.is_editable else obstacle)
+    return flags + EditGroup.of(edits, "" if launch.is_editable else obstacle)
 
 
 def _unit_edits(launch: Launch, change: ChangeFlags) -> Iterator[Edit]:

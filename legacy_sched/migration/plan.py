@@ -1,23 +1,21 @@
 """From a translation to the edits of the user's files, and to what is left for the user."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
 from attrs import evolve, frozen
 
-from legacy_sched.checks.access import access_of
 from legacy_sched.checks.catalogue import problems_of
-from legacy_sched.checks.deployment import MAIN_LEASE, Deployment, runs_on_defaults
+from legacy_sched.checks.deployment import Deployment, runs_on_defaults
 from legacy_sched.checks.problem import ChangeFlags, Grant, Problem, SecureProbes, SetImage
 from legacy_sched.config.modern import HEADER
 from legacy_sched.discovery.launches import Launch, Mount
 from legacy_sched.documents.codes import Code
-from legacy_sched.documents.edits import Edit
-from legacy_sched.documents.findings import Finding, Level, Place
-from legacy_sched.migration import flag_edits, installers, workload
+from legacy_sched.documents.edits import Edit, Remove
+from legacy_sched.documents.findings import Finding, Level
+from legacy_sched.migration import exports, flag_edits, installers, remarks, workload
 from legacy_sched.migration.destination import Destination, destination_of
-from legacy_sched.migration.edit_group import EditGroup, to_do
+from legacy_sched.migration.edit_group import EditGroup
 from legacy_sched.migration.rbac import rbac_group
 from legacy_sched.releases.flags import SETTINGS, is_gone
 from legacy_sched.releases.release import LAST_WITH_POLICY, OLDEST_MODELLED
@@ -46,7 +44,7 @@ def plan_migration(translation: Translation, image: str | None, config_map: str 
     if needs_file := _needs_a_file(translation):
         destination = destination_of(translation, config_map)
     else:
-        destination = Destination(None, EditGroup(()))
+        destination = Destination(None, EditGroup())
         deployment = evolve(deployment, settings=move.before.config)
     move = evolve(
         move,
@@ -59,30 +57,18 @@ def plan_migration(translation: Translation, image: str | None, config_map: str 
     problems = problems_of(deployment)
     groups = [destination.group]
     for launch in (found.launch, *found.launch.copies):
-        groups += _launch_groups(deployment, launch, destination.mount, image)
+        groups.append(_launch_group(deployment, launch, destination.mount, image))
     groups.append(rbac_group(found, _changes(problems, Grant)))
     reasons = [(group, group.why_not()) for group in groups]
     left = [*_left_by_the_checks(deployment, problems, image), *destination.left_to_do]
     left += [group.by_hand(why) for group, why in reasons if why]
     edits = _distinct([edit for group, why in reasons if not why for edit in group.edits])
+    left += remarks.about_the_pod(deployment, image)
     if any(group.edits for group in groups):
-        left += _last_steps(deployment, problems)
-    return Plan(edits, (*left, *_about_the_pod(deployment, image)), needs_file)
-
-
-def _about_the_pod(deployment: Deployment, image: str | None) -> Iterator[Finding]:
-    launch, place = deployment.launch, deployment.launch.options.place or Place()
-    uses_token = launch.container.value and not deployment.settings.client_connection.kubeconfig
-    has_own_lease = deployment.lease not in (None, MAIN_LEASE)
-    if uses_token and has_own_lease and not access_of(deployment.found).account:
-        message = "give it a service account of its own, and run this again"
-        advice = f"It needs the Lease {deployment.lease}, and the default account is shared."
-        yield to_do(Code.RBAC, message, advice, place)
-    loses_shell = launch.script and not image and workload.new_image(launch, deployment.release)
-    if loses_shell and re.search(r"[>|]\s*[/t]", launch.script):
-        message = "the log now goes to the container's output, as no shell sends it to a file"
-        advice = "Read it with `kubectl logs`."
-        yield Finding(Code.SETTING_DROPPED, Level.WARNING, "log", message, advice, place)
+        left += remarks.last_steps(deployment, problems)
+    elif found.is_legacy:  # nothing can be edited, so the installer's own way is all there is
+        left += (one.as_action() for one in problems if one.code == Code.INSTALLER)
+    return Plan(edits, tuple(left), needs_file)
 
 
 def _needs_a_file(translation: Translation) -> bool:
@@ -112,30 +98,31 @@ def _distinct(edits: Sequence[Edit]) -> tuple[Edit, ...]:
     return tuple({identity(edit): edit for edit in edits}.values())
 
 
-def _launch_groups(
+def _launch_group(
     deployment: Deployment, launch: Launch, mount: Mount | None, image: str | None
-) -> Iterator[EditGroup]:
+) -> EditGroup:
     """Each copy is checked by itself, as a pod has flags that its installer's settings lack."""
     problems = problems_of(evolve(deployment, found=evolve(deployment.found, launch=launch)))
     flags = flag_edits.combined(_changes(problems, ChangeFlags))
     if mount and launch.is_mounted(mount.path) and launch.mounted_at(mount.path):
         mount = None if launch.mounted_at(mount.path) == ("", mount.host_path) else mount
     if not launch.container.value:
-        yield installers.settings_group(launch, flags, mount)
-        return
+        return installers.settings_group(launch, flags, mount)
     if not image and _changes(problems, SetImage):
         image = workload.new_image(launch, deployment.release)
     new_image = list(edits_towards(launch.container.at("image"), image)) if image else []
-    is_official = bool(new_image) and "/kube-scheduler" in f"/{image}"
-    command = workload.command_group(launch, flags, is_official)
-    edits = [*new_image, *command.edits]
-    edits += (
+    is_official = bool(new_image) and workload.has_no_shell(image or "")
+    rest = [
         e for one in _changes(problems, SecureProbes) for e in workload.probe_edits(launch, one)
-    )
-    edits += workload.mount_edits(launch, mount) if mount else ()
+    ]
+    rest += workload.mount_edits(launch, mount) if mount else ()
     # A new image with old flags would not start, so a container changes whole or not at all.
     is_opaque = not launch.is_editable and launch.carrier is not None
-    yield EditGroup.of(edits, "it is encoded, or in a template" if is_opaque else command.obstacle)
+    group = EditGroup.of(new_image, "it is encoded, or in a template" if is_opaque else "")
+    group += workload.command_group(launch, flags, is_official) + EditGroup.of(rest)
+    if group.edits and exports.can_be_left_out(launch, deployment.launch):
+        return EditGroup.of([Remove(launch.owner)])
+    return group
 
 
 def _left_by_the_checks(
@@ -152,20 +139,3 @@ def _left_by_the_checks(
             yield from [problem.as_action()] if is_left and image != launch.image else []
         elif problem.code != Code.CONFIRM and not (is_seen and (problem.change or is_a_reminder)):
             yield problem.as_action()
-
-
-def _last_steps(deployment: Deployment, problems: Sequence[Problem]) -> Iterator[Finding]:
-    launch, release = deployment.launch, deployment.release
-    if launch.installer and launch.installer.then:
-        advice = launch.installer.then
-        if launch.release != release and not launch.container.value:
-            advice += f" Move the scheduler to {release} in the same step, as the file is for it."
-        message = f"{launch.installer.name} has yet to take the edited settings"
-        yield to_do(Code.INSTALLER, message, advice, launch.options.place)
-    confirm = next((one for one in problems if one.code == Code.CONFIRM), None)
-    check = confirm.remedy if confirm else "check that a test pod gets a Scheduled event"
-    way_back = "To go back, revert the diff and apply the files again."
-    if deployment.found.policy:
-        way_back += " The Policy is still there."
-    note = f"{confirm.note} {way_back}".lstrip() if confirm else way_back
-    yield to_do(Code.CONFIRM, f"apply the edited files, {check}", note)

@@ -15,14 +15,18 @@ from legacy_sched.documents.document import Document
 from legacy_sched.documents.edits import Append, Edit, Remove, Set
 from legacy_sched.migration import flag_edits
 from legacy_sched.migration.edit_group import EditGroup
+from legacy_sched.migration.instructions import flag_steps
+from legacy_sched.releases.flags import FLAGS
 from legacy_sched.releases.images import OFFICIAL_IMAGE, OFFICIAL_REPOSITORIES, image_tag
 from legacy_sched.releases.release import Release
 from legacy_sched.rewriting.differences import edits_towards
 
 _PROGRAM = "kube-scheduler"
 _IN_THE_OFFICIAL_IMAGE = (_PROGRAM, f"/usr/local/bin/{_PROGRAM}")
+_WITHOUT_SHELL = re.compile(rf"(?:^|/){_PROGRAM}(?:-(?:amd64|arm64|arm|ppc64le|s390x))?(?:[:@]|$)")
 _PLAIN_TAG = re.compile(r":v?1\.\d+\.\d+(?:@|$)")
 _SHELL_VARIABLE = re.compile(r"\$\{(\w+)\}|\$([A-Za-z_]\w*)")
+_AS_BEFORE = "<as before>"
 _LOOPBACK = ("127.0.0.1", "::1")
 
 
@@ -39,6 +43,11 @@ def new_image(launch: Launch, release: Release) -> str | None:
     return posixpath.join(repository, f"{name.replace('hyperkube', _PROGRAM)}:{tag}")
 
 
+def has_no_shell(image: str) -> bool:
+    """Whether this is the official image, or a mirror of it."""
+    return _WITHOUT_SHELL.search(image) is not None
+
+
 def command_group(launch: Launch, change: ChangeFlags, is_official: bool) -> EditGroup:
     """`is_official` says that the new image has only kube-scheduler: no shell and no hyperkube."""
     command, args = launch.container.at("command"), launch.container.at("args")
@@ -47,11 +56,15 @@ def command_group(launch: Launch, change: ChangeFlags, is_official: bool) -> Edi
         return _without_shell(launch, change)
     if launch.script:
         script = next(item for item in items if item.value == launch.script)
+        steps = flag_steps(script, change, launch.options.flags)
         old = unmask(launch.script)
         new = _in_script(old, change)
-        return EditGroup.of([Set(script, new, is_script="{{" not in old)] if new != old else [])
-    edits = list(flag_edits.in_words(items, args if args.value else command, change))
-    return EditGroup.of([*edits, *(_program_edits(launch, items) if is_official else ())])
+        edits = [Set(script, new, is_script="{{" not in old)] if new != old else []
+        return EditGroup.of(edits, shown_as=steps)
+    return EditGroup.of(_program_edits(launch, items) if is_official else ()) + EditGroup.of(
+        flag_edits.in_words(items, args if args.value else command, change),
+        shown_as=flag_steps(launch.container, change, launch.options.flags),
+    )
 
 
 def _program_edits(launch: Launch, items: Sequence[Document]) -> Iterator[Edit]:
@@ -82,12 +95,29 @@ def _without_shell(launch: Launch, change: ChangeFlags) -> EditGroup:
     command, is_script = [_PROGRAM, *words, *flag_edits.new_words(change)], "{{" not in script
     edits: list[Edit] = [Set(container.at("command"), command, is_script)]
     edits += [Remove(container.at("args"), is_script)] if container.at("args").value else []
-    obstacle = ""
+    shown = [Set(container.at("command"), _without_secrets(command)), *edits[1:]]
+    obstacle, first = "", ""
     if not shell.is_one_command(script) or re.search(r"`|\$\{\w+[^\w}]|\$\(\w*[^\w)]", script):
         obstacle = "its script does more than start the scheduler, and the new image has no shell"
+        first = "# Move the rest of the script to an init container, or into env.\n"
     elif used - declared:
         obstacle = f"the new image has no shell to fill in ${min(used - declared)}"
-    return EditGroup.of(edits, obstacle)
+        first = f"# Under env, define {', '.join(sorted(used - declared))}.\n"
+    return EditGroup.of(edits, obstacle, shown_as=[first, *shown])
+
+
+def _without_secrets(command: Sequence[str]) -> list[str]:
+    """No upstream flag takes a secret but --master, in its URL. Any other flag may."""
+    shown, is_safe = [command[0]], False
+    for word in command[1:]:
+        name, equals, _ = word.partition("=")
+        if re.fullmatch(r"--?[\w.-]+", name):
+            flag = name.lstrip("-").replace("_", "-")
+            is_safe = flag in FLAGS and flag != "master"
+            shown.append(word if is_safe or not equals else f"{name}={_AS_BEFORE}")
+        else:
+            shown.append(word if is_safe else _AS_BEFORE)
+    return shown
 
 
 def probe_edits(launch: Launch, change: SecureProbes) -> Iterator[Edit]:

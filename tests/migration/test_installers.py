@@ -5,8 +5,8 @@ import json
 
 import yaml
 
-from tests.discovery.manifests import PACKING, config_map, only
-from tests.migration.runs import assert_finished, migrated
+from tests.discovery.manifests import PACKING, config_map, only, workload
+from tests.migration.runs import actions, assert_finished, migrated
 from tests.tables import table
 
 POLICY = {"policy.json": json.dumps(PACKING)}
@@ -150,3 +150,54 @@ def test_an_anchor_that_others_share_is_left_with_the_text_to_put_there(tmp_path
     result = migrated(tmp_path, {"s.yaml": f"{shared}apiServer:\n  extraArgs: *shared\n", **POLICY})
     assert "in/s.yaml" not in result.files and not result.starts
     assert f"config: {NEW}" in only(result, "edit-by-hand").data["text"]
+
+
+STATIC_POD = workload(
+    *("--kubeconfig=/etc/kubernetes/scheduler.conf", "--policy-config-file=/srv/policy.json"),
+    name="kube-scheduler",
+    kind="Pod",
+    mounts={path: {"hostPath": {"path": path}} for path in ("/srv", "/etc/kubernetes")},
+)
+del STATIC_POD["spec"]["serviceAccountName"]
+WRITTEN = {"/srv/policy.json": PACKING, "/etc/kubernetes/manifests/s.yaml": STATIC_POD}
+WRITE_FILES = [{"path": path, "content": json.dumps(one)} for path, one in WRITTEN.items()]
+
+
+@table(
+    "files, says",
+    {
+        "kubeadm's pod alone": ({"pod.yaml": STATIC_POD, **POLICY}, "writes the pod anew"),
+        "kubeadm's file": ({"s.yaml": KUBEADM, **POLICY}, "Edit the ConfigMap"),
+        "kubeadm's ConfigMap and pod": (
+            {
+                "s.yaml": config_map("kubeadm-config", {"ClusterConfiguration": KUBEADM}),
+                "pod.yaml": STATIC_POD,
+                **POLICY,
+            },
+            "Apply the edited kubeadm-config",
+        ),
+        "cloud-init": (
+            {"s.yaml": "#cloud-config\n" + yaml.safe_dump({"write_files": WRITE_FILES})},
+            "only at first boot",
+        ),
+        "openshift-ansible": (
+            {"s.yaml": "openshift_master_scheduler_priorities: []\n"},
+            "OpenShift 3 reads only a Policy",
+        ),
+    },
+)
+def test_what_is_left_to_do_for(tmp_path, files, says):
+    result = migrated(tmp_path, files)
+    assert says in only(result, "installer").advice
+    assert "policy-removed" not in actions(result)
+
+
+def test_openshifts_profile_is_the_users_to_choose(tmp_path):
+    scheduler = {
+        "apiVersion": "config.openshift.io/v1",
+        "kind": "Scheduler",
+        "spec": {"policy": {"name": "rules"}},
+    }
+    rules = config_map("rules", {"policy.cfg": PACKING}, "openshift-config")
+    result = migrated(tmp_path, {"s.yaml": [scheduler, rules]})
+    assert (result.files, result.starts, actions(result)) == ({}, False, ["openshift"])

@@ -14,6 +14,7 @@ from tests.discovery.manifests import (
     config_map,
     configuration,
     only,
+    with_code,
     workload,
     write,
 )
@@ -160,3 +161,70 @@ def test_out_writes_every_file_or_none(tmp_path, capsys):
     assert CONFIG in Path(tmp_path, "out/deep/all.yaml").read_text()
     with pytest.raises(InputError, match="not an empty directory"):
         migrate(tmp_path / "in").write(tmp_path / "out")
+
+
+def owned(kind, name, owner_kind, owner):
+    made = workload("--policy-configmap=rules", kind=kind, name=name)
+    made["metadata"]["ownerReferences"] = [{"kind": owner_kind, "name": owner}]
+    return made
+
+
+MADE = [
+    owned("ReplicaSet", "sched-1", "Deployment", "sched"),
+    owned("Pod", "sched-1-x", "ReplicaSet", "sched-1"),
+]
+
+
+def test_an_exported_list_loses_the_replica_sets_and_pods_that_the_deployment_makes(tmp_path):
+    items = [{**one, "metadata": {**one["metadata"], "uid": "u"}} for one in MADE]
+    listed = {"kind": "List", "items": [*items, *files()["all.yaml"]]}
+    result = migrated(tmp_path, {"all.yaml": listed})
+    kinds = [one["kind"] for one in objects_of(result)[0]["items"]]
+    assert kinds[:2] == ["Deployment", "ConfigMap"] and {"Pod", "ReplicaSet"}.isdisjoint(kinds)
+    assert "installer" not in actions(result)
+    assert_finished(tmp_path, result)
+
+
+@table(
+    "given, says",
+    {
+        "a ReplicaSet beside its Deployment": (
+            files(others=MADE[:1]),
+            "do not apply the ReplicaSet sched-1, which the Deployment sched makes",
+        ),
+        "a pod by itself": (
+            {"all.yaml": [MADE[1], RULES]},
+            "do not apply the Pod sched-1-x, which the ReplicaSet sched-1 makes",
+        ),
+        "a mirror pod": (
+            {"all.yaml": [owned("Pod", "sched-n1", "Node", "n1"), RULES]},
+            "in the manifest on the host",
+        ),
+    },
+)
+def test_an_action_names_what_kubectl_cannot_apply(tmp_path, given, says):
+    assert says in only(migrated(tmp_path, given), "installer").message
+
+
+def test_a_flag_or_gate_that_is_taken_out_for_good_is_named(tmp_path):
+    given = files("--config-file=/own.yaml", "--port=0", "--feature-gates=EvenPodsSpread=true")
+    dropped = with_code(migrated(tmp_path, given), "setting-dropped")
+    assert sorted(one.subject for one in dropped) == ["--config-file", "EvenPodsSpread"]
+
+
+def test_an_image_that_only_starts_like_the_official_one_keeps_its_script(tmp_path):
+    script = "warm-up && kube-scheduler --policy-configmap=rules"
+    given = files(command=["sh", "-c", script])
+    result = migrated(tmp_path, given, image="own.example/kube-scheduler-plus:3")
+    assert container_of(result)["command"][2] == f"warm-up && kube-scheduler {CONFIG}"
+
+
+def test_a_config_map_of_another_namespace_is_refused(tmp_path):
+    with pytest.raises(InputError, match="cannot mount a ConfigMap of other"):
+        migrated(tmp_path, files(), configmap="other/new")
+
+
+def test_the_last_action_is_to_apply(tmp_path):
+    given = files("--scheduler-name=batch")
+    del given["all.yaml"][0]["spec"]["template"]["spec"]["serviceAccountName"]
+    assert actions(migrated(tmp_path, given)) == ["lock", "rbac", "confirm"]
