@@ -102,9 +102,9 @@ def add(text: str, node: Node, key: str | int, value: Any, layout: Layout) -> st
     return f"{text[:end]}\n{' ' * indent}{new}{text[end:]}"
 
 
-def remove(text: str, parent: Node, node: Node, layout: Layout) -> str:
+def remove(text: str, parent: Node, node: Node) -> str:
     if len(parent.children) == 1:
-        return replace(text, parent, [] if parent.is_list else {}, layout)
+        return replace(text, parent, [] if parent.is_list else {}, layout_near(text, node))
     if starts_line(text, node.entry_start):
         return without_lines(text, node.entry_start, node.end)
     # The entry shares its line with a dash, which passes to the next unless a comment is between.

@@ -7,7 +7,7 @@ changes the path of a later one: replaced text, set values, additions, then remo
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, zip_longest
 from typing import Any
 
 from attrs import Factory, define
@@ -22,15 +22,15 @@ from legacy_sched.documents.sources import Source, decode_as_stored
 from legacy_sched.rewriting.lines import as_stored, line_start, normalised
 from legacy_sched.rewriting.values import (
     REMOVED,
+    Address,
     UnsafeError,
     add_document,
     documents_in,
     is_same,
+    remove_keys,
     set_value,
 )
 
-# The number of a document in its text, and a path in that document.
-Address = tuple[int, KeyPath]
 _TEMPLATE = "the text there has a template's placeholder"
 
 
@@ -117,7 +117,18 @@ class _Text:
             yield (text := set_value(text, number, (*path, index), value))
         for value in self.objects:
             yield (text := add_document(text, value))
-        for address in sorted(self.removals, reverse=True):
+        outermost = [
+            (number, path)
+            for number, path in sorted(self.removals, reverse=True)
+            if self.removals.isdisjoint((number, path[:depth]) for depth in range(len(path)))
+        ]
+        keys = [(number, path) for number, path in outermost if isinstance(path[-1], str)]
+        by_mapping = defaultdict(list)
+        for number, path in keys:
+            by_mapping[number, path[:-1]].append((number, path))
+        for one_of_each in zip_longest(*by_mapping.values()):
+            yield (text := remove_keys(text, list(filter(None, one_of_each))))
+        for address in (one for one in outermost if one not in keys):
             yield (text := set_value(text, *address, REMOVED))
 
     def _refuse_contradictions(self, sets: list[tuple[Address, Any]]) -> None:

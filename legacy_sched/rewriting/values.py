@@ -2,7 +2,7 @@
 
 import copy
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
@@ -17,6 +17,8 @@ from legacy_sched.rewriting import block_text, flow_text, scalar_text
 from legacy_sched.rewriting.marks import Node, is_json, root_of
 
 REMOVED: Any = object()
+# The number of a document in its text, and a path in that document.
+Address = tuple[int, KeyPath]
 
 
 class UnsafeError(Exception):
@@ -47,6 +49,34 @@ def set_value(text: str, number: int, path: KeyPath, value: Any) -> str:
         for variant in _variants(text, documents[-1])
     )
     return _first_right(attempts, wanted, documents)
+
+
+def remove_keys(text: str, addresses: Collection[Address]) -> str:
+    """Remove keys of different mappings, none within another.
+
+    The text is parsed once for them all, as a large export has hundreds of keys to lose.
+    """
+    if len(addresses) > 1:
+        with suppress(UnsafeError):
+            return _without_all(text, addresses)
+    for address in addresses:  # one by one, which also says why one is unsafe
+        text = set_value(text, *address, REMOVED)
+    return text
+
+
+def _without_all(text: str, addresses: Collection[Address]) -> str:
+    documents = documents_in(text)
+    wanted = [document.value for document in documents]
+    roots = {number: _root(documents[number]) for number in {number for number, _ in addresses}}
+    nodes = []
+    for number, path in addresses:
+        wanted = _with_value(wanted, (number, *path), REMOVED)
+        node, missing = _descend(roots[number], path)
+        nodes += [] if missing else [node]
+    attempt = text
+    for node in sorted(nodes, key=lambda one: -one.entry_start):
+        attempt = _without(attempt, node)
+    return _first_right([attempt], wanted, documents)
 
 
 def add_document(text: str, value: dict[str, Any]) -> str:
@@ -106,12 +136,17 @@ def _root(document: Document) -> Node:
         raise UnsafeError("the text has characters that JSON and YAML do not allow") from None
 
 
-def _find(document: Document, path: KeyPath) -> tuple[Node, KeyPath]:
+def _descend(node: Node, path: KeyPath) -> tuple[Node, KeyPath]:
     """The last node on the path that the text has, and the steps that it lacks."""
-    node = root = _root(document)
-    missing = path
-    while missing and (child := node.child(missing[0])):
-        node, missing = child, missing[1:]
+    while path and (child := node.child(path[0])):
+        node, path = child, path[1:]
+    return node, path
+
+
+def _find(document: Document, path: KeyPath) -> tuple[Node, KeyPath]:
+    """As `_descend`, if that node can be changed by itself."""
+    root = _root(document)
+    node, missing = _descend(root, path)
     if isinstance(node.event, yaml.AliasEvent):
         raise UnsafeError(f"the value comes from the alias *{node.event.anchor}")
     found = document.at(*path[: len(path) - len(missing)]).value
@@ -128,13 +163,15 @@ def _find(document: Document, path: KeyPath) -> tuple[Node, KeyPath]:
     return node, missing
 
 
+def _without(text: str, node: Node) -> str:
+    assert node.parent is not None
+    return (flow_text if node.parent.is_flow else block_text).remove(text, node.parent, node)
+
+
 def _spliced(text: str, node: Node, missing: KeyPath, value: Any, literal_blocks: bool) -> str:
-    layout, parent = block_text.layout_near(text, node, literal_blocks), node.parent
     if value is REMOVED:
-        assert parent is not None
-        if parent.is_flow:
-            return flow_text.remove(text, parent, node)
-        return block_text.remove(text, parent, node, layout)
+        return _without(text, node)
+    layout, parent = block_text.layout_near(text, node, literal_blocks), node.parent
     if missing and node.children:
         if node.is_flow:
             return flow_text.add(text, node, missing[0], value)

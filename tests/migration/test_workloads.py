@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from legacy_sched import InputError, migrate
+from legacy_sched import InputError, check, migrate
 from legacy_sched.cli.main import main
+from legacy_sched.rewriting import values
 from tests.discovery.manifests import (
     EXTENDER,
     PACKING,
@@ -228,3 +229,29 @@ def test_the_last_action_is_to_apply(tmp_path):
     given = files("--scheduler-name=batch")
     del given["all.yaml"][0]["spec"]["template"]["spec"]["serviceAccountName"]
     assert actions(migrated(tmp_path, given)) == ["lock", "rbac", "confirm"]
+
+
+def test_the_readme_shows_a_part_of_the_real_diff():
+    root = Path(__file__).parents[2]
+    shown = (root / "README.md").read_text().partition("```diff\n")[2].partition("```")[0]
+    assert shown and shown in migrate(root / "policies/second-scheduler.yaml").diff()
+
+
+@pytest.mark.parametrize("name", ["second-scheduler.yaml", "static-pod", "shell-flags.yaml"])
+def test_the_example(tmp_path, name):
+    migrate(Path(__file__).parents[2] / "policies" / name).write(tmp_path / "out")
+    assert check(tmp_path / "out", target="1.34").starts
+
+
+@pytest.mark.parametrize("dump", [yaml.safe_dump, json.dumps])
+def test_the_objects_of_an_export_are_cleaned_together(tmp_path, dump, monkeypatch):
+    others = [config_map(f"other-{n}", {"a": "b"}) for n in range(40)]
+    exported = [
+        {**one, "metadata": {**one["metadata"], "uid": "u", "generation": 1}, "status": {}}
+        for one in others
+    ]
+    parsed, root_of = [], values.root_of
+    monkeypatch.setattr(values, "root_of", lambda one: parsed.append(one) or root_of(one))
+    listed = {"kind": "List", "items": [*exported, *files()["all.yaml"]]}
+    assert objects_of(migrated(tmp_path, {"all.yaml": dump(listed)}))[0]["items"][:40] == others
+    assert len(parsed) < 120  # fewer than the keys that go
