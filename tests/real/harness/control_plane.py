@@ -31,8 +31,8 @@ REDIRECTING_FLAG = re.compile(r"-s.*|--(server|kubeconfig)(=.*)?")
 class ControlPlane:
     """etcd and the kube-apiserver of one release, alive for the length of a `with` block."""
 
-    def __init__(self, release: str) -> None:
-        self.release = release
+    def __init__(self, release: str, rbac: bool = False) -> None:
+        self.release, self._rbac = release, rbac
         self._api_versions: dict[str, str] = {}
         self._loaded: list[str] = []
 
@@ -41,8 +41,9 @@ class ControlPlane:
             self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="kube-")))
             etcd_url = stack.enter_context(servers.etcd(self.folder))
             api, self.kubeconfig = stack.enter_context(
-                servers.api_server(self.release, self.folder, etcd_url)
+                servers.api_server(self.release, self.folder, etcd_url, self._rbac)
             )
+            self.reader_kubeconfig = self.folder / servers.READER / "kubeconfig"
             self.call, self.watch_pods = api.call, api.watch_pods
             self._stack = stack.pop_all()
         return self

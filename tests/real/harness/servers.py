@@ -8,10 +8,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tests.real.harness.api_client import ApiClient
-from tests.real.harness.binaries import etcd_binary, server_binary
+from tests.real.harness.binaries import etcd_binary, minor, server_binary
 from tests.real.harness.errors import HarnessError
 from tests.real.harness.loopback import LOOPBACK, free_ports, get, write_kubeconfig
 from tests.real.harness.processes import Child
+
+# A user with no role until a test binds one. Its kubeconfig is in a folder of this name.
+READER = "reader"
 
 
 @contextlib.contextmanager
@@ -36,12 +39,18 @@ def etcd(folder: Path) -> Iterator[str]:
 
 
 @contextlib.contextmanager
-def api_server(release: str, folder: Path, etcd_url: str) -> Iterator[tuple[ApiClient, Path]]:
+def api_server(
+    release: str, folder: Path, etcd_url: str, rbac: bool = False
+) -> Iterator[tuple[ApiClient, Path]]:
     """Yields a client and the path of a kubeconfig."""
     binary = server_binary(release, "kube-apiserver")
     (port,) = free_ports(1)
     url, token = f"https://{LOOPBACK}:{port}", secrets.token_hex(16)
-    (folder / "tokens.csv").write_text(f"{token},admin,admin,system:masters\n")
+    reader_token = secrets.token_hex(16)
+    users = f"{token},admin,admin,system:masters\n{reader_token},{READER},{READER}\n"
+    (folder / "tokens.csv").write_text(users)
+    (folder / READER).mkdir()
+    write_kubeconfig(folder / READER, url, reader_token)
     flags = [
         f"--etcd-servers={etcd_url}",
         f"--bind-address={LOOPBACK}",
@@ -49,7 +58,7 @@ def api_server(release: str, folder: Path, etcd_url: str) -> Iterator[tuple[ApiC
         f"--secure-port={port}",
         f"--cert-dir={folder}/certs",
         f"--token-auth-file={folder}/tokens.csv",
-        "--authorization-mode=AlwaysAllow",
+        f"--authorization-mode={'RBAC' if rbac else 'AlwaysAllow'}",
         # No admission: objects stay as dumped, with no new taints, tolerations or priorities.
         "--admission-control=AlwaysAdmit",
         "--allow-privileged=true",
@@ -57,7 +66,8 @@ def api_server(release: str, folder: Path, etcd_url: str) -> Iterator[tuple[ApiC
         "--service-cluster-ip-range=10.0.0.0/24",
         "--max-requests-inflight=0",
         "--max-mutating-requests-inflight=0",
-        "--enable-priority-and-fairness=false",
+        *(["--enable-priority-and-fairness=false"] if minor(release) >= 18 else []),
+        *(["--insecure-port=0"] if minor(release) < 20 else []),
         # A signing key is compulsory, and the serving key is generated early enough to be it.
         f"--service-account-issuer={url}",
         f"--service-account-key-file={folder}/certs/apiserver.key",
