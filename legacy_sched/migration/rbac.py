@@ -1,6 +1,7 @@
 """The roles and bindings that a second scheduler lacks, as new objects beside the user's own."""
 
 from collections.abc import Iterator, Sequence
+from itertools import count
 from typing import Any
 
 from legacy_sched.checks.access import Access, access_of
@@ -36,8 +37,8 @@ def _objects(
 ) -> Iterator[dict[str, Any]]:
     def header(kind: str, purpose: str, namespace: str = "") -> dict[str, Any]:
         # A binding's role cannot be changed, so a name that is in use would fail to apply.
-        name = f"{subject['name']}-{purpose}"
-        metadata = {"name": f"{name}-2" if name in taken else name}
+        names = (f"{subject['name']}-{purpose}-{number}".removesuffix("-1") for number in count(1))
+        metadata = {"name": next(name for name in names if name not in taken)}
         metadata |= {"namespace": namespace} if namespace else {}
         return {"apiVersion": f"{_GROUP}/v1", "kind": kind, "metadata": metadata}
 

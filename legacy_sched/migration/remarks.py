@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from legacy_sched.checks.access import access_of
 from legacy_sched.checks.command_line import discarded
 from legacy_sched.checks.deployment import MAIN_LEASE, Deployment
-from legacy_sched.checks.problem import Problem
+from legacy_sched.checks.problem import ChangeFlags, Problem
 from legacy_sched.discovery.installers import catalog
 from legacy_sched.discovery.launches import Launch
 from legacy_sched.documents.codes import Code
@@ -41,7 +41,8 @@ def about_the_pod(deployment: Deployment, image: str | None) -> Iterator[Finding
 
 def last_steps(deployment: Deployment, problems: Sequence[Problem]) -> Iterator[Finding]:
     launch = deployment.launch
-    yield from _for_the_installer(deployment)
+    if launch.installer or any(isinstance(one.change, ChangeFlags) for one in problems):
+        yield from _for_the_installer(deployment)
     for one in (launch, *launch.copies):
         yield from _not_for_kubectl(one, launch)
     confirm = next((one for one in problems if one.code == Code.CONFIRM), None)

@@ -5,7 +5,7 @@ import json
 
 import yaml
 
-from tests.discovery.manifests import PACKING, config_map, only, workload
+from tests.discovery.manifests import PACKING, config_map, configuration, only, workload
 from tests.migration.runs import actions, assert_finished, migrated
 from tests.tables import table
 
@@ -201,3 +201,11 @@ def test_openshifts_profile_is_the_users_to_choose(tmp_path):
     rules = config_map("rules", {"policy.cfg": PACKING}, "openshift-config")
     result = migrated(tmp_path, {"s.yaml": [scheduler, rules]})
     assert (result.files, result.starts, actions(result)) == ({}, False, ["openshift"])
+
+
+def test_kubeadm_is_not_mentioned_if_the_pods_flags_stay(tmp_path):
+    pod = json.loads(
+        json.dumps(STATIC_POD).replace("policy-config-file=/srv/policy", "config=/srv/c")
+    )
+    result = migrated(tmp_path, {"pod.yaml": pod, "c.json": configuration("v1")})
+    assert result.files and "installer" not in actions(result)

@@ -255,3 +255,16 @@ def test_the_objects_of_an_export_are_cleaned_together(tmp_path, dump, monkeypat
     listed = {"kind": "List", "items": [*exported, *files()["all.yaml"]]}
     assert objects_of(migrated(tmp_path, {"all.yaml": dump(listed)}))[0]["items"][:40] == others
     assert len(parsed) < 120  # fewer than the keys that go
+
+
+def test_schedulers_that_share_an_account_and_a_policy_are_migrated_in_turn(tmp_path):
+    names = ["a", "b", "c"]
+    given = [workload("--policy-configmap=rules", f"--scheduler-name={n}", name=n) for n in names]
+    write(tmp_path / "in", {"all.yaml": [*given, RULES]})
+    for name in names:
+        objects = objects_of(migrated(tmp_path, {}, select=name))
+    leases = {one["metadata"]["name"]: one["rules"][0] for one in objects if "rules" in one}
+    assert [rule["resourceNames"] for rule in leases.values()] == [["a"], ["b"], ["c"]]
+    for name in names:
+        profiles = check(tmp_path / "in", select=name).to_dict()["profiles"]
+        assert [one["schedulerName"] for one in profiles] == [name]
