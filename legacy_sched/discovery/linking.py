@@ -194,6 +194,11 @@ def _only_has_settings(draft: _Draft) -> bool:
     return ran_policies and not any([*rules, document.at("extenders").value])
 
 
+def _is_chosen(config: ConfigSource) -> bool:
+    """An installer's own field describes a scheduler once it has profiles or extenders."""
+    return not config.path or any(config.document.at(k).value for k in ("profiles", "extenders"))
+
+
 def _finish(draft: _Draft, shared: FoundScheduler, unnamed: list[ConfigSource]) -> FoundScheduler:
     launch, config, policy = draft.launch, draft.config, draft.policy
     names = scheduler_names(config) if config else [launch.options.flags.get("scheduler-name")]
@@ -208,6 +213,6 @@ def _finish(draft: _Draft, shared: FoundScheduler, unnamed: list[ConfigSource]) 
         config=config,
         launch=launch,
         source=release if release and release <= LAST_WITH_POLICY else None,
-        is_incidental=launch.is_incidental and not (config and not config.path),
+        is_incidental=launch.is_incidental and not (config and _is_chosen(config)),
         unnamed_files=tuple(unnamed) if has_command_line else (),
     )
