@@ -25,6 +25,7 @@ from tests.real.harness.processes import Child, bare_environment
 from tests.real.harness.scheduler import LAST_WITH_PLAIN_HTTP
 
 _LOCK = re.compile(r"/namespaces/[^/]+/(leases|endpoints|configmaps)/(?!extension-apiserver)")
+_ABOUT_SERVING = re.compile("--(tls|auth|requestheader|client-ca|cert|bind|permit|.*http2)")
 _REST_SECONDS = 2.0
 
 
@@ -55,6 +56,8 @@ def started(release: str, flags: Sequence[str], config: str | None = None) -> It
         folder = Path(name)
         kubeconfig = write_kubeconfig(folder, f"http://{LOOPBACK}:{cluster.server_port}")
         secure_port, plain_port = free_ports(2)
+        # Making certificates takes most of the time, so HTTPS is on only where a flag bears on it.
+        secure_port = secure_port if any(map(_ABOUT_SERVING.match, flags)) else 0
         own = [f"--bind-address={LOOPBACK}", f"--secure-port={secure_port}"]
         settings: dict[str, object] = {"clientConnection": {"kubeconfig": str(kubeconfig)}}
         if minor(release) <= LAST_WITH_PLAIN_HTTP:
