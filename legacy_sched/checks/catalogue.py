@@ -20,6 +20,7 @@ _CHECKS: tuple[Callable[[Deployment], Iterator[Problem]], ...] = (
     files.unparsable,
     files.never_read,
     container.probes,
+    leadership.election_flags,
     leadership.old_lock,
     leadership.shared_lease,
     roles.permissions,

@@ -61,7 +61,11 @@ def discarded(deployment: Deployment) -> list[Refusal]:
 
 
 def _refusals(deployment: Deployment) -> list[Refusal]:
-    return list(refusals(deployment.launch.arguments, deployment.release))
+    # The file may turn the election off, and then the values of its flags are not validated.
+    from_file = ["--leader-elect=false"] * (
+        deployment.settings.leader_election.leader_elect is False
+    )
+    return list(refusals([*from_file, *deployment.launch.arguments], deployment.release))
 
 
 def _refused(deployment: Deployment, code: Code, refusal: Refusal, subject: str) -> Problem:

@@ -2,12 +2,34 @@
 
 from collections.abc import Iterator
 
+from attrs import evolve
+
 from legacy_sched.checks.deployment import MAIN_LEASE, Deployment
 from legacy_sched.checks.problem import Problem
+from legacy_sched.discovery.found import FoundScheduler
 from legacy_sched.documents.codes import Code
+from legacy_sched.documents.document import Document
 from legacy_sched.documents.findings import Level
 from legacy_sched.objects.base import DEFAULT_SCHEDULER
+from legacy_sched.profiles.reader import validate_election
 from legacy_sched.releases import policies as old
+
+
+def election_flags(deployment: Deployment) -> Iterator[Problem]:
+    """The scheduler validates its election only after the flags have overridden the file."""
+    if deployment.move or not sets_election(deployment.found):
+        return
+    election = deployment.settings.leader_election
+    if "leader-elect-resource-lock" in deployment.flags:  # it is judged as a flag
+        election = evolve(election, resource_lock=None)
+    for error in validate_election(election, Document({}), deployment.release):
+        cause = f"with the --leader-elect flags in force, {error.message}"
+        place = deployment.launch.options.place
+        yield Problem(Code.FLAGS, error.advice, Level.ERROR, cause, place=place)
+
+
+def sets_election(found: FoundScheduler) -> bool:
+    return any(flag.startswith("leader-elect") for flag in found.launch.options.flags)
 
 
 def old_lock(deployment: Deployment) -> Iterator[Problem]:

@@ -6,9 +6,11 @@ from attrs import evolve, field, frozen
 
 from legacy_sched.checks.catalogue import faults_of
 from legacy_sched.checks.deployment import Deployment, may_be_custom, runs_on_defaults
+from legacy_sched.checks.leadership import sets_election
 from legacy_sched.discovery.found import FoundScheduler
 from legacy_sched.discovery.settings import algorithm_of, settings_of
 from legacy_sched.documents.codes import Code
+from legacy_sched.documents.document import Document
 from legacy_sched.documents.errors import ConfigError, InputError, PolicyError
 from legacy_sched.documents.findings import Finding, Level, Place, error_finding
 from legacy_sched.policy.algorithm import Rule
@@ -25,6 +27,7 @@ from legacy_sched.releases.release import (
     Release,
     nearest_modelled,
 )
+from legacy_sched.releases.targets import ELECTION_FLAGS_OVERRIDE_FILE
 
 NO_POLICY: dict[str, Any] = {
     "predicates": [],
@@ -110,11 +113,22 @@ def _passed_over(rule: Rule) -> Finding:
     return Finding(Code.UNKNOWN_RULE, Level.WARNING, rule.name, cause, advice, rule.place)
 
 
+def _without_election(document: Document) -> Document:
+    """Leaves the election to the check that knows the flags. Its keys and types still count."""
+    election = document.at("leaderElection").value
+    if not isinstance(election, dict) or not isinstance(election.get("leaderElect", True), bool):
+        return document
+    election = election | {"leaderElect": False}
+    return evolve(document, value=document.value | {"leaderElection": election})
+
+
 def _of_profiles(found: FoundScheduler, release: Release, skip_unknown: bool) -> Verdict:
     known = nearest_modelled(release)
     document = found.config.document if found.config else as_config_document(None, known)
     findings, details = [*found.findings, *doubts_about_target(release)], NO_PROFILES
     profiles: tuple[Profile, ...] = ()
+    if sets_election(found) and known in ELECTION_FLAGS_OVERRIDE_FILE:
+        document = _without_election(document)
     try:
         loaded = load(document, known, skip_unknown or may_be_custom(found.launch))
         findings += [*loaded.findings, *lint_config(loaded)]

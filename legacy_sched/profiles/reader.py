@@ -82,7 +82,7 @@ def decode(document: Document, release: Release) -> DecodedConfig:
     errors += validate_keys(document, Configuration)
     errors += _fields_of_other_releases(document, target)
     errors += _validate_settings(config, document)
-    errors += _validate_election(config.leader_election, document.at("leaderElection"), release)
+    errors += validate_election(config.leader_election, document.at("leaderElection"), release)
     errors += validate_extenders(config.extenders, document.at("extenders"))
     errors += _validate_names(config.profiles, document.at("profiles"))
     all_args = []
@@ -189,7 +189,7 @@ def _validate_settings(config: Configuration, document: Document) -> Findings:
     yield from in_range(document, "podMaxBackoffSeconds", longest, initial)
 
 
-def _validate_election(election: LeaderElection, part: Document, release: Release) -> Findings:
+def validate_election(election: LeaderElection, part: Document, release: Release) -> Findings:
     if election.leader_elect is False:
         return
     locks = [lock for lock, releases in targets.RESOURCE_LOCKS.items() if release in releases]

@@ -34,6 +34,7 @@ _REFUSES_STRAY_WORDS = Span(20)
 _TAKES_UNDERSCORES = Span(23)
 _TAKES_ANY_METRICS_VERSION = Span(19, 21)
 _NAME = re.compile(r"[A-Za-z0-9_.-]{0,60}")
+_PERIODS = [f"leader-elect-{name}" for name in ("lease-duration", "renew-deadline", "retry-period")]
 _MIGRATE = "Run `legacy-sched migrate` to turn the Policy into a profile for --config."
 _INSTEAD = {
     **dict.fromkeys([*POLICY_FLAGS, "algorithm-provider"], _MIGRATE),
@@ -194,6 +195,9 @@ def _client_and_lock(last: dict[str, str], given: Given, release: Release) -> It
     elects = GO_BOOLEANS.get(given.get("leader-elect", ["true"])[-1])
     flags_count = not has_file or release in ELECTION_FLAGS_OVERRIDE_FILE
     locks = [lock for lock, releases in RESOURCE_LOCKS.items() if release in releases]
+    for period in _PERIODS if elects and flags_count else ():
+        if re.fullmatch("[0.]+[a-z]*", last.get(period, "1s")):
+            yield Refusal(f"--{period}", f"--{period} is 0", "Remove it to get the default.")
     if elects and flags_count and last.get("leader-elect-resource-lock", locks[0]) not in locks:
         cause = f"{release} has no such kind of lock, only {listing(locks)}"
         yield Refusal("--leader-elect-resource-lock", cause, "Give it leases.")
