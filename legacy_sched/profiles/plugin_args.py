@@ -21,6 +21,7 @@ from legacy_sched.objects.selectors import (
     field_problem,
 )
 from legacy_sched.releases import targets
+from legacy_sched.releases.release import Release
 from legacy_sched.releases.targets import Target
 
 LEAST, MOST, RATIO = "LeastAllocated", "MostAllocated", "RequestedToCapacityRatio"
@@ -296,11 +297,7 @@ def read_args(plugin: str, part: Document, target: Target) -> tuple[Args, list[F
     errors += validate_keys(part, cls)
     errors += one_of(part, "kind", args.kind or cls.__name__, cls.__name__)
     errors += one_of(part, "apiVersion", args.api_version or api_version, api_version)
-    for name in targets.args_not_in(plugin, target.release):
-        if part.at(name).value is not None:
-            releases = targets.ARG_FIELDS[plugin, name]
-            cause = f"{target.release} refuses {name}, which {plugin} takes in {releases}"
-            errors.append(error_finding(Code.UNKNOWN_FIELD, part.place(name), cause, "Remove it."))
+    errors += _args_of_other_releases(plugin, part, target.release)
     if isinstance(args, NodeResourcesFitArgs) and target.release in targets.REFUSES_IDLE_SHAPE:
         errors += _validate_idle_shape(args.scoring_strategy, part.at("scoringStrategy"))
     # Default constraints are older than defaultingType, and these versions still infer it.
@@ -308,6 +305,24 @@ def read_args(plugin: str, part: Document, target: Target) -> tuple[Args, list[F
         inferred = "List" if args.default_constraints else ""
         args = evolve(args, defaulting_type=args.defaulting_type or inferred)
     return args, errors
+
+
+def _args_of_other_releases(plugin: str, part: Document, release: Release) -> Findings:
+    refused = [
+        (part, name, targets.ARG_FIELDS[plugin, name])
+        for name in targets.args_not_in(plugin, release)
+        # The shape is a known field that must be unset. An unknown field may not even be null.
+        if name != "shape" or part.at(name).value is not None
+    ]
+    refused += [
+        (constraint, name, targets.CONSTRAINT_FIELDS[name])
+        for constraint in part.entries("defaultConstraints")
+        for name in targets.constraint_fields_not_in(release)
+    ]
+    for holder, name, releases in refused:
+        if isinstance(holder.value, dict) and name in holder.value:
+            cause = f"{release} refuses {name}, which {plugin} takes in {releases}"
+            yield error_finding(Code.UNKNOWN_FIELD, holder.place(name), cause, "Remove it.")
 
 
 def _validate_idle_shape(strategy: ScoringStrategy, part: Document) -> Findings:

@@ -149,6 +149,11 @@ ARG_FIELDS = {
     # Before, it was refused unless a feature gate was on.
     ("VolumeBinding", "shape"): Span(37),
 }
+# Likewise for the fields of PodTopologySpread's default constraints.
+CONSTRAINT_FIELDS = {
+    "minDomains": Span(24),
+    **dict.fromkeys(["nodeAffinityPolicy", "nodeTaintsPolicy", "matchLabelKeys"], Span(25)),
+}
 REFUSES_IDLE_SHAPE = Span(36)
 
 # The releases that take each field that not all do, and the newest API version that has it.
@@ -248,6 +253,10 @@ def has_point(release: Release, point: str) -> bool:
 
 def args_not_in(plugin: str, release: Release) -> list[str]:
     return [arg for (of, arg), span in ARG_FIELDS.items() if of == plugin and release not in span]
+
+
+def constraint_fields_not_in(release: Release) -> list[str]:
+    return [name for name, span in CONSTRAINT_FIELDS.items() if release not in span]
 
 
 def came_after(plugin: str, release: Release) -> bool:

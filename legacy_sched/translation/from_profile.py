@@ -68,6 +68,9 @@ def _keep_built_in_args(plan: Plan, profile: Profile, plugin: str, given: dict[s
     args = plan.args[plugin] = plain({k: v for k, v in given.items() if k not in HEADER}, Place())
     release = plan.target.release
     refused = [(args, key) for key in targets.args_not_in(plugin, release)]
+    if plugin == SPREAD:
+        keys = targets.constraint_fields_not_in(release)
+        refused += [(one, key) for one in args.get("defaultConstraints") or () for key in keys]
     if plugin == FIT and release in targets.REFUSES_IDLE_SHAPE:
         is_idle = profile.args[FIT].scoring_strategy.type != RATIO
         refused += [(args.get("scoringStrategy") or {}, "requestedToCapacityRatio")] * is_idle

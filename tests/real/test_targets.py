@@ -7,7 +7,7 @@ from legacy_sched.documents.document import Document
 from legacy_sched.documents.errors import ConfigError
 from legacy_sched.profiles.assembly import load
 from legacy_sched.releases.release import Release
-from legacy_sched.releases.targets import ARG_FIELDS, FIELDS, GROUP, versions_of
+from legacy_sched.releases.targets import ARG_FIELDS, CONSTRAINT_FIELDS, FIELDS, GROUP, versions_of
 from tests.real.drawing.deployments import SETTINGS_OF_SOME_RELEASES
 from tests.real.harness import Rejected, accepts
 from tests.real.harness.binaries import minor
@@ -23,7 +23,7 @@ def complaint(function, *arguments):
 
 
 def test_every_row_of_the_tables_is_tried():
-    names = [*FIELDS, *(name for _, name in ARG_FIELDS)]
+    names = [*FIELDS, *CONSTRAINT_FIELDS, *(name for _, name in ARG_FIELDS)]
     assert [name for name in names if name not in " ".join(SETTINGS_OF_SOME_RELEASES)] == []
 
 

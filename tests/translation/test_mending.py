@@ -91,3 +91,19 @@ def test_translate_is_advised_only_where_it_helps(text, version, target):
     except ConfigError as error:
         errors = [one for one in (*findings, *error.findings) if one.level == "error"]
         assert [one for one in errors if "legacy-sched translate" in one.advice] == []
+
+
+@pytest.mark.parametrize(
+    ("target", "kept"),
+    [("1.23", []), ("1.24", ["minDomains"]), ("1.25", ["minDomains", "matchLabelKeys"])],
+)
+def test_a_constraints_later_fields_are_left_out_with_a_warning(target, kept):
+    usual = {"maxSkew": 1, "topologyKey": "zone", "whenUnsatisfiable": "DoNotSchedule"}
+    later = {"minDomains": 2, "matchLabelKeys": ["app"]}
+    args = {"defaultingType": "List", "defaultConstraints": [usual | later]}
+    profile = {"pluginConfig": [{"name": "PodTopologySpread", "args": args}]}
+    translation = translate(config("{}") | {"profiles": [profile]}, target=target)
+    (entry,) = translation.config["profiles"][0]["pluginConfig"]
+    assert entry["args"]["defaultConstraints"] == [usual | {key: later[key] for key in kept}]
+    dropped = {one.subject for one in translation.findings if one.code == "setting-dropped"}
+    assert dropped == later.keys() - kept
