@@ -113,6 +113,13 @@ def _passed_over(rule: Rule) -> Finding:
     return Finding(Code.UNKNOWN_RULE, Level.WARNING, rule.name, cause, advice, rule.place)
 
 
+def _gates(found: FoundScheduler) -> dict[str, bool]:
+    try:
+        return found.launch.options.feature_gates
+    except InputError:  # it is reported with the flags
+        return {}
+
+
 def _without_election(document: Document) -> Document:
     """Leaves the election to the check that knows the flags. Its keys and types still count."""
     election = document.at("leaderElection").value
@@ -130,7 +137,7 @@ def _of_profiles(found: FoundScheduler, release: Release, skip_unknown: bool) ->
     if sets_election(found) and known in ELECTION_FLAGS_OVERRIDE_FILE:
         document = _without_election(document)
     try:
-        loaded = load(document, known, skip_unknown or may_be_custom(found.launch))
+        loaded = load(document, known, skip_unknown or may_be_custom(found.launch), _gates(found))
         findings += [*loaded.findings, *lint_config(loaded)]
         profiles = loaded.profiles
         details = {"profiles": [profile.to_dict() for profile in profiles]}

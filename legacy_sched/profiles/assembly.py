@@ -11,6 +11,7 @@ from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.errors import ConfigError
 from legacy_sched.documents.findings import Finding, Level, Place, error_finding
+from legacy_sched.documents.frozen_dict import EMPTY
 from legacy_sched.documents.structure import Int32, unstructure
 from legacy_sched.documents.text import did_you_mean, listing
 from legacy_sched.profiles.plugin_args import ARGS, MOST
@@ -82,9 +83,14 @@ class LoadedConfig:
     findings: tuple[Finding, ...]
 
 
-def load(document: Document, release: Release, skip_unknown: bool = False) -> LoadedConfig:
+def load(
+    document: Document,
+    release: Release,
+    skip_unknown: bool = False,
+    gates: Mapping[str, bool] = EMPTY,
+) -> LoadedConfig:
     """Raises ConfigError with every fault that would keep this release from starting."""
-    decoded = decode(document, release)
+    decoded = decode(document, release, gates)
     builders = [_Builder(decoded, n, skip_unknown) for n in range(len(decoded.config.profiles))]
     profiles = tuple(builder.build() for builder in builders)
     findings = [*decoded.errors, *(found for builder in builders for found in builder.findings)]

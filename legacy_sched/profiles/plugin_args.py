@@ -21,7 +21,6 @@ from legacy_sched.objects.selectors import (
     field_problem,
 )
 from legacy_sched.releases import targets
-from legacy_sched.releases.release import Release
 from legacy_sched.releases.targets import Target
 
 LEAST, MOST, RATIO = "LeastAllocated", "MostAllocated", "RequestedToCapacityRatio"
@@ -297,7 +296,7 @@ def read_args(plugin: str, part: Document, target: Target) -> tuple[Args, list[F
     errors += validate_keys(part, cls)
     errors += one_of(part, "kind", args.kind or cls.__name__, cls.__name__)
     errors += one_of(part, "apiVersion", args.api_version or api_version, api_version)
-    errors += _args_of_other_releases(plugin, part, target.release)
+    errors += _args_of_other_releases(plugin, part, target)
     if isinstance(args, NodeResourcesFitArgs) and target.release in targets.REFUSES_IDLE_SHAPE:
         errors += _validate_idle_shape(args.scoring_strategy, part.at("scoringStrategy"))
     # Default constraints are older than defaultingType, and these versions still infer it.
@@ -307,12 +306,13 @@ def read_args(plugin: str, part: Document, target: Target) -> tuple[Args, list[F
     return args, errors
 
 
-def _args_of_other_releases(plugin: str, part: Document, release: Release) -> Findings:
+def _args_of_other_releases(plugin: str, part: Document, target: Target) -> Findings:
+    release = target.release
     refused = [
         (part, name, targets.ARG_FIELDS[plugin, name])
         for name in targets.args_not_in(plugin, release)
-        # The shape is a known field that must be unset. An unknown field may not even be null.
-        if name != "shape" or part.at(name).value is not None
+        # The shape is a known field that a gate guards. An unknown field may not even be null.
+        if name != "shape" or (part.at(name).value is not None and not target.has_shape_gate)
     ]
     refused += [
         (constraint, name, targets.CONSTRAINT_FIELDS[name])

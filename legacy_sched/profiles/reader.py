@@ -12,6 +12,7 @@ from legacy_sched.documents.document import Document, as_document
 from legacy_sched.documents.errors import ConfigError, InputError
 from legacy_sched.documents.findings import Finding, Place, error_finding
 from legacy_sched.documents.foreign import as_mapping
+from legacy_sched.documents.frozen_dict import EMPTY
 from legacy_sched.documents.sources import FilePath
 from legacy_sched.documents.structure import structure_leniently, unstructure
 from legacy_sched.documents.text import did_you_mean, listing
@@ -72,10 +73,12 @@ def version_of(document: Document) -> str:
     return given.removeprefix(f"{GROUP}/") if isinstance(given, str) else "(none)"
 
 
-def decode(document: Document, release: Release) -> DecodedConfig:
+def decode(
+    document: Document, release: Release, gates: Mapping[str, bool] = EMPTY
+) -> DecodedConfig:
     """Raises ConfigError if the release does not read this kind or API version at all."""
     document.check_size()
-    target = _target_of(document, release)
+    target = evolve(_target_of(document, release), gates=gates)
     config, errors = structure_leniently(document, Configuration)
     config = evolve(config, profiles=_named(config.profiles))
     errors += _validate_text(document)
@@ -114,7 +117,8 @@ def _args_of(
 ) -> tuple[dict[str, tuple[Args, Document]], list[Finding]]:
     args, errors = {}, []
     for position, entry in enumerate(profile.plugin_config):
-        if entry.name in ARGS and entry.name in target.points:
+        is_read = entry.name in target.points and targets.reads_args(entry.name, target.release)
+        if entry.name in ARGS and is_read:
             given = part.at("pluginConfig", position, "args")
             read, undecodable = read_args(entry.name, given, target)
             args[entry.name] = read, given

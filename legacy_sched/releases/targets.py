@@ -3,6 +3,7 @@
 No binary of 1.19, of 1.26 to 1.28 or after 1.34 was available, so their rows come from source code.
 """
 
+from collections.abc import Mapping
 from functools import cache
 
 from attrs import field, frozen
@@ -149,7 +150,11 @@ ARG_FIELDS = {
     # Before, it was refused unless a feature gate was on.
     ("VolumeBinding", "shape"): Span(37),
 }
-# Likewise for the fields of PodTopologySpread's default constraints.
+# Earlier releases have the plugin, but pass over its args unread.
+READS_ARGS = {"DynamicResources": Span(34)}
+# The alpha gate that lets VolumeBinding take a shape.
+SHAPE_GATES = {"VolumeCapacityPriority": Span(21, 32), "StorageCapacityScoring": Span(33)}
+# The fields of PodTopologySpread's default constraints that not every release takes.
 CONSTRAINT_FIELDS = {
     "minDomains": Span(24),
     **dict.fromkeys(["nodeAffinityPolicy", "nodeTaintsPolicy", "matchLabelKeys"], Span(25)),
@@ -193,6 +198,13 @@ class Target:
 
     release: Release
     version: str
+    # The feature gates that a command line sets.
+    gates: Mapping[str, bool] = field(factory=dict, eq=False)
+
+    @property
+    def has_shape_gate(self) -> bool:
+        names = (name for name, releases in SHAPE_GATES.items() if self.release in releases)
+        return any(self.gates.get(name, self.gates.get("AllAlpha")) for name in names)
 
     @property
     def api_version(self) -> str:
@@ -249,6 +261,10 @@ def refused_in_plugin_config(target: Target) -> set[str]:
 
 def has_point(release: Release, point: str) -> bool:
     return release in POINTS_IN.get(point, Span())
+
+
+def reads_args(plugin: str, release: Release) -> bool:
+    return release in READS_ARGS.get(plugin, Span())
 
 
 def args_not_in(plugin: str, release: Release) -> list[str]:

@@ -2,16 +2,25 @@
 
 import yaml
 
+from legacy_sched import check
 from legacy_sched.config.modern import KIND
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.errors import ConfigError
 from legacy_sched.profiles.assembly import load
 from legacy_sched.releases.release import Release
-from legacy_sched.releases.targets import ARG_FIELDS, CONSTRAINT_FIELDS, FIELDS, GROUP, versions_of
-from tests.real.drawing.deployments import SETTINGS_OF_SOME_RELEASES
+from legacy_sched.releases.targets import (
+    ARG_FIELDS,
+    CONSTRAINT_FIELDS,
+    FIELDS,
+    GROUP,
+    SHAPE_GATES,
+    versions_of,
+)
+from tests.real.drawing.deployments import SETTINGS_OF_SOME_RELEASES, manifests
 from tests.real.harness import Rejected, accepts
 from tests.real.harness.binaries import minor
 from tests.real.harness.scheduler import LAST_WITH_PLAIN_HTTP
+from tests.real.harness.starting import why_not_started
 
 
 def complaint(function, *arguments):
@@ -39,3 +48,17 @@ def test_a_setting_loads_if_the_binary_takes_it(release):
             if bool(ours) != bool(theirs):
                 wrong[version, setting] = ours or theirs
     assert not wrong, "\n".join(f"{case}: {why}" for case, why in wrong.items())
+
+
+def test_a_gate_lets_volume_binding_take_a_shape(release, tmp_path):
+    ours = Release(minor(release))
+    (gate,) = (name for name, releases in SHAPE_GATES.items() if ours in releases)
+    args = {"shape": [{"utilization": 0, "score": 0}, {"utilization": 100, "score": 10}]}
+    config = {"apiVersion": f"{GROUP}/{versions_of(ours)[-1]}", "kind": KIND}
+    config["profiles"] = [{"pluginConfig": [{"name": "VolumeBinding", "args": args}]}]
+    path = tmp_path / "scheduler.yaml"
+    for gates, starts in {f"{gate}=true": True, f"AllAlpha=true,{gate}=false": False}.items():
+        flags = [f"--feature-gates={gates}"]
+        path.write_text(yaml.safe_dump_all(manifests(f"{release}.0", config, flags)))
+        assert (why_not_started(release, flags, yaml.safe_dump(config)) is None) == starts
+        assert check(path, target=release).starts == starts
