@@ -18,14 +18,20 @@ _FLAG = "--feature-gates"
 _NAME = re.compile(r"(?:[a-z]{1,20}:)?[A-Za-z][A-Za-z0-9]{0,70}")
 _EMULATED = re.compile(rf"(?:{COMPONENT}\s*=\s*)?v?1\.([0-9]{{1,3}})")
 _MOST_MINORS_BACK = 3
-# For emulation, upstream dates these to another minor than the first that has them.
-_BACKDATED = (
-    "AggregatedDiscoveryRemoveBetaType AllowOverwriteTerminationGracePeriodSeconds "
-    "ClientsAllowCBOR ClientsPreferCBOR GitRepoVolumeDriver InOrderInformers "
-    "KubeletPodResourcesListUseActivePods KubeletRegistrationGetOnExistsOnly "
-    "OrderedNamespaceDeletion StatefulSetSemanticRevisionComparison"
-)
-_EMULATED_FROM = {**dict.fromkeys(_BACKDATED.split(), 0), "MutatingAdmissionPolicy": 32}
+# From the minor given, upstream dates these gates back, so that any emulated release has them.
+_BACKDATED = {
+    **dict.fromkeys(["ClientsAllowCBOR", "ClientsPreferCBOR", "OrderedNamespaceDeletion"], 32),
+    "AggregatedDiscoveryRemoveBetaType": 33,
+    "AllowOverwriteTerminationGracePeriodSeconds": 33,
+    "GitRepoVolumeDriver": 33,
+    "InOrderInformers": 33,
+    "KubeletPodResourcesListUseActivePods": 32,
+    "KubeletRegistrationGetOnExistsOnly": 33,
+    "LegacySidecarContainers": 33,
+    "StatefulSetSemanticRevisionComparison": 32,
+}
+# And it dates this one later than the first release that has it.
+_POSTDATED = {"MutatingAdmissionPolicy": 32}
 
 
 def emulated_release(values: Sequence[str], release: Release) -> Release | Refusal:
@@ -87,12 +93,16 @@ def _setting(
     elif release not in gate.releases:
         cause = f"{release} has no feature gate {name}: {came_or_went(gate.releases, release)}"
         yield Refusal(_FLAG, cause, "Stop setting it.", name, is_unknown=True)
-    elif emulated and release.minor > emulated.minor < _EMULATED_FROM.get(
-        name, gate.releases.first
-    ):
+    elif emulated and _is_too_new(name, release, emulated):
         cause = f"the feature gate {name} is newer than {emulated}, which --emulated-version names"
         yield Refusal(_FLAG, cause, "Stop setting it, or emulate a later release.", name)
     elif emulated and gate.locked_to(emulated) not in (None, value):
         locked = str(not value).lower()
         cause = f"the feature gate {name} is locked to {locked} from 1.{gate.locked_from}"
         yield Refusal(_FLAG, cause, "Stop setting it.", name)
+
+
+def _is_too_new(name: str, release: Release, emulated: Release) -> bool:
+    if emulated == release or (name in _BACKDATED and release.minor >= _BACKDATED[name]):
+        return False
+    return emulated.minor < _POSTDATED.get(name, all_gates()[name].releases.first)
