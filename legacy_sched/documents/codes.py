@@ -218,4 +218,7 @@ class Code(StrEnum):
     BAD_EVENT = auto()
     BAD_WORKLOAD = auto()
     UNSUPPORTED_KIND = auto()
+    EXTRA_MISSING = auto()
+    NO_CLUSTER = auto()
+    CLUSTER_UNREADABLE = auto()
     FAILED = auto()
