@@ -1,0 +1,77 @@
+"""Paged lists, which outlast a busy server and an expired continue token."""
+
+import time
+from collections.abc import Callable, Iterator
+
+from attrs import frozen
+
+from legacy_sched.live.client import Client, Query
+from legacy_sched.live.errors import ClusterError, ExpiredError, NotFoundError, TransientError
+from legacy_sched.live.kinds import Kind
+from legacy_sched.live.trimming import Manifest
+
+PAGE_SIZE = 500
+RETRY_PAUSES = (0.25, 0.5, 1.0, 2.0, 4.0)
+LONGEST_PAUSE = 60.0
+_RESTARTS = 5
+
+Pause = Callable[[float], object]
+
+
+@frozen
+class Page:
+    """If `is_first` comes again, the list has started over, and the pages before it are void."""
+
+    items: list[Manifest]
+    is_first: bool
+    api_version: str
+    resource_version: str
+
+
+def get_patiently(
+    client: Client, path: str, query: Query | None = None, pause: Pause = time.sleep
+) -> Manifest:
+    for seconds in RETRY_PAUSES:
+        try:
+            return client.get(path, query)
+        except TransientError as error:
+            pause(min(max(seconds, error.retry_after), LONGEST_PAUSE))
+    return client.get(path, query)
+
+
+def list_pages(client: Client, kind: Kind, pause: Pause = time.sleep) -> Iterator[Page]:
+    """List a kind in all namespaces, in the newest of its API versions that the server has."""
+    *newer, oldest = kind.api_versions
+    for api_version in newer:
+        try:
+            yield from _pages(client, kind, api_version, pause)
+            return
+        except NotFoundError:
+            continue
+    yield from _pages(client, kind, oldest, pause)
+
+
+def typed(item: Manifest, kind: Kind, api_version: str) -> Manifest:
+    """Add the two fields that the server leaves out of a list's items."""
+    return {"apiVersion": api_version, "kind": kind.name, **item}
+
+
+def _pages(client: Client, kind: Kind, api_version: str, pause: Pause) -> Iterator[Page]:
+    path, token, restarts = kind.path(api_version), "", 0
+    while True:
+        query: Query = {"limit": PAGE_SIZE, "continue": token} if token else {"limit": PAGE_SIZE}
+        try:
+            answer = get_patiently(client, path, query, pause)
+        except ExpiredError:
+            if (restarts := restarts + 1) > _RESTARTS:
+                raise
+            token = ""
+            continue
+        if answer.get("kind") != f"{kind.name}List":
+            cause = f"{client.server}{path} did not answer with a {kind.name}List"
+            raise ClusterError(cause, "Check that the kubeconfig names an API server.")
+        metadata = answer.get("metadata") or {}
+        items = [typed(item, kind, api_version) for item in answer.get("items") or ()]
+        yield Page(items, not token, api_version, metadata.get("resourceVersion", ""))
+        if not (token := metadata.get("continue", "")):
+            return
