@@ -1,5 +1,6 @@
 """Whether a scheduler starts as it stands, on one release, and what it then runs."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from attrs import evolve, field, frozen
@@ -7,6 +8,7 @@ from attrs import evolve, field, frozen
 from legacy_sched.checks.catalogue import faults_of
 from legacy_sched.checks.deployment import Deployment, may_be_custom, runs_on_defaults
 from legacy_sched.checks.leadership import sets_election
+from legacy_sched.discovery.config_source import text_at
 from legacy_sched.discovery.found import FoundScheduler
 from legacy_sched.discovery.settings import algorithm_of, settings_of
 from legacy_sched.documents.codes import Code
@@ -27,7 +29,7 @@ from legacy_sched.releases.release import (
     Release,
     nearest_modelled,
 )
-from legacy_sched.releases.targets import ELECTION_FLAGS_OVERRIDE_FILE
+from legacy_sched.releases.targets import ELECTION_FLAGS_OVERRIDE_FILE, GROUP
 
 NO_POLICY: dict[str, Any] = {
     "predicates": [],
@@ -36,6 +38,12 @@ NO_POLICY: dict[str, Any] = {
     "hardPodAffinitySymmetricWeight": None,
 }
 NO_PROFILES: dict[str, Any] = {"profiles": []}
+# The API versions that were removed while Policies still ran.
+_LAST_TO_READ = {
+    "componentconfig/v1alpha1": Release(11),
+    f"{GROUP}/v1alpha1": Release(18),
+    f"{GROUP}/v1alpha2": Release(18),
+}
 
 
 @frozen
@@ -73,6 +81,7 @@ def refused_policy(error: InputError, release: Release | None) -> Verdict:
 def _of_policy(found: FoundScheduler, release: Release | None, skip_unknown: bool) -> Verdict:
     is_too_new = release is not None and release > LAST_WITH_POLICY
     findings = [_policy_is_removed(found, release)] if release and is_too_new else []
+    findings += _version_is_removed(found, release) if release and not is_too_new else ()
     try:
         settings = settings_of(found)
         algorithm = algorithm_of(found, settings, skip_unknown, strict=True)
@@ -105,6 +114,15 @@ def _policy_is_removed(found: FoundScheduler, release: Release) -> Finding:
     next_step = f"Run `legacy-sched migrate --target {release}` on these files, or `translate`."
     place = found.launch.options.place or (found.policy.document.place() if found.policy else None)
     return error_finding(Code.POLICY_REMOVED, place or Place(), cause, next_step, what)
+
+
+def _version_is_removed(found: FoundScheduler, release: Release) -> Iterator[Finding]:
+    version = text_at(found.config.document, "apiVersion") if found.config else ""
+    if found.config and release > (last := _LAST_TO_READ.get(version, release)):
+        cause = f"{release} does not load {version}: the last release to do so was {last}"
+        next_step = "Run `legacy-sched migrate` on these files, or `translate`."
+        place = found.config.document.place("apiVersion")
+        yield error_finding(Code.WRONG_API_VERSION, place, cause, next_step)
 
 
 def _passed_over(rule: Rule) -> Finding:
