@@ -16,9 +16,10 @@ from legacy_sched.documents.errors import InputError
 from legacy_sched.documents.findings import Finding, Level, Place, error_finding
 from legacy_sched.documents.foreign import ClientObject, as_mapping
 from legacy_sched.documents.sources import FilePath, Source, file_name
-from legacy_sched.documents.streaming import open_lists, stream_objects
+from legacy_sched.documents.streaming import DUMP_RECORD, open_lists, stream_objects
 from legacy_sched.documents.text import listing
 from legacy_sched.objects.annotations import DumpFile
+from legacy_sched.objects.base import CompleteKind
 from legacy_sched.objects.manifests import AnyObject, ObjectReader
 
 Part = FilePath | Mapping[str, Any] | AnyObject | Cluster | ClientObject
@@ -54,7 +55,8 @@ def as_cluster(dump: Dump, *, whole_pods: bool = False) -> Cluster:
 def manifests_in(part: FilePath | Mapping[str, Any], warnings: list[Finding]) -> Iterator[Document]:
     """Yield each object of a file, a directory or a mapping, replacing Lists by their items."""
     for manifest, file, line in _manifests(part, warnings):
-        yield _located(file, line, manifest)
+        if manifest["kind"] != DUMP_RECORD:
+            yield _located(file, line, manifest)
 
 
 def _objects(
@@ -70,7 +72,10 @@ def _objects(
             if file != last_file:
                 reader.origin = DumpFile(file) if file and os.path.isfile(file) else None
                 last_file = file or ""
-            if found := reader.read(manifest, partial(_located, file, line)):
+            if manifest["kind"] == DUMP_RECORD:
+                lists = (manifest.get(key) for key in ("listed", "notServed"))
+                yield from (CompleteKind(str(k)) for one in lists if type(one) is list for k in one)
+            elif found := reader.read(manifest, partial(_located, file, line)):
                 yield found
     elif isinstance(dump, Iterable) and not isinstance(dump, bytes) and depth < 2:
         for part in dump:

@@ -20,6 +20,10 @@ from legacy_sched.documents.yaml_reader import YamlReader
 Entry = tuple[Any, int, bool]
 Objects = Iterator[tuple[dict[str, Any], int]]
 
+# Under this key of its List, `dump` says which kinds it listed. That is yielded as if it were an
+# object of this kind.
+DUMP_RECORD = "legacySchedKinds"
+
 _LOOKAHEAD = 1 << 16
 # Repairing means parsing the text again, so it is tried only for YAML smaller than this.
 _LARGEST_REPAIRED = 8 * limits.MIB
@@ -56,6 +60,8 @@ def open_lists(
                 raise _not_an_object(value, Place(file, line))
             kindless.append((value, line))
         elif kind.endswith("List") and isinstance(value.get("items", ""), list | None):
+            if isinstance(record := value.get(DUMP_RECORD), dict):
+                yield record | {"kind": DUMP_RECORD}, line
             items = [*kindless, *((item, line) for item in value["items"] or ())]
             kindless = []
             if isinstance(metadata := value.get("metadata"), dict) and metadata.get("continue"):

@@ -38,6 +38,11 @@ class Object:
 
 
 @frozen
+class CompleteKind(Object):
+    """The name of a kind of which a dump holds all that the cluster had, even if that is none."""
+
+
+@frozen
 class Namespaced(Object):
     namespace: str = key("metadata.namespace", "default", converter=lambda name: name or "default")
 

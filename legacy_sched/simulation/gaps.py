@@ -9,7 +9,7 @@ from legacy_sched.documents.document import Document
 from legacy_sched.documents.findings import Finding, Level
 from legacy_sched.documents.text import counted
 from legacy_sched.objects import storage, workloads
-from legacy_sched.objects.base import DUMP_COMMAND, Object
+from legacy_sched.objects.base import DUMP_COMMAND, CompleteKind, Object
 from legacy_sched.objects.pods import PodTemplate
 from legacy_sched.simulation.unstored import unstored_pods
 
@@ -29,7 +29,7 @@ def find_gaps(cluster: Cluster, rules: frozenset[str]) -> Iterator[Finding]:
         yield _missing("Node", "no pod can be placed")
     for needs in (_workload_needs, _storage_needs):
         for kind, effect in needs(cluster, templates, rules):
-            if not cluster.of(kind):
+            if _may_lack(cluster, kind):
                 yield _missing(kind.__name__, effect)
     yield from unstored_pods(cluster)
     if any(template.spec.resource_claims for template in templates):
@@ -41,7 +41,7 @@ def find_gaps(cluster: Cluster, rules: frozenset[str]) -> Iterator[Finding]:
 
 def preemption_gaps(cluster: Cluster) -> Iterator[Finding]:
     """What to say once a scheduler has chosen victims."""
-    if not cluster.of(workloads.PodDisruptionBudget):
+    if _may_lack(cluster, workloads.PodDisruptionBudget):
         yield _missing("PodDisruptionBudget", "no budget protects pods from preemption")
 
 
@@ -82,6 +82,10 @@ def _storage_needs(cluster: Cluster, templates: set[PodTemplate], rules: frozens
         yield storage.StorageClass, "WaitForFirstConsumer claims cannot be bound"
     if "NodeVolumeLimits" in rules and claims:
         yield storage.CSINode, "no node has a volume limit"
+
+
+def _may_lack(cluster: Cluster, kind: type[Object]) -> bool:
+    return not cluster.of(kind) and cluster.of(CompleteKind).get(kind.__name__) is None
 
 
 def _missing(kind: str, effect: str) -> Finding:
