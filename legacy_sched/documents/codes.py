@@ -162,6 +162,11 @@ class Code(StrEnum):
     ARGS_DIFFER = auto()
     EXTENDER_DIFFERS = auto()
 
+    # Warnings from dump and scan
+    KIND_FORBIDDEN = auto()
+    KIND_NOT_SERVED = auto()
+    NOBODY_SERVES = auto()
+
     # Errors
     UNREADABLE = auto()
     UNWRITABLE = auto()
