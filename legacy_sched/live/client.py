@@ -1,12 +1,14 @@
 """A client of one API server. It sends GET and nothing else, and follows no redirect."""
 
 import json
+import os
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from legacy_sched.documents.sources import FilePath
 from legacy_sched.live.credentials import failures_of, load_configuration
 from legacy_sched.live.errors import (
     ClusterError,
@@ -29,9 +31,10 @@ _HEADERS = {"Accept": "application/json", "Accept-Encoding": "gzip", "User-Agent
 _ERRORS = {403: ForbiddenError, 404: NotFoundError, 410: ExpiredError}
 
 
-def connect(kubeconfig: str | None = None, context: str | None = None) -> "Client":
+def connect(kubeconfig: FilePath | None = None, context: str | None = None) -> "Client":
     """Find the cluster as kubectl does, or by the pod's service account. Nothing is sent yet."""
-    return Client(partial(load_configuration, kubeconfig, context))
+    path = None if kubeconfig is None else os.fspath(kubeconfig)
+    return Client(partial(load_configuration, path, context))
 
 
 class Client:

@@ -45,3 +45,17 @@ KINDS = _by_name(
     Kind("CSIStorageCapacity", "csistoragecapacities", "storage.k8s.io", (*_OR_BETA, "v1alpha1")),
     Kind("VolumeAttachment", "volumeattachments", "storage.k8s.io"),
 )
+
+# What `scan` reads to find the schedulers themselves.
+WORKLOADS = (
+    Kind("Deployment", "deployments", "apps"),
+    Kind("DaemonSet", "daemonsets", "apps"),
+    *(KINDS[name] for name in ("StatefulSet", "ReplicaSet", "ReplicationController", "Pod")),
+)
+CONFIG_MAP = Kind("ConfigMap", "configmaps")
+_RBAC = "rbac.authorization.k8s.io"
+BINDINGS = (
+    Kind("RoleBinding", "rolebindings", _RBAC),
+    Kind("ClusterRoleBinding", "clusterrolebindings", _RBAC),
+)
+ROLES = _by_name(Kind("Role", "roles", _RBAC), Kind("ClusterRole", "clusterroles", _RBAC))

@@ -1,0 +1,21 @@
+"""`read_cluster`."""
+
+import json
+import tempfile
+from itertools import chain
+
+from legacy_sched.cluster.cluster import Cluster
+from legacy_sched.cluster.loading import load_cluster
+from legacy_sched.documents.sources import FilePath
+from legacy_sched.live.client import connect
+from legacy_sched.live.dumping import spool_cluster
+
+
+def read_cluster(kubeconfig: FilePath | None = None, context: str | None = None) -> Cluster:
+    """The live cluster, as `dump` prints it. Its `findings` name the kinds that were not read."""
+    client = connect(kubeconfig, context)
+    with tempfile.TemporaryFile() as file:
+        spool = spool_cluster(client, file)
+        cluster = load_cluster(chain([spool.empty_list], map(json.loads, spool.lines())))
+    cluster.findings = (*spool.findings, *cluster.findings)
+    return cluster

@@ -1,0 +1,103 @@
+"""A dump of a live cluster, written a page at a time so that memory does not grow with it."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import BinaryIO
+
+from attrs import frozen
+
+from legacy_sched.documents.codes import Code
+from legacy_sched.documents.findings import Finding, Level
+from legacy_sched.documents.streaming import DUMP_RECORD
+from legacy_sched.documents.text import listing
+from legacy_sched.live.client import Client
+from legacy_sched.live.errors import ForbiddenError, NotFoundError
+from legacy_sched.live.kinds import KINDS, Kind
+from legacy_sched.live.listing import list_pages
+from legacy_sched.live.trimming import trim
+
+# Is told a kind, and how many of its objects have come.
+Progress = Callable[[str, int], object]
+
+
+@frozen
+class Spool:
+    """A file with one object on each line, and what became of each kind."""
+
+    file: BinaryIO
+    listed: list[str]
+    forbidden: list[str]
+    not_served: list[str]
+
+    @property
+    def findings(self) -> list[Finding]:
+        findings = [forbidden_warning(self.forbidden)] if self.forbidden else []
+        if self.not_served:
+            names = listing(self.not_served)
+            cause, advice = f"this API server does not serve {names}", "The cluster has none."
+            data = {"kinds": self.not_served}
+            findings.append(
+                Finding(Code.KIND_NOT_SERVED, Level.WARNING, names, cause, advice, data=data)
+            )
+        return findings
+
+    @property
+    def empty_list(self) -> Mapping[str, object]:
+        """The dump without its items."""
+        kinds = {"listed": self.listed, "forbidden": self.forbidden, "notServed": self.not_served}
+        return {"apiVersion": "v1", "kind": "List", DUMP_RECORD: kinds, "items": []}
+
+    def lines(self) -> Iterator[str]:
+        self.file.seek(0)
+        return (line.decode().rstrip() for line in self.file)
+
+    def as_json(self) -> Iterator[str]:
+        yield json.dumps(self.empty_list).removesuffix("]}")
+        for number, line in enumerate(self.lines()):
+            yield f",\n{line}" if number else f"\n{line}"
+        yield "\n]}\n"
+
+
+def spool_cluster(client: Client, file: BinaryIO, progress: Progress | None = None) -> Spool:
+    spool = Spool(file, [], [], [])
+    for name, kind in KINDS.items():
+        start = file.tell()
+        try:
+            _spool_kind(client, kind, file, progress)
+            spool.listed.append(name)
+        except ForbiddenError:
+            spool.forbidden.append(name)
+            _cut_back(file, start)
+            if len(spool.forbidden) + len(spool.not_served) == len(KINDS):
+                raise
+        except NotFoundError:
+            if not kind.group:  # every API server has the core group, so this is something else
+                raise
+            spool.not_served.append(name)
+            _cut_back(file, start)
+    return spool
+
+
+def forbidden_warning(names: Sequence[str]) -> Finding:
+    cause = f"these credentials may not read {listing(names)}, so the result may be incomplete"
+    advice = "Grant them the read-only role in docs/live.md."
+    data = {"kinds": list(names)}
+    return Finding(Code.KIND_FORBIDDEN, Level.WARNING, listing(names), cause, advice, data=data)
+
+
+def _spool_kind(client: Client, kind: Kind, file: BinaryIO, progress: Progress | None) -> None:
+    start, count = file.tell(), 0
+    for page in list_pages(client, kind):
+        if page.is_first:
+            _cut_back(file, start)
+            count = 0
+        for item in page.items:
+            file.write(json.dumps(trim(item), separators=(",", ":")).encode() + b"\n")
+        count += len(page.items)
+        if progress:
+            progress(kind.name, count)
+
+
+def _cut_back(file: BinaryIO, size: int) -> None:
+    file.seek(size)
+    file.truncate()
