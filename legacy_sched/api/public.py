@@ -3,11 +3,14 @@
 from legacy_sched.api.checking import Check as Check
 from legacy_sched.api.checking import check as check
 from legacy_sched.api.comparing import compare as compare
+from legacy_sched.api.live import read_cluster as read_cluster
 from legacy_sched.api.migrating import migrate as migrate
 from legacy_sched.api.rules import describe_rules
 from legacy_sched.api.running import explain as explain
 from legacy_sched.api.running import load_scheduler as load_scheduler
 from legacy_sched.api.running import simulate as simulate
+from legacy_sched.api.scanning import Scan as Scan
+from legacy_sched.api.scanning import scan as scan
 from legacy_sched.api.translating import translate as translate
 from legacy_sched.cluster.cluster import Cluster as Cluster
 from legacy_sched.cluster.loading import load_cluster as load_cluster

@@ -14,6 +14,8 @@ QUESTIONS = {
     "explain": "Why does this pod go there, or nowhere?",
     "simulate": "Where do all the pods go?",
     "compare": "Where do two schedulers disagree, and which rule is to blame?",
+    "scan": "Which schedulers are there, and on which release does each break?",
+    "dump": "What is in the live cluster? Prints it for --cluster.",
     "rules": "What does an old name mean, in which releases, and what does it become?",
 }
 
@@ -46,8 +48,15 @@ def _switch(text: str) -> dict[str, Any]:
 
 
 _READING = "migrate translate check explain simulate compare"
-_FORMATS = {"translate": ["yaml", "json", "configmap"], "migrate": ["diff", "json"]}
+_FORMATS = {
+    "translate": ["yaml", "json", "configmap"],
+    "migrate": ["diff", "json"],
+    "dump": ["json"],
+}
 RUNNING = "explain simulate compare"
+LIVE = "dump scan"
+# The commands that do not take one scheduler and its flags.
+OTHER_USAGES = {"rules": "[NAME] [options]", "scan": "[INPUT...] [options]", "dump": "[options]"}
 
 # Each flag, the commands that take it, and how.
 FLAGS: list[tuple[str, str, dict[str, Any]]] = [
@@ -133,7 +142,7 @@ FLAGS: list[tuple[str, str, dict[str, Any]]] = [
     ),
     (
         "--plugin",
-        f"{_READING} rules",
+        f"{_READING} rules scan",
         _value(
             "MODULE", "import your own rules, by module name or path", action="append", default=[]
         ),
@@ -225,6 +234,14 @@ FLAGS: list[tuple[str, str, dict[str, Any]]] = [
     ("--out", "migrate", _value("DIR", "write the files to this new directory, and print no diff")),
     ("--report", "migrate translate", _value("FILE", "also write the full report, .json or .md")),
     ("--report", "compare", _value("FILE", "also write the full report, .json, .md or .html")),
+    ("--kubeconfig", LIVE, _value("FILE", "same as kubectl's flag")),
+    ("--context", LIVE, _value("NAME", "same as kubectl's flag")),
+    ("--target", "scan", _value("1.N", "exit 1 if a scheduler would not start on this release")),
+    (
+        "--save",
+        "scan",
+        _value("DIR", "write each scheduler's objects to a folder in DIR"),
+    ),
 ]
 
 
@@ -252,14 +269,13 @@ def overview() -> ArgumentParser:
 
 
 def parser_of(command: str) -> ArgumentParser:
-    notes = [] if command == "rules" else ["Paste the old scheduler's own flags after --."]
+    notes = [] if command in OTHER_USAGES else ["Paste the old scheduler's own flags after --."]
     notes += (
         [f"Make a dump with:\n  {DUMP_COMMAND} > dump.json"] if command in RUNNING.split() else []
     )
     parser = ArgumentParser(
         prog=f"{PROGRAM} {command}",
-        usage="%(prog)s "
-        f"{'[NAME] [options]' if command == 'rules' else 'INPUT... [options] [-- FLAGS...]'}",
+        usage=f"%(prog)s {OTHER_USAGES.get(command, 'INPUT... [options] [-- FLAGS...]')}",
         description=QUESTIONS[command],
         epilog="\n\n".join(notes),
         formatter_class=RawDescriptionHelpFormatter,
@@ -272,7 +288,7 @@ def parser_of(command: str) -> ArgumentParser:
             metavar="NAME",
             help="a predicate, priority, argument, plugin or flag",
         )
-    else:
+    elif command != "dump":
         parser.add_argument("inputs", nargs="*", metavar="INPUT", help="a file, a directory or -")
     formats = _FORMATS.get(command, ["text", "json"])
     parser.add_argument(

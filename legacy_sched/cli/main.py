@@ -13,6 +13,8 @@ from typing import TextIO
 
 from legacy_sched import __version__
 from legacy_sched.cli.arguments import (
+    LIVE,
+    OTHER_USAGES,
     PROGRAM,
     QUESTIONS,
     RUNNING,
@@ -92,16 +94,15 @@ def _discard(stream: TextIO) -> None:
 def _run(words: list[str]) -> int:
     args = _parse(words)
     with watching_reads():
-        for module in args.plugin:
+        for module in getattr(args, "plugin", ()):
             _import_rules(module)
         return _run_command(words[0], args)
 
 
 def _run_command(command: str, args: Namespace) -> int:
     """Import the command's module only now, so that reading a file loads no scheduler."""
-    module = importlib.import_module(
-        f"legacy_sched.cli.{'running' if command in RUNNING.split() else 'reading'}"
-    )
+    modules = dict.fromkeys(RUNNING.split(), "running") | dict.fromkeys(LIVE.split(), "live")
+    module = importlib.import_module(f"legacy_sched.cli.{modules.get(command, 'reading')}")
     return int(getattr(module, f"run_{command}")(args))
 
 
@@ -120,14 +121,16 @@ def _parse(words: list[str]) -> Namespace:
     parser = parser_of(words[0])
     args, unknown = parser.parse_known_intermixed_args(words[1:end])
     ours, args.flags = flags_of_our_own(words[0]), words[end + 1 :]
+    if words[0] in LIVE.split():
+        unknown += args.flags
     if unknown:
         name = unknown[0].partition("=")[0]
         hint = did_you_mean(name, ours) or "See --help. "
-        pasting = "" if words[0] == "rules" else "The old scheduler's own flags go after --."
+        pasting = "" if words[0] in OTHER_USAGES else "The old scheduler's own flags go after --."
         parser.error(f"{words[0]} does not take {name}. {hint}{pasting}".strip())
     if late := sorted(ours & {word.partition("=")[0] for word in args.flags}):
         parser.error(f"flags after -- are the old scheduler's: put {', '.join(late)} before it")
-    if words[0] != "rules" and not (args.inputs or args.flags or args.algorithm_provider):
+    if words[0] not in OTHER_USAGES and not (args.inputs or args.flags or args.algorithm_provider):
         parser.error("give a file, a directory or -; or --algorithm-provider for the defaults")
     paths = [getattr(args, name, None) for name in ("inputs", "cluster", "to", "add", "events")]
     if sum((given if isinstance(given, list) else [given]).count("-") for given in paths) > 1:
