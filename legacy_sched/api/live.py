@@ -17,5 +17,5 @@ def read_cluster(kubeconfig: FilePath | None = None, context: str | None = None)
     with tempfile.TemporaryFile() as file:
         spool = spool_cluster(client, file)
         cluster = load_cluster(chain([spool.empty_list], map(json.loads, spool.lines())))
-    cluster.findings = (*spool.findings, *cluster.findings)
+    cluster.load_warnings = (*spool.findings, *cluster.load_warnings)
     return cluster

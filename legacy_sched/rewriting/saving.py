@@ -56,7 +56,7 @@ def _is_plain(launch: Launch) -> bool:
 
 
 def _parts(launch: Launch) -> tuple[Document, ...]:
-    return launch.owner, launch.flag_list, launch.mount_list, *launch.variables
+    return launch.owner, launch.flag_list, launch.mount_list, *launch.other_parts
 
 
 def _objects(found: FoundScheduler, launches: list[Launch]) -> Iterator[Document]:

@@ -70,7 +70,7 @@ class _Handler(BaseHTTPRequestHandler):
         query, steps = dict(parse_qsl(url.query)), url.path.split("/")
         server.requests.append((url.path, query))
         server.tokens.append(self.headers["Authorization"])
-        resource = steps[-2] if len(steps) > 6 and steps[-4] == "namespaces" else steps[-1]
+        resource = steps[-1] if query or steps[-1] == "version" else steps[-2]
         planned = server.faults[resource].pop(0) if server.faults[resource] else None
         fault = planned or server.refused.get(url.path) or server.refused.get(resource)
         if fault == DROP:
@@ -82,7 +82,7 @@ class _Handler(BaseHTTPRequestHandler):
         elif "watch" in query:
             self._watch(server.events[resource])
         elif resource != steps[-1]:
-            self._get(KIND_OF[resource], steps[-3], steps[-1])
+            self._get(KIND_OF[resource], steps[-3] if "namespaces" in steps else None, steps[-1])
         else:
             self._list(KIND_OF[resource], query, cut=fault == CUT)
 

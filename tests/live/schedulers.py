@@ -2,7 +2,11 @@
 
 import json
 
-POLICY = {"kind": "Policy", "priorities": [{"name": "MostRequestedPriority", "weight": 1}]}
+POLICY = {
+    "kind": "Policy",
+    "apiVersion": "v1",
+    "priorities": [{"name": "MostRequestedPriority", "weight": 1}],
+}
 RBAC = "rbac.authorization.k8s.io"
 
 

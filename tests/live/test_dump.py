@@ -73,7 +73,7 @@ def test_none_is_not_taken_for_missing(server, dump, tmp_path, refused, missing)
     server.refused = refused
     (tmp_path / "dump.json").write_text(dump()[1])
     for cluster in (tmp_path / "dump.json", ls.read_cluster(server.kubeconfig)):
-        findings = ls.simulate(cluster=cluster, algorithm_provider="DefaultProvider").findings
+        findings = ls.simulate(None, cluster, algorithm_provider="DefaultProvider").findings
         assert [one.subject for one in findings if one.code == "kind-missing"] == missing
 
 

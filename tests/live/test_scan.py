@@ -43,7 +43,7 @@ def write(folder, files):
         pytest.param(mirror_pod("a"), ("1.21.2", "defaults", None), id="defaults"),
         pytest.param(
             mirror_pod("a", "--algorithm-provider=ClusterAutoscalerProvider"),
-            ("1.21.2", "defaults", "1.23"),
+            ("1.21.2", "defaults", "1.22"),
             id="a provider",
         ),
         pytest.param(mirror_pod("a", ON_HOST), ("1.21.2", "policy", "1.23"), id="unseen Policy"),
