@@ -2,11 +2,14 @@
 
 import json
 import os
+import re
 import threading
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
 
 from legacy_sched.documents.sources import FilePath
 from legacy_sched.live.credentials import failures_of, load_configuration
@@ -72,6 +75,9 @@ class Client:
 
         configuration.connection_pool_maxsize = len(KINDS) + 1
         self._configuration = configuration
+        if not configuration.verify_ssl:  # the kubeconfig asks for this, and kubectl says nothing
+            host = re.escape(urlsplit(configuration.host).hostname or "")
+            warnings.filterwarnings("ignore", f"Unverified HTTPS request .* '{host}'")
         with failures_of("the kubeconfig"):
             self._pool = RESTClientObject(configuration).pool_manager
 

@@ -52,7 +52,10 @@ def safe_name(*words: str) -> str:
 
 
 def _is_plain(launch: Launch) -> bool:
-    return bool(launch.container.value) and launch.is_editable and launch.carrier is None
+    # A workload inherits the carrier of the settings that it was written from.
+    inherited = [one.carrier for one in launch.copies if not one.container.value]
+    is_carried = all(launch.carrier is not one for one in (None, *inherited))
+    return bool(launch.container.value) and launch.is_editable and not is_carried
 
 
 def _parts(launch: Launch) -> tuple[Document, ...]:

@@ -33,7 +33,7 @@ def mirror_pod(node, *flags, release="1.21.2"):
     return pod
 
 
-def second_scheduler(name, policy=POLICY, release="1.22.4"):
+def second_scheduler(name, policy=POLICY, release="1.21.2"):
     """Its Deployment, its ConfigMap and its binding."""
     flags = [f"--scheduler-name={name}", "--leader-elect=false"]
     flags.append("--policy-config-file=/etc/kubernetes/policy.json")

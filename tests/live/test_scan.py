@@ -145,12 +145,12 @@ def test_a_live_cluster(server, tmp_path):
     server.objects[0]["metadata"] |= {"resourceVersion": "7", "uid": "u"}
     result = ls.scan(kubeconfig=server.kubeconfig)
     assert rows(result) == [
-        ("batch", "1.22.4", "policy", "1.23"),
+        ("batch", "1.21.2", "policy", "1.22"),
         ("default-scheduler", "1.21.2", "policy", "1.23"),
     ]
     batch, default = result.schedulers
     assert batch.location == "Deployment kube-system/batch"
-    assert "rbac" in codes(batch)  # it lacks system:volume-scheduler
+    assert [one.data["drop"] for one in batch.findings] == [["--scheduler-name"]]
     assert "missing-policy" in codes(default)  # and not the policy.json of the other
     assert [finding.data for finding in result.findings] == [{"pods": ["default/bacth"]}]
     assert [path for path, _ in server.requests if "configmaps" in path or "secrets" in path] == [
@@ -159,6 +159,12 @@ def test_a_live_cluster(server, tmp_path):
     assert result.save(tmp_path / "out") == ["batch", "default-scheduler"]
     saved = [yaml.safe_load(path.read_text()) for path in sorted(tmp_path.glob("out/batch/*"))]
     assert saved == second_scheduler("batch")[::-1]
+
+
+def test_the_roles_and_the_servers_version_are_checked(server):
+    server.objects, server.version = second_scheduler("batch"), "v1.21.2-eks-1"
+    (scheduler,) = ls.scan(kubeconfig=server.kubeconfig, target="1.22").schedulers
+    assert {"rbac", "version-skew"} <= codes(scheduler)
 
 
 def test_a_policy_is_followed_through_the_configuration_to_another_config_map(server):
@@ -188,8 +194,8 @@ def test_kubeadm_config_is_read_and_saved(server, tmp_path, pods):
 def test_what_is_forbidden_is_said_and_the_rest_is_still_listed(server):
     server.objects = second_scheduler("batch")
     server.refused = {"configmaps": 403, "rolebindings": 403}
-    result = ls.scan(kubeconfig=server.kubeconfig, target="1.22")
-    assert rows(result) == [("batch", "1.22.4", "policy", "1.23")]
+    result = ls.scan(kubeconfig=server.kubeconfig)
+    assert rows(result) == [("batch", "1.21.2", "policy", "1.22")]
     assert result.schedulers[0].starts
     assert {"the ConfigMap kube-system/batch", "RoleBinding"} <= {*result.findings[0].data["kinds"]}
     assert codes(result) == {"kind-forbidden", "nothing-found"}

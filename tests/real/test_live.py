@@ -52,7 +52,11 @@ def apply(plane, path):
 def test_explain_gives_the_same_answers_on_a_dump_as_on_kubectls(cluster, monkeypatch):
     monkeypatch.setattr(listing, "PAGE_SIZE", 7)
     absent = NOT_SERVED[cluster.release]
-    items = [*json.loads((POLICIES / "cluster.json").read_text())["items"], *ONE_OF_EACH_KIND]
+    example = json.loads((POLICIES / "cluster.json").read_text())["items"]
+    for item in example:
+        for owner in item["metadata"].get("ownerReferences", ()):
+            owner |= {"apiVersion": "apps/v1", "uid": owner["name"]}
+    items = [*(item for item in example if item["kind"] in ("Node", "Pod")), *ONE_OF_EACH_KIND]
     for pending in cluster.load(item for item in items if item["kind"] not in absent):
         cluster.create(pending)
     command = DUMP_COMMAND
@@ -72,6 +76,7 @@ def test_explain_gives_the_same_answers_on_a_dump_as_on_kubectls(cluster, monkey
                 ls.explain(POLICIES / scheduler, one, pod, all_pods=True) for one in clusters[:2]
             )
             assert got.to_dict() == expected.to_dict()
+            assert len(got.to_dict()["nodes"]) == 13
 
 
 def test_scan_migrate_and_apply_are_a_chain(cluster, tmp_path):
@@ -91,7 +96,7 @@ def test_scan_migrate_and_apply_are_a_chain(cluster, tmp_path):
         return {one.name: one for one in result.schedulers}
 
     before = {name: (one.form, one.breaks_at) for name, one in scan().items()}
-    assert before == {"batch": ("policy", "1.23"), "default-scheduler": ("policy", "1.23")}
+    assert before == {"batch": ("policy", "1.22"), "default-scheduler": ("policy", "1.23")}
     assert run(cluster, "scan", "--target", "1.34", "--save", str(tmp_path / "found"))[0] == 1
     assert main(["migrate", str(tmp_path / "found/batch"), "--out", str(tmp_path / "fixed")]) == 0
     apply(cluster, tmp_path / "fixed")
