@@ -11,12 +11,14 @@ PROGRAM = """
 import sys
 from legacy_sched.cli.main import main
 main(sys.argv[1:])
-slow = {"numpy", "hypothesis", "rich", "jinja2", "legacy_sched.cluster"}
+slow = {"numpy", "hypothesis", "rich", "jinja2", "kubernetes", "legacy_sched.cluster"}
 print(sorted(slow & sys.modules.keys()))
 """
 
 
-@pytest.mark.parametrize("words", [("translate", POLICY), ("check", POLICY), ("rules",)])
+@pytest.mark.parametrize(
+    "words", [("translate", POLICY), ("check", POLICY), ("scan", POLICY), ("rules",)]
+)
 def test_no_scheduler_is_loaded(words):
     printed = subprocess.check_output([sys.executable, "-c", PROGRAM, *words], text=True)
     assert printed.splitlines()[-1] == "[]"

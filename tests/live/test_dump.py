@@ -100,3 +100,12 @@ def test_what_may_hold_a_password_is_left_out(server, dump):
     assert SECRET not in out
     kept = [item["metadata"]["annotations"] for item in json.loads(out)["items"]]
     assert kept == [{"team": "shop"}] * 3
+
+
+def test_a_running_pod_keeps_its_annotations_for_the_users_rules(server):
+    metadata = {"name": "a", "annotations": {"team": "shop"}}
+    server.objects = [
+        {"kind": "Node", "metadata": {"name": "n"}},
+        {"kind": "Pod", "metadata": metadata, "spec": {"nodeName": "n"}},
+    ]
+    assert ls.read_cluster(server.kubeconfig).pods["default/a"].annotations == {"team": "shop"}
