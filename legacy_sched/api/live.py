@@ -6,6 +6,7 @@ from itertools import chain
 
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.loading import load_cluster
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.sources import FilePath
 from legacy_sched.live.client import connect
 from legacy_sched.live.dumping import spool_cluster
@@ -17,5 +18,6 @@ def read_cluster(kubeconfig: FilePath | None = None, context: str | None = None)
     with tempfile.TemporaryFile() as file:
         spool = spool_cluster(client, file)
         cluster = load_cluster(chain([spool.empty_list], map(json.loads, spool.lines())))
-    cluster.load_warnings = (*spool.findings, *cluster.load_warnings)
+    # Loading has warned of the forbidden kinds, as it does for any dump.
+    cluster.load_warnings += tuple(f for f in spool.findings if f.code != Code.KIND_FORBIDDEN)
     return cluster

@@ -73,8 +73,7 @@ def _objects(
                 reader.origin = DumpFile(file) if file and os.path.isfile(file) else None
                 last_file = file or ""
             if manifest["kind"] == DUMP_RECORD:
-                lists = (manifest.get(key) for key in ("listed", "notServed"))
-                yield from (CompleteKind(str(k)) for one in lists if type(one) is list for k in one)
+                yield from _complete_kinds(manifest, warnings)
             elif found := reader.read(manifest, partial(_located, file, line)):
                 yield found
     elif isinstance(dump, Iterable) and not isinstance(dump, bytes) and depth < 2:
@@ -84,6 +83,21 @@ def _objects(
         cause = f"a {type(dump).__name__} is not a dump, or a part of one"
         next_step = "Give a path, a manifest, or a list of them."
         raise InputError(error_finding(Code.NOT_AN_OBJECT, Place(), cause, next_step))
+
+
+def _complete_kinds(record: dict[str, Any], warnings: list[Finding]) -> Iterator[CompleteKind]:
+    def kinds(key: str) -> list[str]:
+        return list(map(str, record[key])) if isinstance(record.get(key), list) else []
+
+    if kinds("forbidden"):
+        names = listing(kinds("forbidden"))
+        message = f"the dump lacks {names}, which its credentials were not allowed to list"
+        advice = "Grant them the read-only role in docs/live.md, and make it again."
+        data = {"kinds": kinds("forbidden")}
+        warnings.append(
+            Finding(Code.KIND_FORBIDDEN, Level.WARNING, names, message, advice, data=data)
+        )
+    return map(CompleteKind, [*kinds("listed"), *kinds("notServed")])
 
 
 def _manifests(part: Any, warnings: list[Finding]) -> _Manifests:

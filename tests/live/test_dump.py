@@ -63,6 +63,9 @@ def test_kinds_that_were_not_read_are_named_and_recorded(server, dump):
     )
     assert "may not read Service" in err
     assert "does not serve CSIStorageCapacity" in err
+    assert [one.data for one in ls.load_cluster(json.loads(out)).findings] == [
+        {"kinds": ["Service"]}
+    ]
     codes = [finding.code for finding in ls.read_cluster(server.kubeconfig).findings]
     assert codes == ["kind-forbidden", "kind-not-served"]
 
