@@ -6,7 +6,6 @@ from legacy_sched.checks.deployment import Deployment
 from legacy_sched.checks.problem import PlaceConfig, Problem
 from legacy_sched.discovery.config_source import text_at
 from legacy_sched.discovery.launches import Launch
-from legacy_sched.discovery.recognition import is_policy
 from legacy_sched.discovery.templates import first_placeholder, is_masked, unmask
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.findings import Level
@@ -158,10 +157,8 @@ def unparsable(deployment: Deployment) -> Iterator[Problem]:
 def never_read(deployment: Deployment) -> Iterator[Problem]:
     found = deployment.found
     reported = {finding.place for finding in found.findings}
-    # A Policy is kept beside profiles for the way back, so only there is it expected.
     for unnamed in found.unnamed_files if deployment.move is None else ():
-        is_the_way_back = not found.is_legacy and is_policy(unnamed.document.value)
-        if unnamed.document.place() not in reported and not is_the_way_back:
+        if unnamed.document.place() not in reported:
             cause = f"no flag of this scheduler names {unnamed}, so it has no effect"
             remedy = "if it is meant for this scheduler, run `legacy-sched translate` on it"
             place = unnamed.document.place()

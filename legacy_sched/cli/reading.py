@@ -5,7 +5,7 @@ from argparse import Namespace
 from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
-from attrs import asdict
+from attrs import asdict, evolve
 
 from legacy_sched.api import checking
 from legacy_sched.api.rules import describe_rules
@@ -20,6 +20,7 @@ from legacy_sched.cli.shared import (
     reporter,
 )
 from legacy_sched.cli.terminal import as_json, progress_bar, show, tell
+from legacy_sched.documents.codes import Code
 from legacy_sched.documents.errors import bad_option
 from legacy_sched.documents.text import listing
 from legacy_sched.reports import check, translation
@@ -53,9 +54,11 @@ def run_migrate(args: Namespace) -> int:
     write_report = reporter(args, {".md": translation.migration_markdown})
     names = (*READING, "target", "defaults", "keep_filters", "cluster", "image", "configmap")
     result = migrate(args.inputs, **keywords_of(args, *names))
-    text = as_json(result.to_dict()) if args.output == "json" else "" if args.out else result.diff()
     if args.out:
         result.write(args.out)
+        about_the_files = (one for one in result.findings if one.code != Code.OUTSIDE_DIRECTORY)
+        result = evolve(result, findings=tuple(about_the_files))
+    text = as_json(result.to_dict()) if args.output == "json" else "" if args.out else result.diff()
     write_report(result)
     sys.stdout.flush()
     sys.stdout.buffer.write(text.encode(errors="surrogateescape"))

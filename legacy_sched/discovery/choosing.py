@@ -42,13 +42,16 @@ def choose(candidates: list[FoundScheduler], select: str | None) -> FoundSchedul
             found = choose([one for one in candidates if not one.is_incidental], None)
             return evolve(found, findings=(*found.findings, *map(_unused_settings, incidental)))
     running = [one for one in candidates if not one.is_unreferenced]
-    if len(running) == 1 and running[0].policy:
+    if len(running) == 1 and (running[0].policy or _is_migrated(running[0])):
         unused = (_unused(one) for one in candidates if one.is_unreferenced)
         return evolve(running[0], findings=(*running[0].findings, *unused))
-    if len(running) == 1 and running[0].config and running[0].launch.owner.value:
-        return running[0]  # a migration leaves the Policy in place, as the way back
     errors = list(dict.fromkeys(error for one in candidates for error in one.errors))
     raise InputError(*errors[:_MOST_ERRORS], _several(candidates))
+
+
+def _is_migrated(found: FoundScheduler) -> bool:
+    """A migration leaves the Policy beside the new configuration, as the way back."""
+    return bool(found.config and found.launch.owner.value and not found.errors)
 
 
 def _aliases(found: FoundScheduler) -> Iterator[str | None]:
