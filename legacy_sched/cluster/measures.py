@@ -60,7 +60,7 @@ class OwnedTerm:
 
 
 def owned_terms(pod: PodTemplate) -> tuple[OwnedTerm, ...]:
-    near, apart = pod.spec.pod_affinity, pod.spec.pod_anti_affinity
+    near, apart = (spec := pod.spec).pod_affinity, spec.pod_anti_affinity
     terms: tuple[OwnedTerm, ...] = ()
     if near.required or near.preferred:
         terms = _terms_in(near, pod.namespace, False)

@@ -16,6 +16,8 @@ from legacy_sched.cluster.query_cache import Answers, cached_query, remember
 from legacy_sched.objects.nodes import Node
 from legacy_sched.objects.quantities import ZERO, amount
 
+_as_mask, _as_counts = partial(np.array, dtype=np.bool_), partial(np.array, dtype=np.int64)
+
 
 class NodeTable:
     """Nodes in order of arrival. A node's position is its row in every column."""
@@ -57,12 +59,12 @@ class NodeTable:
 
     def mask(self, test: Callable[..., bool], *arguments: Hashable) -> Mask:
         """`test(node, *arguments)` for each node. It is cached, so `test` must be no lambda."""
-        mask: Mask = self._column(partial(np.array, dtype=np.bool_), test, arguments)
+        mask: Mask = self._column(_as_mask, test, arguments)
         return mask
 
     def column(self, value: Callable[..., int], *arguments: Hashable) -> Counts:
         """The same for a number."""
-        column: Counts = self._column(partial(np.array, dtype=np.int64), value, arguments)
+        column: Counts = self._column(_as_counts, value, arguments)
         return column
 
     def domains(self, value: Callable[..., Hashable], *arguments: Hashable) -> Domains:
@@ -97,6 +99,7 @@ class NodeTable:
         allocatable = self.allocatable(resource)
         return np.maximum(allocatable, 1), uniform(np.sign(allocatable))
 
+    @cached_query
     def label(self, key: str) -> Domains:
         return self.domains(_label, key)
 

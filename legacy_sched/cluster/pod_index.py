@@ -38,6 +38,7 @@ class Follower(Protocol):
 
 
 F = TypeVar("F", bound=Follower)
+_Effects = list[tuple[Measure, Counts, int]]
 
 
 class PodIndex:
@@ -49,10 +50,13 @@ class PodIndex:
         self._row_of_slot = np.arange(size)
         self._free_slots: list[int] = []
         self._slots: dict[int, array[int]] = {}  # for each template, the slot of each of its pods
-        # In each cache, the last entry is the most recently used.
-        self._untagged_sums: dict[Measure, Counts] = {}
-        self._tagged_sums: dict[Measure, tuple[Counts, Collection[Tag]]] = {}
-        self._sums_by_tag: dict[Tag, dict[Measure, None]] = {}
+        self._sums: dict[Measure, Counts] = {}
+        # The measures of those sums, oldest first: without tags, with their tags, and by tag.
+        self._untagged: list[Measure] = []
+        self._tagged: dict[Measure, Collection[Tag]] = {}
+        self._by_tag: dict[Tag, dict[Measure, None]] = {}
+        # By template number, what one pod adds to each sum. Replicas need not work it out again.
+        self._effects: dict[int, _Effects] = {}
         self._values: dict[Measure, Counts] = {}
         # Each with the rows that it has yet to refresh.
         self._followers: dict[Hashable, tuple[Follower, set[int]]] = {}
@@ -63,13 +67,17 @@ class PodIndex:
         twin._slot_of_row, twin._row_of_slot = self._slot_of_row[:], self._row_of_slot.copy()
         twin._free_slots = self._free_slots[:]
         twin._slots = {number: slots[:] for number, slots in self._slots.items()}
-        twin._untagged_sums = {one: sums.copy() for one, sums in self._untagged_sums.items()}
+        twin._untagged = self._untagged[:]
+        twin._sums = {measure: self._sums[measure].copy() for measure in self._untagged}
         return twin
 
     def hold(self, template: PodTemplate) -> int:
         """Index the template of a pod that is on a node or nominated to one; return its number."""
         number, is_new = self.templates.hold(template)
-        for measure, values in list(self._values.items()) if is_new and self._values else ():
+        if not is_new:
+            return number
+        self._effects.pop(number, None)
+        for measure, values in list(self._values.items()):
             if number < len(values) - 1:
                 values[number] = measure.of(template)
             else:
@@ -81,7 +89,7 @@ class PodIndex:
         if (number := self.hold(pod.template)) not in self._slots:
             self._slots[number] = array("q")
         self._slots[number].append(self._slot_of_row[row])
-        self._update(row, pod.template, 1)
+        self._update(row, pod.template, number, 1)
 
     def remove(self, key: str, row: int) -> None:
         template = self.on_node[row].pop(key).template
@@ -89,7 +97,7 @@ class PodIndex:
         self._slots[number].remove(self._slot_of_row[row])
         if not self._slots[number]:
             del self._slots[number]
-        self._update(row, template, -1)
+        self._update(row, template, number, -1)
 
     def touch(self, rows: Iterable[int]) -> None:
         """Tell followers that these nodes, or something that their pods refer to, has changed."""
@@ -122,15 +130,9 @@ class PodIndex:
 
     def tally(self, measure: Measure) -> Counts:
         """The sum of the measure on each node. The array is valid until the pods next change."""
-        if measure.among is not None and (cached := self._tagged_sums.pop(measure, None)):
-            self._tagged_sums[measure] = cached
-            return cached[0]
-        if (sums := self._untagged_sums.pop(measure, None)) is None:
+        if (sums := self._sums.get(measure)) is None:
             sums = self._recount(measure, tags := self.templates.tags_for(measure))
-            if tags is not None:
-                self._file(measure, sums, tags)
-                return sums
-        _keep(self._untagged_sums, measure, sums)
+            self._keep(measure, sums, tags)
         return sums
 
     def values(self, measure: Measure) -> Counts:
@@ -139,13 +141,15 @@ class PodIndex:
         The last entry is 0, so that the index -1 can stand for no pod.
         """
         templates = self.templates.by_number
-        if (values := self._values.pop(measure, None)) is None:
+        if (values := self._values.get(measure)) is None:
             numbers = list(self.templates.tagged(tags := self.templates.tags_for(measure)))
             values = np.zeros(len(templates) * 5 // 4 + 16, np.int64)  # with room for new ones
             values[numbers] = [measure.of(templates[number]) for number in numbers]
             if tags is not None and len(numbers) < _MOST_TAGGED:
                 return values
-        _keep(self._values, measure, values)
+            if len(self._values) >= _MOST_UNTAGGED:
+                del self._values[next(iter(self._values))]
+            self._values[measure] = values
         return values
 
     def rows_with(self, measure: Measure) -> list[int]:
@@ -168,33 +172,56 @@ class PodIndex:
         stale.clear()
         return cast(F, table)
 
-    def _update(self, row: int, template: PodTemplate, sign: int) -> None:
+    def _update(self, row: int, template: PodTemplate, number: int, sign: int) -> None:
         for table, stale in self._followers.values():
             if table.follows(template):
                 stale.add(row)
-        for measure, sums in list(self._untagged_sums.items()):
-            if value := measure.function(template, *measure.arguments):
-                if (total := sums.item(row) + sign * value) > _LARGEST_TOTAL:
-                    del self._untagged_sums[measure]  # whoever reads it next gets the error
-                else:
-                    sums[row] = total
-        if filed := self._sums_by_tag:
-            for measure in {one for tag in tags_of(template) if tag in filed for one in filed[tag]}:
-                if value := measure.of(template):
-                    self._tagged_sums[measure][0][row] += sign * value
+        if not self._sums:
+            return
+        if (effects := self._effects.get(number)) is None:
+            if len(self._effects) >= _MOST_TAGGED:
+                self._effects = {}
+            effects = self._effects[number] = self._effects_of(template)
+        for measure, sums, value in effects:
+            if (total := sums.item(row) + sign * value) > _LARGEST_TOTAL:
+                self._drop(measure)  # whoever reads it next gets the error
+            else:
+                sums[row] = total
 
-    def _file(self, measure: Measure, sums: Counts, tags: Collection[Tag]) -> None:
-        if len(self._tagged_sums) >= _MOST_TAGGED:
-            oldest = next(iter(self._tagged_sums))
-            for tag in self._tagged_sums.pop(oldest)[1]:
-                discard(self._sums_by_tag, tag, oldest)
-        self._tagged_sums[measure] = sums, tags
+    def _effects_of(self, template: PodTemplate) -> _Effects:
+        filed = self._by_tag
+        tags = tags_of(template) if filed else ()
+        tagged = {measure for tag in tags if tag in filed for measure in filed[tag]}
+        return [
+            (measure, self._sums[measure], value)
+            for measure in (*self._untagged, *tagged)
+            if (value := measure.of(template))
+        ]
+
+    def _keep(self, measure: Measure, sums: Counts, tags: Collection[Tag] | None) -> None:
+        self._sums[measure], self._effects = sums, {}
+        if tags is None:
+            self._untagged.append(measure)
+            if len(self._untagged) > _MOST_UNTAGGED:
+                self._drop(self._untagged[0])
+            return
+        self._tagged[measure] = tags
         for tag in tags:
-            self._sums_by_tag.setdefault(tag, {})[measure] = None
+            self._by_tag.setdefault(tag, {})[measure] = None
+        if len(self._tagged) > _MOST_TAGGED:
+            self._drop(next(iter(self._tagged)))
+
+    def _drop(self, measure: Measure) -> None:
+        del self._sums[measure]
+        self._effects = {}
+        if (tags := self._tagged.pop(measure, None)) is None:
+            self._untagged.remove(measure)
+        for tag in tags or ():
+            discard(self._by_tag, tag, measure)
 
     def _resize_sums(self, resize: Callable[[Counts], Counts]) -> None:
-        self._untagged_sums = {one: resize(sums) for one, sums in self._untagged_sums.items()}
-        self._tagged_sums, self._sums_by_tag = {}, {}
+        self._sums = {measure: resize(self._sums[measure]) for measure in self._untagged}
+        self._tagged, self._by_tag, self._effects = {}, {}, {}
 
     def _recount(self, measure: Measure, tags: Collection[Tag] | None) -> Counts:
         slots, values, lengths, templates = array("q"), [], [], self.templates.by_number
@@ -217,12 +244,6 @@ class PodIndex:
             raise _overflow()
         np.add.at(sums, where, amounts)
         return sums
-
-
-def _keep(cache: dict[Measure, Counts], measure: Measure, found: Counts) -> None:
-    if len(cache) >= _MOST_UNTAGGED:
-        del cache[next(iter(cache))]
-    cache[measure] = found
 
 
 def _overflow() -> InputError:

@@ -32,10 +32,11 @@ def cached_query(query: Callable[Concatenate[M, P], R]) -> Callable[Concatenate[
 
     @wraps(query)
     def cached(cache: M, /, *arguments: Any) -> Any:
-        key = query, arguments
-        if (answer := cache.answers.get(key)) is None:
-            answer = remember(cache.answers, key, query(cache, *arguments))  # type: ignore[call-arg]
-        return answer
+        try:
+            return cache.answers[query, arguments]
+        except KeyError:
+            pass
+        return remember(cache.answers, (query, arguments), query(cache, *arguments))  # type: ignore[call-arg]
 
     return cast(Callable[Concatenate[M, P], R], cached)
 

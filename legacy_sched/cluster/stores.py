@@ -124,6 +124,8 @@ class SelectorIndex(Generic[T]):
                 del self._filed[namespace]
 
     def matching(self, namespace: str, labels: Mapping[str, str]) -> list[T]:
+        if namespace not in self._filed and None not in self._filed:
+            return []
         return [
             item
             for filed in (self._filed.get(namespace), self._filed.get(None))

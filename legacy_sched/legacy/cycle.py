@@ -38,10 +38,10 @@ class Cycle:
     cluster: Cluster
     nodes: NodeTable
     meta: Any
+    behaviour: Behaviour = field(init=False, repr=False)
 
-    @property
-    def behaviour(self) -> Behaviour:
-        return self.args.behaviour
+    def __attrs_post_init__(self) -> None:
+        self.behaviour = self.args.behaviour
 
 
 @frozen

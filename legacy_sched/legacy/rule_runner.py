@@ -52,8 +52,11 @@ class RuleRunner:
 
     def filters(self, pod: Pod) -> Prepared:
         cycle = self._cycle(self._predicate_meta, pod)
-        steps = ((name, [*rule.prepare(pod, cycle)]) for name, rule in self._predicates)
-        return [(name, found) for name, found in steps if found]
+        return [
+            (name, steps)
+            for name, rule in self._predicates
+            if (steps := [*rule.prepare(pod, cycle)])
+        ]
 
     def scores(self, pod: Pod, nodes: NodeView) -> dict[str, Scores]:
         cycle = self._cycle(self._priority_meta, pod)

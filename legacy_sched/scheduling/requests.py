@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from legacy_sched.cluster.measures import Measure
@@ -60,11 +61,13 @@ def scored_requests_of(
     return _total(parts)
 
 
+@lru_cache(maxsize=1024)
 def requested(resource: str, behaviour: Behaviour = CURRENT) -> Measure:
     """The request of a pod that is on a node."""
     return Measure(_request, (resource, behaviour, False))
 
 
+@lru_cache(maxsize=1024)
 def non_zero_requested(resource: str, behaviour: Behaviour) -> Measure:
     """The same, with the defaults that scores assume."""
     return Measure(_request, (resource, behaviour, resource in DEFAULT_REQUESTS))

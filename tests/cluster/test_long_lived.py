@@ -11,7 +11,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
-from legacy_sched import Cluster, ConfigFactory, FrameworkScheduler, load_cluster, simulate
+from legacy_sched import (
+    Cluster,
+    ConfigFactory,
+    FrameworkScheduler,
+    load_cluster,
+    load_scheduler,
+    simulate,
+)
 from legacy_sched.objects.manifests import to_manifest
 from legacy_sched.objects.storage import CSINode, NodeDriver, VolumeAttachment
 from legacy_sched.testing import (
@@ -66,7 +73,11 @@ CHOICES = st.integers(0, 11)
 
 
 def schedulers(state):
-    return ConfigFactory(state).create_from_config(EVERY_RULE), FrameworkScheduler(state)
+    return (
+        ConfigFactory(state).create_from_config(EVERY_RULE),
+        load_scheduler(EVERY_RULE, state, source="1.22"),
+        FrameworkScheduler(state),
+    )
 
 
 def answers(of, probes=PROBES):
@@ -262,8 +273,8 @@ def test_a_heartbeat_keeps_every_answer_and_a_change_keeps_the_other_columns():
 def test_a_replaced_node_table_is_freed():
     state = cluster(node("n1"), CSINode("n1"), claim("csi-1", volume="pv"))
     state.apply(persistent_volume("pv", disk("csi", "pv")))
-    both = schedulers(state)
-    answers(both)
+    each = schedulers(state)
+    answers(each)
     table = weakref.ref(state.nodes)
     state.apply(node("n1", cpu=7))
     gc.collect()
@@ -272,7 +283,7 @@ def test_a_replaced_node_table_is_freed():
 
 def test_jobs_that_came_and_went_leave_nothing_behind():
     state = cluster(node("n1"), service("web", WEB))
-    both = schedulers(state)
+    each = schedulers(state)
 
     def blocks_in_use_after(numbers):
         for name in map("job-{}".format, numbers):
@@ -281,7 +292,7 @@ def test_jobs_that_came_and_went_leave_nothing_behind():
             others = claim(name, volume=name), persistent_volume(name, disk("csi", name))
             for found in (*others, service(name, own), node(name)):
                 state.apply(found)
-            for scheduler in both:
+            for scheduler in each:
                 scheduler.schedule(job)
             state.bind(job, "n1")
             for kind in ("Pod", "PersistentVolumeClaim", "PersistentVolume", "Service", "Node"):
