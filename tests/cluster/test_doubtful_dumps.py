@@ -111,7 +111,7 @@ def test_a_file_that_is_cut_short_is_an_error_in_a_directory_too(tmp_path):
 def test_simulate_shows_the_fullest_and_the_emptiest_nodes():
     nodes = [node(f"n{n}", cpu=10) for n in range(8)]
     result = simulate(POLICY, [*nodes, *(pod(f"p{n}", cpu=n, node=f"n{n}") for n in range(8))])
-    lines = [line.text.split() for line in simulation_lines(result)[-7:]]
+    lines = [line.text.split() for line in simulation_lines(result)[-8:-1]]
     assert [words[0] for words in lines] == ["n7", "n6", "n5", "and", "n2", "n1", "n0"]
     assert lines[0][-2:] == ["1", "default/p7"]
     assert result.to_dict()["nodes"]["n7"] == {"pods": 1, "cpu": 0.7, "memory": 0}

@@ -16,7 +16,6 @@ from legacy_sched import (
     ConfigFactory,
     FrameworkScheduler,
     load_cluster,
-    load_scheduler,
     simulate,
 )
 from legacy_sched.objects.manifests import to_manifest
@@ -75,7 +74,7 @@ CHOICES = st.integers(0, 11)
 def schedulers(state):
     return (
         ConfigFactory(state).create_from_config(EVERY_RULE),
-        load_scheduler(EVERY_RULE, state, source="1.22"),
+        FrameworkScheduler(state, release="1.22"),
         FrameworkScheduler(state),
     )
 
