@@ -165,7 +165,8 @@ def _find(document: Document, path: KeyPath) -> tuple[Node, KeyPath]:
 
 def _without(text: str, node: Node) -> str:
     assert node.parent is not None
-    return (flow_text if node.parent.is_flow else block_text).remove(text, node.parent, node)
+    remove = flow_text.remove if node.parent.is_flow else block_text.remove
+    return remove(text, node.parent, node)
 
 
 def _spliced(text: str, node: Node, missing: KeyPath, value: Any, literal_blocks: bool) -> str:

@@ -54,7 +54,8 @@ def test_the_summary(simulate):
     ]
     status, out, err = simulate(NEW, cluster=listed(*NODES, *pods))
     assert (status, "--all-pods" in err) == (0, True)
-    assert out.splitlines()[:-4] == [
+    assert out.splitlines()[-1] == "Run as kube-scheduler 1.34 (apiVersion)"
+    assert out.splitlines()[:-5] == [
         "Placed 1 of 5 pods; 4 pending",
         "1 of 2 nodes used, after 8 attempts and 30 virtual seconds",
         "Preempted 1 pod: default/victim",
@@ -67,7 +68,6 @@ def test_the_summary(simulate):
         "Zone  Nodes  Used  cpu requested  memory requested",
         "a         1     1           50 %              25 %",
         "b         1     0            0 %               0 %",
-        "Run as kube-scheduler 1.34 (apiVersion)",
     ]
 
 
