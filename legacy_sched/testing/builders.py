@@ -1,7 +1,7 @@
 """Builders for example tests. Extra keywords set fields of the object, as in `changed`."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, Unpack
 
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.loading import Part, load_cluster
@@ -23,11 +23,20 @@ from legacy_sched.testing.deriving import (
     with_anti_affinity,
     with_volume,
 )
+from legacy_sched.testing.keywords import (
+    BudgetFields,
+    NamespacedFields,
+    NodeFields,
+    PodFields,
+    PolicyKeys,
+    naming_its_keywords,
+)
 from legacy_sched.testing.part_builders import Selection, as_selector, container, given
 
 DEFAULT_REGION = "west"
 
 
+@naming_its_keywords
 def pod(
     name: str = "pod",
     *,
@@ -42,19 +51,21 @@ def pod(
     volumes: Iterable[Volume | Fragment | str] = (),
     affinity: Iterable[NodeTerm | PodTerm] = (),
     anti_affinity: Iterable[PodTerm] = (),
-    **fields: Any,
+    **fields: Unpack[PodFields],
 ) -> Pod:
     """A pod of one container, pending unless it has a `node`. `replica_set` names its owner."""
     only = container(
         cpu=cpu, memory=memory, requests=requests, limits=limits or {}, ports=ports, image=image
     )
     owners = [] if replica_set is None else [replica_set_owner(replica_set)]
-    built = changed(Pod(name, node_name=node), **{"containers": [only], "owners": owners} | fields)
+    usual = {"containers": [only], "owners": owners}
+    built = changed(Pod(name, node_name=node), **{**usual, **fields})
     return with_anti_affinity(
         with_affinity(with_volume(built, *volumes), *affinity), *anti_affinity
     )
 
 
+@naming_its_keywords
 def node(
     name: str = "node",
     *,
@@ -67,7 +78,7 @@ def node(
     labels: Mapping[str, str] | None = None,
     conditions: Mapping[str, str] | None = None,
     images: Mapping[str, Amount] | None = None,
-    **fields: Any,
+    **fields: Unpack[NodeFields],
 ) -> Node:
     """A node with its hostname label and, given a `zone`, both the beta and the GA zone labels.
 
@@ -88,24 +99,32 @@ def cluster(*objects: Part) -> Cluster:
     return whole(load_cluster(objects))
 
 
-def service(name: str, selector: Mapping[str, str] | None, **fields: Any) -> Service:
+@naming_its_keywords
+def service(
+    name: str, selector: Mapping[str, str] | None, **fields: Unpack[NamespacedFields]
+) -> Service:
     return changed(Service(name), match_labels=selector, **fields)
 
 
-def replica_set(name: str, selector: Selection, **fields: Any) -> ReplicaSet:
+@naming_its_keywords
+def replica_set(name: str, selector: Selection, **fields: Unpack[NamespacedFields]) -> ReplicaSet:
     return changed(ReplicaSet(name, selector=as_selector(selector)), **fields)
 
 
-def budget(name: str, selector: Selection, allowed: int = 0, **fields: Any) -> PodDisruptionBudget:
+@naming_its_keywords
+def budget(
+    name: str, selector: Selection, allowed: int = 0, **fields: Unpack[BudgetFields]
+) -> PodDisruptionBudget:
     """A PodDisruptionBudget whose `status.disruptionsAllowed` is `allowed`."""
     built = PodDisruptionBudget(name, selector=as_selector(selector))
     return changed(built, disruptions_allowed=allowed, **fields)
 
 
+@naming_its_keywords
 def policy(
     predicates: Iterable[str | Fragment] | None = None,
     priorities: Mapping[str, int] | Iterable[str | Fragment] | None = None,
-    **keys: Any,
+    **keys: Unpack[PolicyKeys],
 ) -> dict[str, Any]:
     """A Policy as a plain dict. A list that is None is left out, and so means the defaults.
 

@@ -14,6 +14,7 @@ from legacy_sched.documents.document import Document
 from legacy_sched.documents.schema import keys_of
 from legacy_sched.documents.structure import structure, unstructure
 from legacy_sched.documents.text import did_you_mean
+from legacy_sched.objects.annotations import Annotations
 from legacy_sched.objects.manifests import AnyObject, identity
 from legacy_sched.objects.nodes import Node
 from legacy_sched.objects.pods import AffinityTerm, Pod, PodAffinity, WeightedTerm
@@ -26,6 +27,7 @@ from legacy_sched.objects.selectors import (
 )
 from legacy_sched.objects.storage import Volume
 from legacy_sched.objects.taints import Taint, Toleration
+from legacy_sched.testing.annotating import annotated, annotated_like, fields_by_annotation
 
 T = TypeVar("T")
 Labelled = TypeVar("Labelled", bound=AnyObject)
@@ -43,12 +45,14 @@ def changed(original: T, /, **fields: Any) -> T:
     """A copy with other values, given as typed objects or as fragments of a manifest.
 
     The fields of a pod's or a claim's spec are named directly: `changed(pod, priority=10)`.
+    A pod or a node keeps its annotations, unless `annotations` replaces them.
     """
     known = _field_names(original)
     for name in fields.keys() - known:
         hint = did_you_mean(name, known)
         raise TypeError(f'a {type(original).__name__} has no field "{name}". {hint}'.strip())
-    derived: T = _changed(original, fields)
+    change = _changed_with_annotations if isinstance(original, Pod | Node) else _changed
+    derived: T = change(original, fields)
     if isinstance(derived, Node):
         check_amounts(Document(None), derived.allocatable)
     elif isinstance(derived, Pod):
@@ -145,14 +149,23 @@ def _changed(original: Any, fields: Mapping[str, Any]) -> Any:
     if deeper := {name: value for name, value in fields.items() if name not in own}:
         holder = next(name for name in _NESTED if name in attrs.fields_dict(type(original)))
         values[holder] = _changed(values.get(holder, getattr(original, holder)), deeper)
-    # Extenders are sent the manifest that an object was read from, which no longer describes it.
-    return evolve(original, **values, **({"raw": None} if hasattr(original, "raw") else {}))
+    return evolve(original, **values)
+
+
+def _changed_with_annotations(original: Any, fields: Mapping[str, Any]) -> Any:
+    if "annotations" not in fields:
+        return annotated_like(_changed(original, fields), original)
+    others = dict(fields)
+    annotations = as_a(Annotations, others.pop("annotations"))
+    implied = {name: annotations.get(key) for key, name in fields_by_annotation(original).items()}
+    return annotated(_changed(original, implied | others), annotations)
 
 
 def _field_names(original: Any) -> set[str]:
     nested = attrs.fields_dict(type(original)).keys() & _NESTED
     return set(keys_of(original.__class__)).union(
-        *(_field_names(getattr(original, name)) for name in nested)
+        ["annotations"] if isinstance(original, Pod | Node) else [],
+        *(_field_names(getattr(original, name)) for name in nested),
     )
 
 

@@ -1,7 +1,7 @@
 """Builders of what goes inside pods and nodes."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, overload
+from typing import Any, Unpack, overload
 
 from legacy_sched.documents.structure import Int32
 from legacy_sched.objects.pods import AffinityTerm, Container, Port, WeightedTerm
@@ -15,11 +15,13 @@ from legacy_sched.objects.selectors import (
 )
 from legacy_sched.objects.taints import NO_SCHEDULE, Taint, Toleration
 from legacy_sched.testing.deriving import Amount, Fragment, as_a, changed
+from legacy_sched.testing.keywords import ContainerFields, naming_its_keywords
 
 # Labels to match, one requirement, a whole selector, or a fragment with matchLabels and the like.
 Selection = Fragment | Requirement | LabelSelector
 
 
+@naming_its_keywords
 def container(
     name: str = "app",
     *,
@@ -28,7 +30,7 @@ def container(
     requests: Mapping[str, Amount] | None = None,
     ports: Iterable[int | Port | Fragment] = (),
     image: str = "app",
-    **fields: Any,
+    **fields: Unpack[ContainerFields],
 ) -> Container:
     """`cpu` and `memory` are requests. A number among `ports` is a host port."""
     return changed(

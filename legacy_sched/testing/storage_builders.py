@@ -1,7 +1,7 @@
 """Builders of disks, claims, persistent volumes and storage classes."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Unpack
 
 from attrs import evolve
 
@@ -19,6 +19,13 @@ from legacy_sched.objects.storage import (
     VolumeSource,
 )
 from legacy_sched.testing.deriving import Amount, as_a, changed, with_labels
+from legacy_sched.testing.keywords import (
+    ClaimFields,
+    DiskFields,
+    PersistentVolumeFields,
+    StorageClassFields,
+    naming_its_keywords,
+)
 from legacy_sched.testing.part_builders import node_term, requirement
 
 CSI_DRIVER = "csi.example.com"
@@ -35,20 +42,22 @@ _DISKS = {
 }
 
 
-def disk(kind: str, id: str, **fields: Any) -> Volume:
+@naming_its_keywords
+def disk(kind: str, id: str, **fields: Unpack[DiskFields]) -> Volume:
     """An inline volume, or the `source` of a persistent one. Keywords set fields of the Disk."""
     if kind not in _DISKS:
         raise ValueError(f'there is no disk of the kind "{kind}", only {", ".join(_DISKS)}')
     return changed(Volume(), **{kind: changed(_DISKS[kind](id), **fields)})
 
 
+@naming_its_keywords
 def claim(
     name: str,
     *,
     size: Amount = "1Gi",
     storage_class: str | None = None,
     volume: str = "",
-    **fields: Any,
+    **fields: Unpack[ClaimFields],
 ) -> PersistentVolumeClaim:
     """A PersistentVolumeClaim: bound if it names a `volume`, and pending otherwise."""
     usual = {
@@ -59,9 +68,10 @@ def claim(
         "bind_completed": "yes" if volume else None,
         "phase": "Bound" if volume else "Pending",
     }
-    return changed(PersistentVolumeClaim(name), **usual | fields)
+    return changed(PersistentVolumeClaim(name), **{**usual, **fields})
 
 
+@naming_its_keywords
 def persistent_volume(
     name: str,
     source: Volume | None = None,
@@ -71,7 +81,7 @@ def persistent_volume(
     zone: str | None = None,
     nodes: Iterable[str] | None = None,
     claim: str | None = None,
-    **fields: Any,
+    **fields: Unpack[PersistentVolumeFields],
 ) -> PersistentVolume:
     """A PersistentVolume: Available, or Bound to a `claim` given as NAME or NAMESPACE/NAME.
 
@@ -86,20 +96,21 @@ def persistent_volume(
         "claim_ref": ClaimRef(namespace or "default", claim_name) if claim else None,
         "phase": "Bound" if claim else "Available",
     }
-    built = changed(PersistentVolume(name), **usual | fields)
+    built = changed(PersistentVolume(name), **{**usual, **fields})
     if nodes is not None:
         reach = NodeSelector((node_term(requirement(HOSTNAME, "In", *nodes)),))
         built = evolve(built, node_affinity=reach)
     return built if zone is None else with_labels(built, {BETA_ZONE: zone, ZONE: zone})
 
 
+@naming_its_keywords
 def storage_class(
     name: str,
     *,
     provisioner: str = NO_PROVISIONER,
     waits: bool = True,
     zones: Iterable[str] | None = None,
-    **fields: Any,
+    **fields: Unpack[StorageClassFields],
 ) -> StorageClass:
     """A StorageClass: WaitForFirstConsumer if it `waits`, and Immediate otherwise.
 
