@@ -43,7 +43,7 @@ from legacy_sched.testing.part_strategies import (
     tolerations,
     volumes,
 )
-from legacy_sched.testing.policy_strategies import policies
+from legacy_sched.testing.policy_strategies import policies, releases
 from legacy_sched.testing.printing import install_printers
 from legacy_sched.testing.storage_builders import claim, disk, persistent_volume, storage_class
 from legacy_sched.testing.strategies import clusters, nodes, pods
@@ -77,6 +77,7 @@ __all__ = [
     "policies",
     "policy",
     "quantities",
+    "releases",
     "replica_set",
     "requirement",
     "service",

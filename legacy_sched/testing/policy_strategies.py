@@ -1,11 +1,11 @@
-"""The strategy for Policies."""
+"""The strategies for Policies and for releases."""
 
 from typing import Any
 
 from hypothesis import strategies as st
 
 from legacy_sched.releases import policies as old
-from legacy_sched.releases.release import OLDEST_MODELLED
+from legacy_sched.releases.release import NEWEST_KNOWN, OLDEST_MODELLED, Release, releases_from
 from legacy_sched.testing import vocabulary as words
 from legacy_sched.testing.builders import policy
 
@@ -49,6 +49,24 @@ def policies(
         )
 
     return drawn_policy()
+
+
+def releases(
+    *, min_release: str = str(OLDEST_MODELLED), max_release: str = str(NEWEST_KNOWN)
+) -> st.SearchStrategy[str]:
+    """The name of a modelled release, such as "1.22". Both bounds are included.
+
+    A Policy runs up to 1.22, and a FrameworkScheduler with its defaults from 1.17.
+    """
+    first = Release.parse(min_release, "min_release")
+    last = Release.parse(max_release, "max_release")
+    names = [str(one) for one in releases_from(OLDEST_MODELLED) if first <= one <= last]
+    if not names:
+        raise ValueError(
+            f"no release from {first} to {last} is modelled, "
+            f"only {OLDEST_MODELLED} to {NEWEST_KNOWN}"
+        )
+    return st.sampled_from(names)
 
 
 def _listed(entries: st.SearchStrategy[Entry], most: int) -> st.SearchStrategy[list[Entry]]:

@@ -151,3 +151,22 @@ def test_a_failing_example_shrinks_to_the_manifests_that_matter():
         node("node-1"), pod("incoming", ports=[80]), pod("pod-1", ports=[80], node="node-1")
     )
     assert list(load_cluster(shown).objects()) == list(smallest.objects())
+
+
+@pytest.mark.parametrize(
+    ("bounds", "minors"),
+    [
+        ({}, range(13, 38)),
+        ({"max_release": "1.22"}, range(13, 23)),
+        ({"min_release": "v1.36.2", "max_release": "1.99"}, [36, 37]),
+    ],
+)
+def test_releases_are_the_modelled_ones_within_the_bounds(bounds, minors):
+    drawn = set()
+    settings(max_examples=500)(given(kit.releases(**bounds))(lambda name: drawn.add(name)))()
+    assert drawn == {f"1.{minor}" for minor in minors}
+
+
+def test_bounds_that_leave_no_release_are_refused():
+    with pytest.raises(ValueError, match=r"no release from 1\.30 to 1\.22"):
+        kit.releases(min_release="1.30", max_release="1.22")
