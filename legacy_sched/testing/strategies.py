@@ -23,6 +23,7 @@ from legacy_sched.objects.workloads import Namespace
 from legacy_sched.testing import part_strategies as parts
 from legacy_sched.testing import storage_strategies
 from legacy_sched.testing import vocabulary as words
+from legacy_sched.testing.annotating import annotated_like
 from legacy_sched.testing.builders import zone_labels
 from legacy_sched.testing.deriving import numbered
 
@@ -41,8 +42,9 @@ _BOOLEANS = st.booleans()
 # One draw says which of the rarer parts a pod has, and only those are drawn.
 _NODE_CONSTRAINTS = st.sampled_from((*[""] * 4, "selector", "affinity", "affinity"))
 _POD_CONSTRAINTS = st.sampled_from(
-    (*[()] * 4, ("near",), ("apart",), ("apart",), ("near", "apart"))
+    (*[()] * 3, *[("related",)] * 8, ("near",), ("apart",), ("near", "apart"))
 )
+_RELATIVES = st.sampled_from(words.RELATIVES)
 
 _SIZES = st.sampled_from(
     [FrozenDict({name: quantity(n) for name, n in size.items()}) for size in words.NODE_SIZES]
@@ -112,6 +114,10 @@ def _pods(
         namespace, labels = draw(any_namespace), draw(_LABELS)
         (first, *others), init_containers = draw(_CONTAINERS)
         ports, by_node, by_pods = draw(_HOST_PORTS), draw(_NODE_CONSTRAINTS), draw(_POD_CONSTRAINTS)
+        near = draw(affinities) if "near" in by_pods else PodAffinity()
+        apart = draw(affinities) if "apart" in by_pods else PodAffinity()
+        if "related" in by_pods:
+            namespace, (labels, near, apart) = namespaces[0], draw(_RELATIVES)
         volumes = list(draw(_DISKS)) if storage else []
         for _ in range(draw(_CLAIM_COUNTS) if namespace in any_claim else 0):
             volumes.append(Volume(claim_name=draw(any_claim[namespace])))
@@ -120,8 +126,8 @@ def _pods(
             init_containers=init_containers,
             node_selector=draw(_NODE_SELECTORS) if by_node == "selector" else EMPTY,
             node_affinity=draw(node_affinities) if by_node == "affinity" else NodeAffinity(),
-            pod_affinity=draw(affinities) if "near" in by_pods else PodAffinity(),
-            pod_anti_affinity=draw(affinities) if "apart" in by_pods else PodAffinity(),
+            pod_affinity=near,
+            pod_anti_affinity=apart,
             tolerations=draw(_TOLERATIONS),
             topology_spread_constraints=(
                 draw(parts.spread_constraints()) if spread and draw(_BOOLEANS) else ()
@@ -192,21 +198,21 @@ def clusters(
     if pod is None:
         claims = FrozenDict({"default": storage_strategies.BOUND_CLAIMS} if storage else {})
         pod = _pods("pod", words.NAMESPACES, (), claims, storage, False, False)
-    any_nodes = _several(node, min_nodes, max(min_nodes, max_nodes))
+    any_nodes = _several(node, min_nodes, max(min_nodes, max_nodes), usually=3)
     # A pod's node index is taken modulo the number of nodes, so that shrinking can drop a node.
     places = st.integers(0, max(min_nodes, max_nodes, 1) - 1)
-    any_bound = _several(st.tuples(places, pod), 0, max_pods)
+    any_bound = _several(st.tuples(places, pod), 0, max_pods, usually=3)
     any_pending = _several(pod, 0, max_pending)
 
     @st.composite
     def cluster(draw: st.DrawFn) -> Cluster:
         hosts = [_renamed(one, f"node-{n}") for n, one in enumerate(draw(any_nodes), 1)]
         bound = [
-            Pod(f"pod-{n}", node_name=hosts[place % len(hosts)].name, template=one.template)
+            _replica(one, f"pod-{n}", hosts[place % len(hosts)].name)
             for n, (place, one) in enumerate(draw(any_bound) if hosts else (), 1)
         ]
         pending = [
-            Pod(f"pending-{n}", template=one.template)
+            _replica(one, f"pending-{n}")
             for n, one in enumerate(draw(any_pending) if max_pending else (), 1)
         ]
         around: list[Object] = [found for some in _SELECTING for found in draw(some)]
@@ -221,18 +227,30 @@ def clusters(
     return cluster()
 
 
-def _several(elements: st.SearchStrategy[T], fewest: int, most: int) -> st.SearchStrategy[list[T]]:
+def _several(
+    elements: st.SearchStrategy[T], fewest: int, most: int, usually: int = 0
+) -> st.SearchStrategy[list[T]]:
     """Lists that shrink well.
 
     Hypothesis seldom manages to delete a large element, so each has a flag that leaves it out.
+    It also favours the shortest lists, in which nothing can meet, so most have at least
+    `usually` elements.
     """
 
     def switched_on(drawn: list[tuple[bool, T]]) -> list[T]:
         kept = [element for on, element in drawn if on]
         return kept if len(kept) >= fewest else [element for _, element in drawn[:fewest]]
 
-    return st.lists(st.tuples(_MOSTLY, elements), min_size=fewest, max_size=most).map(switched_on)
+    flagged = st.tuples(_MOSTLY, elements)
+    any_length = st.lists(flagged, min_size=fewest, max_size=most)
+    longer = st.lists(flagged, min_size=max(fewest, min(usually, most)), max_size=most)
+    return _MOSTLY.flatmap(lambda is_usual: longer if is_usual else any_length).map(switched_on)
 
 
 def _renamed(node: Node, name: str) -> Node:
-    return evolve(node, name=name, labels=Labels({**node.labels, HOSTNAME: name}), raw=None)
+    labels = Labels({**node.labels, HOSTNAME: name})
+    return annotated_like(evolve(node, name=name, labels=labels), node)
+
+
+def _replica(pod: Pod, name: str, node_name: str = "") -> Pod:
+    return annotated_like(Pod(name, node_name=node_name, template=pod.template), pod)

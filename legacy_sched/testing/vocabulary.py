@@ -9,7 +9,7 @@ from attrs import evolve
 
 from legacy_sched.objects.base import Condition
 from legacy_sched.objects.nodes import Image
-from legacy_sched.objects.pods import Container, Port
+from legacy_sched.objects.pods import Container, PodAffinity, Port
 from legacy_sched.objects.selectors import BETA_ZONE, HOSTNAME, ZONE, Labels
 from legacy_sched.objects.taints import CORDON, NO_EXECUTE, PREFER_NO_SCHEDULE, Taint
 from legacy_sched.testing.builders import budget, replica_set, replica_set_owner, service
@@ -17,6 +17,7 @@ from legacy_sched.testing.part_builders import (
     as_selector,
     container,
     node_term,
+    pod_term,
     requirement,
     taint,
     toleration,
@@ -27,7 +28,7 @@ GPU = "example.com/gpu"
 MIB = 2**20
 
 NAMESPACES = ("default", "other")
-ZONES = (None, "a", "a", "b", "b", "c")
+ZONES = (None, "a", "a", "a", "a", "a", "b", "b", "c")
 TOPOLOGY_KEYS = (HOSTNAME, HOSTNAME, ZONE, BETA_ZONE, "rack")
 WEIGHTS = (1, 10, 100)
 PRIORITIES = (None, None, 10, 100, 1000)
@@ -60,6 +61,29 @@ POD_SELECTORS = (
     as_selector(requirement("tier", "Exists")),
     as_selector(requirement("tier", "DoesNotExist")),
     as_selector({}),
+)
+
+
+def _required(app: str, topology: str) -> PodAffinity:
+    return PodAffinity((pod_term({"app": app}, topology),))
+
+
+# The pods of one application, as labels, affinity and anti-affinity. Labels and terms that are
+# drawn one by one seldom meet, but these select each other.
+RELATIVES = tuple(
+    (Labels({"app": app}), near, apart)
+    for app, other in (("web", "db"), ("db", "web"))
+    for near, apart in (
+        (PodAffinity(), PodAffinity()),
+        *[(_required(other, HOSTNAME), PodAffinity())] * 2,
+        (_required(other, ZONE), PodAffinity()),
+        (_required(other, ZONE), _required(app, HOSTNAME)),
+        (_required(other, HOSTNAME), _required(app, ZONE)),
+        (_required(app, ZONE), PodAffinity()),
+        (_required(app, ZONE), _required(app, HOSTNAME)),
+        (PodAffinity(), _required(app, ZONE)),
+        (PodAffinity(), _required(other, ZONE)),
+    )
 )
 
 NODE_LABEL_KEYS = ("disk", "rack", BETA_ZONE, ZONE)
@@ -147,7 +171,7 @@ _SIGNATURE = {"podController": {"kind": WEB_OWNER.kind, "uid": WEB_OWNER.uid, "c
 AVOID_PODS = (*[""] * 5, json.dumps({"preferAvoidPods": [{"podSignature": _SIGNATURE}]}))
 
 _WEB, _DB = service("web", {"app": "web"}), service("db", {"app": "db"})
-SERVICES = ((), (_WEB,), (_DB,), (_WEB, _DB), (_WEB, _DB, evolve(_WEB, namespace="other")))
+SERVICES = ((), (_WEB,), (_DB,), *[(_WEB, _DB)] * 3, (_WEB, _DB, evolve(_WEB, namespace="other")))
 REPLICA_SETS = (
     (),
     (replica_set("web", {"app": "web"}),),
