@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from attrs import evolve
 
@@ -30,9 +30,7 @@ def annotated(found: Annotatable, annotations: Mapping[str, str]) -> Annotatable
         metadata = manifest.setdefault("metadata", {})
         metadata["annotations"] = free | metadata.get("annotations", {})
         raw = pack(manifest)
-    if isinstance(found, Pod):
-        return evolve(found, raw=raw, annotated=None)
-    return evolve(found, raw=raw)
+    return _with_manifest(found, raw)
 
 
 def annotated_like(derived: Annotatable, original: Annotatable) -> Annotatable:
@@ -42,7 +40,7 @@ def annotated_like(derived: Annotatable, original: Annotatable) -> Annotatable:
         if derived.key != original.key:
             with suppress(InputError):
                 return annotated(derived, original.annotations)
-        return evolve(derived, raw=None, annotated=original.annotated)
+        return _with_manifest(derived, None, original.annotated)
     return annotated(derived, original.annotations)
 
 
@@ -50,3 +48,10 @@ def fields_by_annotation(found: Pod | Node) -> dict[str, str]:
     """The annotations that built-in rules read, each with the name of its field."""
     keys = keys_of(PodTemplate if isinstance(found, Pod) else Node)
     return {path[-1]: name for name, (path, _) in keys.items() if "annotations" in path}
+
+
+def _with_manifest(
+    found: Annotatable, raw: bytes | None, dump: DumpFile | None = None
+) -> Annotatable:
+    of_pods: dict[str, Any] = {"annotated": dump} if isinstance(found, Pod) else {}
+    return evolve(found, raw=raw, **of_pods)

@@ -6,7 +6,7 @@ As in a manifest, None stands for a field's default.
 import inspect
 import textwrap
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, TypedDict, TypeVar, get_args
+from typing import Any, TypeAlias, TypedDict, TypeVar, get_args
 
 from legacy_sched.objects.base import Owner
 from legacy_sched.objects.pods import Container, Named, PodAffinity, PodSpec, PodStatus
@@ -23,7 +23,7 @@ from legacy_sched.testing.deriving import Amount, Fragment
 T = TypeVar("T")
 Builder = TypeVar("Builder", bound=Callable[..., Any])
 
-One = T | Fragment | None
+One: TypeAlias = Fragment | T | None
 Several = Iterable[T | Fragment] | None
 Strings = Mapping[str, str] | None
 Amounts = Mapping[str, Amount] | None

@@ -34,7 +34,7 @@ def policies(
         # Plain entries come twice as often. `one_of` drops a repeated strategy, hence the `map`.
         predicates = st.one_of(predicates, predicates.map(dict), _custom_predicates())
         priorities = st.one_of(priorities, priorities.map(dict), _custom_priorities(any_release))
-    settings = st.fixed_dictionaries(
+    settings: st.SearchStrategy[Entry] = st.fixed_dictionaries(
         {}, optional=_SETTINGS | ({"extenders": _extenders()} if extenders else {})
     )
     any_predicates, any_priorities = _listed(predicates, 8), _listed(priorities, 6)

@@ -198,7 +198,7 @@ def clusters(
     if pod is None:
         claims = FrozenDict({"default": storage_strategies.BOUND_CLAIMS} if storage else {})
         pod = _pods("pod", words.NAMESPACES, (), claims, storage, False, False)
-    any_nodes = _several(node, min_nodes, max(min_nodes, max_nodes), usually=3)
+    any_nodes = _several(node, min_nodes, max(min_nodes, max_nodes), usually=4)
     # A pod's node index is taken modulo the number of nodes, so that shrinking can drop a node.
     places = st.integers(0, max(min_nodes, max_nodes, 1) - 1)
     any_bound = _several(st.tuples(places, pod), 0, max_pods, usually=3)
