@@ -1,6 +1,5 @@
 """What one call of the library gives, another takes; and the objects of the official client."""
 
-import inspect
 import json
 import pickle
 
@@ -153,7 +152,12 @@ def test_results_show_their_answer():
 
 @pytest.mark.parametrize("verb", [ls.translate, ls.check, ls.migrate, ls.simulate, ls.compare])
 def test_help_names_every_keyword(verb):
-    assert {"source", "select", "registry"} <= inspect.signature(verb).parameters.keys()
+    assert all(keyword in verb.__doc__ for keyword in ("source", "select", "registry"))
+
+
+def test_an_added_pod_keeps_its_annotations():
+    result = ls.simulate(PACKING, NODES, add=[pod("p", annotations={"team": "red"})])
+    assert result.cluster.pods["default/p"].annotations == {"team": "red"}
 
 
 def test_a_script_runs_in_a_process_pool():

@@ -5,7 +5,7 @@ from typing import Any, Unpack
 
 from attrs import field, frozen
 
-from legacy_sched.api.inputs import as_inputs, with_every_keyword
+from legacy_sched.api.inputs import as_inputs
 from legacy_sched.api.translating import target_release
 from legacy_sched.checks.verdict import NO_PROFILES, Verdict, judge, refused_policy
 from legacy_sched.config.modern import KIND
@@ -17,6 +17,7 @@ from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document, parse
 from legacy_sched.documents.errors import InputError, PolicyError, bad_option
 from legacy_sched.documents.findings import Finding, Level, error_finding, failing_findings
+from legacy_sched.documents.keywords import naming_its_keywords
 from legacy_sched.releases.release import (
     DEFAULT_TARGET,
     LAST_WITH_POLICY,
@@ -65,7 +66,7 @@ class Check:
         return failing_findings(self.findings, [Level.WARNING], allow)
 
 
-@with_every_keyword
+@naming_its_keywords
 def check(
     inputs: Inputs = None, *, target: str | None = None, **reading: Unpack[ReadOptions]
 ) -> Check:

@@ -9,7 +9,7 @@ from typing import Unpack
 from attrs import evolve
 
 from legacy_sched.api import running
-from legacy_sched.api.inputs import as_inputs, with_every_keyword
+from legacy_sched.api.inputs import as_inputs
 from legacy_sched.api.specs import KnownRelease, release_of, spec_of, spec_of_loaded, what_changes
 from legacy_sched.api.translating import Defaults, node_labels, spells_out
 from legacy_sched.cluster.cluster import Cluster
@@ -24,6 +24,7 @@ from legacy_sched.discovery.selection import Inputs, as_list, discover
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.errors import bad_option
 from legacy_sched.documents.findings import Finding, Level
+from legacy_sched.documents.keywords import naming_its_keywords
 from legacy_sched.documents.reads import watching_reads
 from legacy_sched.documents.sources import file_name
 from legacy_sched.documents.text import counted, listing
@@ -56,7 +57,7 @@ from legacy_sched.translation.translator import (
 _RERUNS, _LONG_RUN = 4, 2_000  # pods
 
 
-@with_every_keyword
+@naming_its_keywords
 def compare(
     inputs: Inputs = None,
     *,

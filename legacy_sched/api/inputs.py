@@ -1,8 +1,6 @@
 """What one call gives, another takes: a scheduler stands for the inputs that would make it."""
 
-import inspect
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar, get_args, get_type_hints
+from typing import TYPE_CHECKING, Any
 
 from attrs import evolve
 
@@ -21,8 +19,6 @@ from legacy_sched.releases.policies import DEFAULT_PROVIDER
 
 if TYPE_CHECKING:
     from legacy_sched.scheduling.scheduler import Scheduler
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 
 def as_inputs(given: Inputs) -> list[Any]:
@@ -54,16 +50,3 @@ def _of_factory(name: str, algorithm: Algorithm, settings: OldConfiguration) -> 
         launch=Launch(Options({"feature-gates": gates} if gates else {})),
         algorithm=algorithm,
     )
-
-
-def with_every_keyword(function: F) -> F:
-    """Spell out `**keywords: Unpack[Options]` in the signature, so that help() names each."""
-    signature = inspect.signature(function)
-    *parameters, rest = signature.parameters.values()
-    (options,) = get_args(rest.annotation)
-    parameters += (
-        inspect.Parameter(name, rest.KEYWORD_ONLY, default=..., annotation=hint)
-        for name, hint in get_type_hints(options).items()
-    )
-    function.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
-    return function

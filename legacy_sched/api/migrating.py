@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Unpack
 
 from attrs import evolve
 
-from legacy_sched.api.inputs import with_every_keyword
 from legacy_sched.api.translating import Defaults, translate
 from legacy_sched.checks.verdict import judge
 from legacy_sched.discovery.found import FoundScheduler
@@ -15,6 +14,7 @@ from legacy_sched.discovery.linking import link
 from legacy_sched.discovery.selection import Inputs, ReadOptions, as_list, discover
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.findings import Finding, Level
+from legacy_sched.documents.keywords import naming_its_keywords
 from legacy_sched.documents.sources import Source
 from legacy_sched.documents.text import listing
 from legacy_sched.migration.exports import cleaning_edits
@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 _PRIVATE = 0o600
 
 
-@with_every_keyword
+@naming_its_keywords
 def migrate(
     inputs: Inputs,
     *,

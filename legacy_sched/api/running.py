@@ -5,7 +5,7 @@ from typing import Any, Unpack, cast
 
 from attrs import asdict, evolve
 
-from legacy_sched.api.inputs import as_inputs, with_every_keyword
+from legacy_sched.api.inputs import as_inputs
 from legacy_sched.api.specs import KnownRelease, release_of, spec_of
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.loading import Dump, as_cluster, manifests_in
@@ -15,6 +15,7 @@ from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.errors import bad_option
 from legacy_sched.documents.findings import Finding, Level
+from legacy_sched.documents.keywords import naming_its_keywords
 from legacy_sched.documents.text import listing
 from legacy_sched.objects.manifests import KINDS
 from legacy_sched.objects.pods import Pod
@@ -44,7 +45,7 @@ class RunKeywords(ReadOptions, total=False):
     all_pods: bool
 
 
-@with_every_keyword
+@naming_its_keywords
 def load_scheduler(inputs: Inputs, cluster: Dump, **keywords: Unpack[RunKeywords]) -> Scheduler:
     """Whichever scheduler the inputs describe, reading the given cluster and not a copy."""
     spec, _, found = _configured(inputs, keywords)
@@ -53,7 +54,7 @@ def load_scheduler(inputs: Inputs, cluster: Dump, **keywords: Unpack[RunKeywords
     return scheduler
 
 
-@with_every_keyword
+@naming_its_keywords
 def explain(inputs: Inputs, cluster: Dump, pod: str, **keywords: Unpack[RunKeywords]) -> Decision:
     """Why the pod `namespace/name` goes where it does. A running one is first taken off."""
     if not isinstance(pod, str):
@@ -75,7 +76,7 @@ def explain(inputs: Inputs, cluster: Dump, pod: str, **keywords: Unpack[RunKeywo
     )
 
 
-@with_every_keyword
+@naming_its_keywords
 def simulate(
     inputs: Inputs,
     cluster: Dump,

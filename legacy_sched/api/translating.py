@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Literal, Unpack
 
 from attrs import evolve
 
-from legacy_sched.api.inputs import as_inputs, with_every_keyword
+from legacy_sched.api.inputs import as_inputs
 from legacy_sched.discovery.found import FoundScheduler
 from legacy_sched.discovery.selection import Inputs, ReadOptions, discover
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.errors import ConfigError, InputError, bad_option
 from legacy_sched.documents.findings import Finding, Level
+from legacy_sched.documents.keywords import naming_its_keywords
 from legacy_sched.objects.base import DUMP_COMMAND
 from legacy_sched.profiles.assembly import load
 from legacy_sched.releases.release import (
@@ -38,7 +39,7 @@ if TYPE_CHECKING:
 Defaults = Literal["target", "source"]
 
 
-@with_every_keyword
+@naming_its_keywords
 def translate(
     inputs: Inputs = None,
     *,

@@ -67,7 +67,13 @@ def read_events(given: Events) -> list[Event]:
 
 def as_manifest(given: Any) -> Any:
     """A typed object as a manifest, and anything else as it is."""
-    return to_manifest(given) if isinstance(given, AnyObject) else as_mapping(given)
+    if not isinstance(given, AnyObject):
+        return as_mapping(given)
+    manifest = to_manifest(given)
+    if annotations := getattr(given, "annotations", None):
+        metadata = manifest["metadata"]
+        metadata["annotations"] = {**annotations, **metadata.get("annotations", {})}
+    return manifest
 
 
 def _documents(given: Events) -> Iterable[Document]:

@@ -5,6 +5,7 @@ from typing import Any, Unpack
 
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.loading import Part, load_cluster
+from legacy_sched.documents.keywords import naming_its_keywords
 from legacy_sched.objects.base import Condition, Owner
 from legacy_sched.objects.nodes import Image, Node
 from legacy_sched.objects.pods import Pod, Port
@@ -29,7 +30,6 @@ from legacy_sched.testing.keywords import (
     NodeFields,
     PodFields,
     PolicyKeys,
-    naming_its_keywords,
 )
 from legacy_sched.testing.part_builders import Selection, as_selector, container, given
 

@@ -3,10 +3,8 @@
 As in a manifest, None stands for a field's default.
 """
 
-import inspect
-import textwrap
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any, TypeAlias, TypedDict, TypeVar, get_args
+from collections.abc import Iterable, Mapping
+from typing import TypeAlias, TypedDict, TypeVar
 
 from legacy_sched.objects.base import Owner
 from legacy_sched.objects.pods import Container, Named, PodAffinity, PodSpec, PodStatus
@@ -21,7 +19,6 @@ from legacy_sched.objects.taints import Taint, Toleration
 from legacy_sched.testing.deriving import Amount, Fragment
 
 T = TypeVar("T")
-Builder = TypeVar("Builder", bound=Callable[..., Any])
 
 One: TypeAlias = Fragment | T | None
 Several = Iterable[T | Fragment] | None
@@ -136,12 +133,3 @@ class PolicyKeys(TypedDict, total=False):
     extenders: Iterable[Fragment] | None
     hardPodAffinitySymmetricWeight: int | None
     alwaysCheckAllPredicates: bool | None
-
-
-def naming_its_keywords(builder: Builder) -> Builder:
-    """Add to a builder's docstring the keywords that its signature shows only as `Unpack[...]`."""
-    *_, rest = inspect.signature(builder).parameters.values()
-    (fields,) = get_args(rest.annotation)
-    listed = textwrap.fill(f"Further keywords: {', '.join(fields.__annotations__)}.", width=92)
-    builder.__doc__ = f"{inspect.getdoc(builder) or ''}\n\n{listed}".strip()
-    return builder

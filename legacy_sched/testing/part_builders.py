@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, Unpack, overload
 
+from legacy_sched.documents.keywords import naming_its_keywords
 from legacy_sched.documents.structure import Int32
 from legacy_sched.objects.pods import AffinityTerm, Container, Port, WeightedTerm
 from legacy_sched.objects.selectors import (
@@ -15,7 +16,7 @@ from legacy_sched.objects.selectors import (
 )
 from legacy_sched.objects.taints import NO_SCHEDULE, Taint, Toleration
 from legacy_sched.testing.deriving import Amount, Fragment, as_a, changed
-from legacy_sched.testing.keywords import ContainerFields, naming_its_keywords
+from legacy_sched.testing.keywords import ContainerFields
 
 # Labels to match, one requirement, a whole selector, or a fragment with matchLabels and the like.
 Selection = Fragment | Requirement | LabelSelector

@@ -5,6 +5,7 @@ from typing import Unpack
 
 from attrs import evolve
 
+from legacy_sched.documents.keywords import naming_its_keywords
 from legacy_sched.objects.selectors import BETA_ZONE, HOSTNAME, ZONE, NodeSelector
 from legacy_sched.objects.storage import (
     NO_PROVISIONER,
@@ -24,7 +25,6 @@ from legacy_sched.testing.keywords import (
     DiskFields,
     PersistentVolumeFields,
     StorageClassFields,
-    naming_its_keywords,
 )
 from legacy_sched.testing.part_builders import node_term, requirement
 
