@@ -28,6 +28,8 @@ class Code(StrEnum):
     NO_SUCCESSOR = auto()
     OWN_RULE = auto()
     UNKNOWN_RULE = auto()
+    KEPT_BY_BRIDGE = auto()
+    OUTVOTED_BY_BRIDGE = auto()
 
     # Warnings about the old files
     IGNORED_LIST = auto()
@@ -88,6 +90,7 @@ class Code(StrEnum):
     TARGET_UNKNOWN = auto()
     RELEASE_NOT_RUN = auto()
     SOURCE_UNKNOWN = auto()
+    BRIDGE_REQUIRED = auto()
 
     # Actions
     OPENSHIFT = auto()
@@ -101,6 +104,7 @@ class Code(StrEnum):
     PROBES = auto()
     LOCK = auto()
     RBAC = auto()
+    RUN_BRIDGE = auto()
     CONFIRM = auto()
     VALID_THROUGH = auto()
     EDIT_BY_HAND = auto()
