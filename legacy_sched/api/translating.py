@@ -47,12 +47,14 @@ def translate(
     keep_filters: bool = False,
     cluster: "Dump | None" = None,
     configmap: str | bool = False,
+    bridge: str | None = None,
     **reading: Unpack[ReadOptions],
 ) -> Translation:
     """The configuration to give the new scheduler, with a finding for all that changes.
 
     Give `configmap` if you will apply `to_configmap()`, so that the checklist names that ConfigMap.
-    It is the ConfigMap's name, or True for the default name.
+    It is the ConfigMap's name, or True for the default name. `bridge` is the URL at which
+    `serve` will run the old rules.
     """
     release, spell_out = target_release(target), spells_out(defaults)
     found = discover(as_inputs(inputs), **reading)
@@ -64,6 +66,7 @@ def translate(
         reading.get("skip_unknown", False),
         nodes or None,
         configmap,
+        bridge,
     )
     result = translate_scheduler(found, options)
     findings = [*_about_the_source(found, options, result), *result.findings]

@@ -25,6 +25,7 @@ from legacy_sched.releases import targets
 from legacy_sched.releases.doubts import doubts_about_target
 from legacy_sched.releases.release import DEFAULT_TARGET, OLDEST_MODELLED, Release
 from legacy_sched.releases.targets import Target, target_for
+from legacy_sched.translation import bridge
 from legacy_sched.translation.config_map import config_map_for
 from legacy_sched.translation.config_with_policy import plan_config_entries
 from legacy_sched.translation.extender_findings import judge_extenders
@@ -53,6 +54,8 @@ class TranslateOptions:
     nodes: NodeLabels | None = None
     # The name of the ConfigMap to output, True for the default name, or False for a plain file.
     configmap: str | bool = False
+    # The URL at which `serve` will run the old rules.
+    bridge: str | None = None
 
     @property
     def configmap_name(self) -> str | None:
@@ -79,6 +82,10 @@ def translate_scheduler(found: FoundScheduler, options: TranslateOptions) -> Tra
     findings = [*with_changed_formulas(findings, source, loaded, options.nodes), *more]
     findings += about_kubeconfig if found.config else ()
     findings += warn_of_dropped_settings(found.config.document, config) if found.config else ()
+    if options.bridge is not None:
+        old = bridge.rules_of(found, settings, options.skip_unknown)
+        config, findings = bridge.add_bridge(options.bridge, old, loaded, config, findings)
+        loaded = _load_output(_with_kubeconfig(unstructure(config), found)[0], found, target)
     return _result(loaded, findings, _deployment(found, settings, loaded, options, True), options)
 
 
@@ -227,6 +234,7 @@ def _if_already_modern(
     note = Finding(Code.ALREADY_MODERN, Level.WARNING, version, message, "", document.place())
     is_changed = about_kubeconfig or any(one.code == Code.MENDED for one in found.findings)
     findings = [*(about_kubeconfig if is_changed else [note]), *found.findings, *loaded.findings]
+    findings += [] if options.bridge is None else [bridge.ignored("there are no old rules to keep")]
     source = found.source or min(DEFAULT_TARGET, loaded.target.release)
     findings = with_changed_formulas(
         [*findings, *lint_config(loaded)], source, loaded, options.nodes
