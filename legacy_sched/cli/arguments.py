@@ -16,6 +16,7 @@ QUESTIONS = {
     "compare": "Where do two schedulers disagree, and which rule is to blame?",
     "scan": "Which schedulers are there, and on which release does each break?",
     "dump": "What is in the live cluster? Prints it for --cluster.",
+    "serve": "How do I keep the old rules running for the new scheduler?",
     "rules": "What does an old name mean, in which releases, and what does it become?",
 }
 
@@ -47,7 +48,7 @@ def _switch(text: str) -> dict[str, Any]:
     return {"action": "store_true", "help": text}
 
 
-_READING = "migrate translate check explain simulate compare"
+_READING = "migrate translate check explain simulate compare serve"
 _FORMATS = {
     "translate": ["yaml", "json", "configmap"],
     "migrate": ["diff", "json"],
@@ -165,7 +166,7 @@ FLAGS: list[tuple[str, str, dict[str, Any]]] = [
     ),
     (
         "--seed",
-        RUNNING,
+        f"{RUNNING} serve",
         _value(
             "N",
             "the seed for breaking ties; the same seed gives the same output",
@@ -192,6 +193,12 @@ FLAGS: list[tuple[str, str, dict[str, Any]]] = [
         RUNNING,
         _switch("send filter, prioritize and preempt calls to the configured extenders"),
     ),
+    ("--call-extenders", "serve", _switch("count the scores of the Policy's own extenders")),
+    ("--bridge", "translate", _value("URL", "have the scheduler ask `serve` at this address")),
+    ("--listen", "serve", _value("HOST:PORT", "default %(default)s", default="127.0.0.1:8888")),
+    ("--tls-cert-file", "serve", _value("FILE", "its certificate; needed except on loopback")),
+    ("--tls-private-key-file", "serve", _value("FILE", "the key of that certificate")),
+    ("--client-ca-file", "serve", _value("FILE", "the CA that signs its callers' certificates")),
     (
         "--tries",
         "compare",
@@ -234,8 +241,8 @@ FLAGS: list[tuple[str, str, dict[str, Any]]] = [
     ("--out", "migrate", _value("DIR", "write the files to this new directory, and print no diff")),
     ("--report", "migrate translate", _value("FILE", "also write the full report, .json or .md")),
     ("--report", "compare", _value("FILE", "also write the full report, .json, .md or .html")),
-    ("--kubeconfig", LIVE, _value("FILE", "same as kubectl's flag")),
-    ("--context", LIVE, _value("NAME", "same as kubectl's flag")),
+    ("--kubeconfig", f"{LIVE} serve", _value("FILE", "same as kubectl's flag")),
+    ("--context", f"{LIVE} serve", _value("NAME", "same as kubectl's flag")),
     ("--target", "scan", _value("1.N", "exit 1 if a scheduler would not start on this release")),
     (
         "--save",
@@ -252,6 +259,7 @@ def flags_of_our_own(command: str) -> set[str]:
         "--feature-gates",
         "--scheduler-name",
         "--algorithm-provider",
+        *("--kubeconfig", "--tls-cert-file", "--tls-private-key-file", "--client-ca-file"),
     }
 
 

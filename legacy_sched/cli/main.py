@@ -102,6 +102,7 @@ def _run(words: list[str]) -> int:
 def _run_command(command: str, args: Namespace) -> int:
     """Import the command's module only now, so that reading a file loads no scheduler."""
     modules = dict.fromkeys(RUNNING.split(), "running") | dict.fromkeys(LIVE.split(), "live")
+    modules["serve"] = "serving"
     module = importlib.import_module(f"legacy_sched.cli.{modules.get(command, 'reading')}")
     return int(getattr(module, f"run_{command}")(args))
 

@@ -35,7 +35,9 @@ def run_translate(args: Namespace) -> int:
         raise bad_option("--configmap writes YAML, and -o asks for JSON", "Leave out one of them.")
     write_report = reporter(args, {".md": translation.translation_markdown})
     configmap = args.configmap or args.output == "configmap"
-    keywords = keywords_of(args, *READING, "target", "defaults", "keep_filters", "cluster")
+    keywords = keywords_of(
+        args, *READING, "target", "defaults", "keep_filters", "cluster", "bridge"
+    )
     with progress_bar("Translating") if args.cluster else nullcontext():
         result = translate(args.inputs, configmap=configmap, **keywords)
     if configmap:
