@@ -7,7 +7,7 @@ import json
 import re
 import subprocess
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Self
@@ -40,7 +40,7 @@ class ControlPlane:
         with contextlib.ExitStack() as stack:
             self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="kube-")))
             etcd_url = stack.enter_context(servers.etcd(self.folder))
-            api, self.kubeconfig = stack.enter_context(
+            api, self.kubeconfig, self._server = stack.enter_context(
                 servers.api_server(self.release, self.folder, etcd_url, self._rbac)
             )
             self.reader_kubeconfig = self.folder / servers.READER / "kubeconfig"
@@ -50,6 +50,17 @@ class ControlPlane:
 
     def __exit__(self, *_: object) -> None:
         self._stack.close()
+
+    @contextlib.contextmanager
+    def api_server_down(self) -> Iterator[None]:
+        """Kill the API server. After the block it is back, on the same port and the same etcd."""
+        self._server.kill()
+        try:
+            yield
+        finally:
+            self._server.start()
+            if not self._server.wait_until(lambda: self.call("GET", "/readyz")[0] == 200):
+                raise HarnessError(f"kube-apiserver did not restart:\n{self._server.complaint()}")
 
     def load(self, items: Iterable[Object]) -> list[Object]:
         """Create everything but the pending pods, which are returned in their order.

@@ -31,6 +31,12 @@ class Child:
     def __init__(self, command: Sequence[str | Path], folder: Path) -> None:
         self.name = Path(command[0]).name
         self.log_path = folder / f"{self.name}.log"
+        self._command, self._folder = command, folder
+        self.start()
+
+    def start(self) -> None:
+        """Called once by the constructor. Call it again only after `kill`."""
+        command, folder = self._command, self._folder
         prctl = ctypes.CDLL(None).prctl if sys.platform == "linux" else None
         die_with_parent = (lambda: prctl(PR_SET_PDEATHSIG, signal.SIGKILL)) if prctl else None
         with self.log_path.open("wb") as log:
@@ -48,6 +54,9 @@ class Child:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.kill()
+
+    def kill(self) -> None:
         self.process.kill()
         self.process.wait()
 

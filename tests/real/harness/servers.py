@@ -41,8 +41,8 @@ def etcd(folder: Path) -> Iterator[str]:
 @contextlib.contextmanager
 def api_server(
     release: str, folder: Path, etcd_url: str, rbac: bool = False
-) -> Iterator[tuple[ApiClient, Path]]:
-    """Yields a client and the path of a kubeconfig."""
+) -> Iterator[tuple[ApiClient, Path, Child]]:
+    """Yields a client, the path of a kubeconfig and the process."""
     binary = server_binary(release, "kube-apiserver")
     (port,) = free_ports(1)
     url, token = f"https://{LOOPBACK}:{port}", secrets.token_hex(16)
@@ -79,4 +79,4 @@ def api_server(
     ):
         if not child.wait_until(lambda: api.call("GET", "/healthz")[0] == 200):
             raise HarnessError(f"kube-apiserver did not start:\n{child.complaint()}")
-        yield api, write_kubeconfig(folder, url, token)
+        yield api, write_kubeconfig(folder, url, token), child
