@@ -28,8 +28,8 @@ from legacy_sched.releases.release import DEFAULT_TARGET, OLDEST_MODELLED, Relea
 from legacy_sched.releases.targets import MULTI_POINT, target_for
 from legacy_sched.translation.old_profiles import load_old_profiles
 
-# No pod is scheduled while a call hangs, and an answer takes milliseconds.
-TIMEOUT = Duration.parse("1s")
+# An answer takes milliseconds, but a busy host can stall one. No pod is placed while a call hangs.
+TIMEOUT = Duration.parse("2s")
 _TLS_FOLDER = "/etc/kube-scheduler/bridge"
 _CLIENT_TLS = TlsConfig(
     ca_file=f"{_TLS_FOLDER}/ca.crt",

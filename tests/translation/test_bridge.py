@@ -14,7 +14,7 @@ from legacy_sched.testing import policy
 from tests.serving.scenes import same_rack, service_affinity
 
 URL = "http://127.0.0.1:8888"
-COMMON = {"urlPrefix": URL, "httpTimeout": "1s", "nodeCacheCapable": True}
+COMMON = {"urlPrefix": URL, "httpTimeout": "2s", "nodeCacheCapable": True}
 FILTERING = {"filterVerb": "filter", "preemptVerb": "preempt"}
 SCORING = {"prioritizeVerb": "prioritize", "weight": 100, "ignorable": True}
 SOFT = policy(["GeneralPredicates"], {"SelectorSpreadPriority": 2, "LeastRequestedPriority": 1})
