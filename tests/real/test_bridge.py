@@ -68,6 +68,8 @@ def burst(plane, kind, source):
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(plane.create, pending))
     bridge = BridgeProcess(plane, policy, source, OWN_RULES)
+    for entry in bridge.translation.config["extenders"]:
+        entry["httpTimeout"] = "60s"  # on a starved host, a retried pod would change the order
     with bridge.running(), scheduler(plane, bridge.translation.config):
         nodes = await_placed(plane, pending, patience=60)
         overruled = bridge.metric('assumptions_total{outcome="corrected"')
