@@ -44,6 +44,7 @@ def migrate(
     keep_filters: bool = False,
     cluster: "Dump | None" = None,
     configmap: str | None = None,
+    bridge: str | None = None,
     **reading: Unpack[ReadOptions],
 ) -> Migration:
     """The edits that move a scheduler to the target. No file is written until you ask for it.
@@ -60,6 +61,7 @@ def migrate(
         defaults=defaults,
         keep_filters=keep_filters,
         cluster=cluster,
+        bridge=bridge,
         skip_unknown=reading.get("skip_unknown", False),
     )
     plan = plan_migration(translation, image, configmap)
@@ -92,7 +94,7 @@ def _still_true(translation: Translation) -> Iterator[Finding]:
     """The translation's findings, without its checklist."""
     for finding in translation.findings:
         is_limit = finding.code == Code.VALID_THROUGH and finding.subject != str(NEWEST_KNOWN)
-        if finding.level is not Level.ACTION or is_limit:
+        if finding.level is not Level.ACTION or is_limit or finding.code == Code.RUN_BRIDGE:
             yield evolve(finding, advice="") if finding.code == Code.OWN_LOCK else finding
 
 

@@ -194,7 +194,11 @@ FLAGS: list[tuple[str, str, dict[str, Any]]] = [
         _switch("send filter, prioritize and preempt calls to the configured extenders"),
     ),
     ("--call-extenders", "serve", _switch("count the scores of the Policy's own extenders")),
-    ("--bridge", "translate", _value("URL", "have the scheduler ask `serve` at this address")),
+    (
+        "--bridge",
+        "migrate translate",
+        _value("URL", "have the scheduler ask `serve` at this address"),
+    ),
     ("--listen", "serve", _value("HOST:PORT", "default %(default)s", default="127.0.0.1:8888")),
     ("--tls-cert-file", "serve", _value("FILE", "its certificate; needed except on loopback")),
     ("--tls-private-key-file", "serve", _value("FILE", "the key of that certificate")),

@@ -55,7 +55,7 @@ def run_migrate(args: Namespace) -> int:
 
     write_report = reporter(args, {".md": translation.migration_markdown})
     names = (*READING, "target", "defaults", "keep_filters", "cluster", "image", "configmap")
-    result = migrate(args.inputs, **keywords_of(args, *names))
+    result = migrate(args.inputs, **keywords_of(args, *names, "bridge"))
     if args.out:
         result.write(args.out)
         about_the_files = (one for one in result.findings if one.code != Code.OUTSIDE_DIRECTORY)

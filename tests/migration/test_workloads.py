@@ -268,3 +268,9 @@ def test_schedulers_that_share_an_account_and_a_policy_are_migrated_in_turn(tmp_
     for name in names:
         profiles = check(tmp_path / "in", select=name).to_dict()["profiles"]
         assert [one["schedulerName"] for one in profiles] == [name]
+
+
+def test_a_bridge_is_written_in_and_left_to_be_started(tmp_path):
+    result = migrated(tmp_path, files(), bridge="http://127.0.0.1:8888")
+    assert "http://127.0.0.1:8888" in objects_of(result)[1]["data"]["config.yaml"]
+    assert "run-bridge" in actions(result) and result.starts
