@@ -103,7 +103,8 @@ def test_scan_migrate_and_apply_are_a_chain(cluster, tmp_path):
     after = scan()["batch"]
     assert (after.release[:4], after.form, after.breaks_at) == ("1.34", "profiles", None)
     faults = {one.code for one in after.findings} - {"packing-outvoted"}
-    assert faults == ({"version-skew"} if cluster.release == "1.15" else set())
+    # The Policy stays as the way back, and no flag names it any more.
+    assert faults == {"never-read", *(["version-skew"] if cluster.release == "1.15" else [])}
 
 
 def test_the_watch_reports_every_kind_and_then_the_changes(cluster):
