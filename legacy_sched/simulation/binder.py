@@ -13,6 +13,9 @@ from legacy_sched.simulation.backlog import Backlog, Failure
 from legacy_sched.simulation.clock import Clock
 from legacy_sched.simulation.ledger import Ledger
 
+# A user's `permit` must be polled, and asking N pods after each of N changes would be quadratic.
+ASKED_PER_CHANGE = 100
+
 
 @define(eq=False)
 class _Assumed:
@@ -54,12 +57,19 @@ class Binder:
             self._cluster.apply(volume)
         self._permit_and_bind(assumed)
 
-    def retry_permits(self) -> None:
-        """Run Permit again for the waiting pods, until no bind changes the cluster further."""
-        while self._waiting and self._last_permit_state != self._backlog.state:
-            self._last_permit_state = self._backlog.state
+    def retry_permits(self, is_idle: bool = False) -> bool:
+        """Run Permit again for the waiting pods, and return whether any was asked.
+
+        While the scheduler is busy, many waiting pods are asked once for several changes.
+        """
+        asked = False
+        while self._waiting and (changes := self._backlog.state - self._last_permit_state):
+            if not is_idle and changes * ASKED_PER_CHANGE < len(self._waiting):
+                break
+            self._last_permit_state, asked = self._backlog.state, True
             for assumed in list(self._waiting.values()):
                 self._permit_and_bind(assumed)
+        return asked
 
     def release(self, key: str, why: str) -> bool:
         """Make the pod pending again if it is waiting at Permit, and return whether it was."""

@@ -42,7 +42,7 @@ class Run:
             self._binder.retry_permits()
             if (key := self._backlog.pop()) is not None:
                 self._try(pods[key])
-            elif not self._backlog.wait():
+            elif not (self._binder.retry_permits(is_idle=True) or self._backlog.wait()):
                 return
             if progress:
                 progress(len(ledger.bound_at) + len(ledger.messages), len(ledger.placements))

@@ -7,6 +7,7 @@ import pytest
 
 from legacy_sched import Wait, plugin
 from legacy_sched.simulation.backlog import MOST_RETRIES
+from legacy_sched.simulation.binder import ASKED_PER_CHANGE
 from legacy_sched.testing import claim, node, persistent_volume, pod, storage_class
 from tests.simulation.runs import apply, by_name, config, delete, placed, run, why
 from tests.tables import table
@@ -191,3 +192,17 @@ def test_a_gate_that_closes_of_its_own_accord_still_leaves_a_message():
     answers = iter([None])
     plugin("Fickle")(type("Fickle", (), {"pre_enqueue": lambda *_: next(answers, "closed")}))
     assert why(run(config("Fickle"), node(), pod()), "pod") == "SchedulingGated"
+
+
+def test_a_large_gang_is_not_asked_in_full_after_each_member():
+    size, asked = 6 * ASKED_PER_CHANGE, Counter()
+
+    @plugin("Gang")
+    class Gang:
+        def permit(self, pod, node):
+            asked[pod.name] += 1
+            return Wait(60) if len(asked) < size else None
+
+    result = run(config("Gang"), node(pods=size), *(member(f"m{n}", cpu=0) for n in range(size)))
+    assert list(result.bound_at.values()) == [0] * size
+    assert asked.total() < size * (ASKED_PER_CHANGE + 2)
