@@ -45,6 +45,7 @@ class _Adapter(Plugin):
     def __init__(self, name: str, own: Any, handle: PluginFactoryArgs) -> None:
         super().__init__(None, handle)
         self._name, self._own = name, own
+        self._wants_cluster: dict[str, bool] = {}
         self._skips_filter_for: Pod | None = None
 
     def pre_enqueue(self, pod: Pod) -> None:
@@ -62,7 +63,7 @@ class _Adapter(Plugin):
 
     def filter(self, pod: Pod) -> Steps:
         if self._skips_filter_for is not pod:
-            yield check_each(self._name, lambda node: self._own.filter(pod, node))
+            yield check_each(self._name, lambda node: self._run("filter", pod, node))
 
     def post_filter(self, attempt: Attempt) -> str | None:
         node = self._call("post_filter", attempt.pod, attempt.failures())
@@ -73,7 +74,7 @@ class _Adapter(Plugin):
 
     def score(self, pod: Pod, nodes: NodeView) -> Scores:
         def score_list(infos: list[NodeInfo]) -> Any:
-            scores = {node.name: self._own.score(pod, node) for node in infos}
+            scores = {node.name: self._run("score", pod, node) for node in infos}
             return self._call("normalize_score", pod, scores) or scores
 
         scores = score_all(self._name, score_list, nodes)
@@ -101,10 +102,20 @@ class _Adapter(Plugin):
     def post_bind(self, pod: Pod, node: str) -> None:
         self._call("post_bind", pod, node)
 
+    def _run(self, method: str, *arguments: Any) -> Any:
+        """A parameter named `cluster`, after the usual ones, is given the cluster."""
+        if (found := getattr(self._own, method, None)) is None:
+            return None
+        if method not in self._wants_cluster:
+            names = list(inspect.signature(found).parameters)
+            self._wants_cluster[method] = "cluster" in names[len(arguments) :]
+        if self._wants_cluster[method]:
+            return found(*arguments, cluster=self.cluster)
+        return found(*arguments)
+
     def _call(self, method: str, *arguments: Any) -> Any:
         with blaming(self._name):
-            found = getattr(self._own, method, None)
-            return found(*arguments) if found else None
+            return self._run(method, *arguments)
 
     def _ask(self, method: str, *arguments: Any) -> object:
         answer = self._call(method, *arguments)

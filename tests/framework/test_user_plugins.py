@@ -180,3 +180,20 @@ def test_a_faulty_plugin_is_an_error_of_the_attempt(methods, error):
 def test_a_class_that_cannot_be_a_plugin_is_refused(name, methods, error):
     with pytest.raises(ls.ConfigError, match=error):
         ls.plugin(name)(type("Mine", (), methods))
+
+
+def test_a_methods_further_parameter_named_cluster_is_given_the_cluster():
+    @ls.plugin("Mine")
+    class Mine:
+        def filter(self, pod, node, cluster):
+            return None if node.name == cluster.nodes[-1].name else "not the last"
+
+        def pre_score(self, pod, cluster):  # here that name stands for the nodes that fit
+            assert [one.name for one in cluster] == ["n2"]
+
+        def score(self, pod, node, *, cluster):
+            return len(cluster.nodes)
+
+    state = cluster(node("n1"), node("n2"))
+    decision = ls.FrameworkScheduler(state, config(multiPoint=on("Mine"))).explain(pod())
+    assert (decision.feasible, decision.nodes["n2"].scores["Mine"]) == (["n2"], 2)
