@@ -115,7 +115,9 @@ def _manifests(part: Any, warnings: list[Finding]) -> _Manifests:
 def _in_directory(top: Path, warnings: list[Finding]) -> _Manifests:
     """A file that is no dump at all is skipped. One that breaks off halfway is an error."""
     skipped: dict[str, str] = {}
-    for path, reason in walk(top, _SUFFIXES):
+    for path, reason in walk(top):
+        if reason is None and path.suffix.lower() not in _SUFFIXES:
+            reason = "not named as JSON or YAML"
         if reason is None:
             manifests = _manifests(path, warnings)
             try:

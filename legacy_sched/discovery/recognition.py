@@ -1,6 +1,5 @@
 """Tells a scheduler's files from the other files among the inputs."""
 
-import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Any
 
 from legacy_sched.config.modern import KIND
 from legacy_sched.documents.codes import Code
+from legacy_sched.documents.directories import walk
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.findings import Finding, error_finding
 from legacy_sched.policy.reader import header
@@ -46,14 +46,8 @@ _PROSE = {".md", ".rst", ".adoc", ".html", ".log", ".diff", ".patch"}
 
 
 def files_under(top: Path) -> Iterator[Path]:
-    """The files that may be inputs. Hidden files and links out of the directory are skipped."""
-    inside = top.resolve()
-    for folder, folders, files in os.walk(top):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        for path in (Path(folder, name) for name in sorted(files) if not name.startswith(".")):
-            is_inside = path.is_file() and path.resolve().is_relative_to(inside)
-            if is_inside and path.suffix.lower() not in _PROSE:
-                yield path
+    """The files that may be inputs."""
+    return (path for path, skip in walk(top) if not skip and path.suffix.lower() not in _PROSE)
 
 
 def has_a_known_suffix(path: Path) -> bool:
