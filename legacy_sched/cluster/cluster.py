@@ -9,16 +9,25 @@ from legacy_sched.cluster.collector import collector_paused
 from legacy_sched.cluster.inconsistencies import repeated_names, stray_pods
 from legacy_sched.cluster.measures import mounting, selected
 from legacy_sched.cluster.node_table import NodeTable
+from legacy_sched.cluster.nominations import Nominations
 from legacy_sched.cluster.pod_index import PodIndex
 from legacy_sched.cluster.stores import Store, discard
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import as_document
 from legacy_sched.documents.errors import InputError
 from legacy_sched.documents.findings import Finding, Place, error_finding
+from legacy_sched.documents.foreign import ClientObject
 from legacy_sched.documents.text import counted, did_you_mean
-from legacy_sched.documents.writing import to_yaml
-from legacy_sched.objects.base import Namespaced, Object
-from legacy_sched.objects.manifests import KINDS, AnyObject, load_pod, read_object, to_manifest
+from legacy_sched.objects.base import CompleteKind, Namespaced, Object
+from legacy_sched.objects.manifests import (
+    KINDS,
+    AnyObject,
+    PodLike,
+    load_pod,
+    read_object,
+    to_example,
+    to_manifest,
+)
 from legacy_sched.objects.nodes import Node
 from legacy_sched.objects.pods import Pod
 from legacy_sched.objects.storage import (
@@ -47,7 +56,7 @@ class Cluster:
         # The pods whose node has not come yet: by key, and by that node's name and key.
         self._strays: dict[str, Pod] = {}
         self._strays_of: dict[str, dict[str, Pod]] = {}
-        self.nominated: dict[str, Pod] = {}
+        self.nominated = Nominations()
         self.index = PodIndex()
         nodes: dict[str, Node] = {}
         pods: dict[str, Pod] = {}
@@ -90,7 +99,7 @@ class Cluster:
             self._stores[kind] = Store()
         return self._stores[kind]
 
-    def bind(self, pod: Pod | Mapping[str, Any], node: str) -> Pod:
+    def bind(self, pod: PodLike, node: str) -> Pod:
         """Put the pod on the node, replacing any pod of the same name. No filter is run."""
         if node not in self.nodes.rows:
             cause = f'the cluster has no node "{node}"'
@@ -121,7 +130,7 @@ class Cluster:
             )
         return self._pods[key]
 
-    def apply(self, given: AnyObject | Mapping[str, Any]) -> None:
+    def apply(self, given: AnyObject | Mapping[str, Any] | ClientObject) -> None:
         """Add an object, or replace the one of its kind and name.
 
         A pod that is bound to an unknown node is left out until that node is applied.
@@ -187,7 +196,8 @@ class Cluster:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Only the objects are pickled or copied, and no cache."""
-        return Cluster, (list(self.objects()),), {"load_warnings": self.load_warnings}
+        objects = [*self.objects(), *self.of(CompleteKind)]
+        return Cluster, (objects,), {"load_warnings": self.load_warnings}
 
     def objects(self) -> Iterator[AnyObject]:
         yield from self.nodes
@@ -197,7 +207,7 @@ class Cluster:
         yield from self._strays.values()
 
     def to_manifests(self) -> list[dict[str, Any]]:
-        """Short manifests, of the fields that schedulers read, which load as the same cluster."""
+        """Short manifests of the fields that built-in rules read. They load as the same cluster."""
         return [to_manifest(found) for found in self.objects()]
 
     def __repr__(self) -> str:
@@ -205,7 +215,7 @@ class Cluster:
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         """How Hypothesis prints a failing example."""
-        printer.text("\n" + "---\n".join(map(to_yaml, self.to_manifests())))
+        printer.text("\n" + "---\n".join(map(to_example, self.objects())))
 
     def _put_pod(self, pod: Pod) -> None:
         """Add or replace a pod. Either way it becomes the last to have arrived."""
@@ -223,8 +233,7 @@ class Cluster:
             self._strays[key] = self._strays_of.setdefault(pod.node_name, {})[key] = pod
             return
         elif pod.nominated_node_name:
-            self.nominated[key] = pod
-            self.index.hold(pod.template)
+            self.nominated.add(pod, self.index.hold(pod.template))
         self._pods[key] = pod
 
     def _drop_pod(self, key: str) -> None:
@@ -233,7 +242,8 @@ class Cluster:
                 discard(self._strays_of, stray.node_name, key)
         elif pod.node_name:
             self.index.remove(key, self.nodes.rows[pod.node_name])
-        elif self.nominated.pop(key, None):
+        elif key in self.nominated:
+            self.nominated.remove(key)
             self.index.templates.release(pod.template)
 
     def _put_node(self, node: Node) -> None:

@@ -1,6 +1,6 @@
 """What a rule sees: some of the nodes, each perhaps with pods taken off or added."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.columns import Counts, Rows, Scores
 from legacy_sched.cluster.measures import Measure
+from legacy_sched.cluster.nominations import Nominees
 from legacy_sched.objects.pods import Pod
 
 Column = TypeVar("Column", bound=NDArray[Any] | int)
@@ -90,26 +91,15 @@ class NodeView:
         row = position if self._rows is None else self._rows[position]
         return tuple(self.cluster.index.on_node[row].values())
 
-    def positions(self) -> Callable[[int], int | None]:
-        """A function from a row of the cluster to its position in this view."""
-        if self._rows is None:
-            return lambda row: row
-        return dict(zip(self._rows.tolist(), range(self.size), strict=True)).get
-
 
 class WithNominated(NodeView):
     """Another view, plus the pending pods that are nominated to its nodes."""
 
     moves_pods = True
 
-    def __init__(self, inner: NodeView, by_row: Mapping[int, Sequence[Pod]]) -> None:
+    def __init__(self, inner: NodeView, nominees: Nominees) -> None:
         super().__init__(inner.cluster, inner._rows)
-        self._inner = inner
-        position = inner.positions()
-        self.added = {at: pods for row, pods in by_row.items() if (at := position(row)) is not None}
-        numbers = inner.cluster.index.templates.numbers
-        pairs = [(at, numbers[pod.template]) for at, pods in self.added.items() for pod in pods]
-        self._positions, self._templates = np.array(pairs, np.intp).reshape(-1, 2).T
+        self._inner, self._nominees = inner, nominees
         self._sums: dict[Measure, Counts] = {}
 
     def tally(self, measure: Measure) -> Counts:
@@ -123,12 +113,14 @@ class WithNominated(NodeView):
 
     def nominated(self, measure: Measure) -> Counts:
         if (sums := self._sums.get(measure)) is None:
-            sums = self._sums[measure] = np.zeros(self.size, np.int64)
-            np.add.at(sums, self._positions, self.cluster.index.values(measure)[self._templates])
+            amounts = self.cluster.index.values(measure)[self._nominees.templates]
+            np.add.at(on_all := np.zeros(len(self.table), np.int64), self._nominees.rows, amounts)
+            sums = self._sums[measure] = self.take(on_all)
         return sums
 
     def pods_at(self, position: int) -> Sequence[Pod]:
-        return (*self._inner.pods_at(position), *self.added.get(position, ()))
+        name = self.table.names[position if self._rows is None else self._rows[position]]
+        return (*self._inner.pods_at(position), *self._nominees.on_node(name))
 
 
 class BareNodes(NodeView):

@@ -14,7 +14,13 @@ from legacy_sched.documents import json_reader, limits
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.errors import InputError
 from legacy_sched.documents.findings import KeyPath, Place, error_finding
-from legacy_sched.documents.foreign import as_mapping, in_snake_case, is_foreign, snake_case_error
+from legacy_sched.documents.foreign import (
+    ClientObject,
+    as_mapping,
+    in_snake_case,
+    is_foreign,
+    snake_case_error,
+)
 from legacy_sched.documents.repairs import repaired_versions
 from legacy_sched.documents.sources import FilePath, Source, read_source
 from legacy_sched.documents.yaml_reader import YamlReader, is_syntax_error
@@ -122,7 +128,9 @@ def _documents(source: Source) -> Iterator[Document]:
         start = end
 
 
-def as_document(given: FilePath | Mapping[str, Any] | Document, what: str) -> Document:
+def as_document(
+    given: FilePath | Mapping[str, Any] | ClientObject | Document, what: str
+) -> Document:
     """Load a file's only document, or wrap a parsed mapping.
 
     `what` names the expected document in errors, such as "one Pod".

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.columns import Scores
+from legacy_sched.cluster.nominations import Nominees
 from legacy_sched.cluster.views import NodeView
 from legacy_sched.config.extenders import ignored_resources
 from legacy_sched.documents.errors import MissingStepError, RuleError, SchedulingError
@@ -24,7 +25,7 @@ from legacy_sched.profiles.lint import lacks_earlier_step
 from legacy_sched.profiles.user_plugins import user_plugins
 from legacy_sched.releases.policies import MAX_PRIORITY
 from legacy_sched.scheduling.decision import Attempt
-from legacy_sched.scheduling.filtering import Filtering, Nominated, Prepared, Rejection, Step
+from legacy_sched.scheduling.filtering import Filtering, Prepared, Rejection, Step
 from legacy_sched.scheduling.scheduler import Binding
 
 T = TypeVar("T")
@@ -87,7 +88,7 @@ class Framework:
             return reason
         return None
 
-    def filter(self, attempt: Attempt, nominated: Nominated) -> Filtering:
+    def filter(self, attempt: Attempt, nominated: Nominees | None) -> Filtering:
         pod, cluster, everywhere = attempt.pod, self.cluster, attempt.nodes.everywhere()
         excluded = []
         for name, plugin in self.at["preFilter"]:
@@ -99,7 +100,7 @@ class Framework:
             except PodRejected as refusal:
                 attempt.refusal = str(refusal)
                 return Filtering(
-                    [], cluster, {}, excluded=[(name, Rejection(str(refusal), everywhere))]
+                    [], cluster, None, excluded=[(name, Rejection(str(refusal), everywhere))]
                 )
         prepared: Prepared = []
         for name, plugin in self.at["filter"]:

@@ -28,7 +28,6 @@ from legacy_sched.releases.release import DEFAULT_TARGET, Release, nearest_model
 from legacy_sched.scheduling import preemption
 from legacy_sched.scheduling.arithmetic import weighted_sum
 from legacy_sched.scheduling.decision import Attempt
-from legacy_sched.scheduling.filtering import nominated_for
 from legacy_sched.scheduling.scheduler import NO_NODES, Binding, Queue, Scheduler
 from legacy_sched.scheduling.spec import RunOptions
 from legacy_sched.scheduling.victims import Candidates
@@ -125,8 +124,8 @@ class FrameworkScheduler(Scheduler):
 
     def _find_nodes_that_fit(self, attempt: Attempt, framework: Framework) -> NodeView:
         cluster, table = self.cluster, attempt.nodes
-        waiting = nominated_for(
-            attempt.pod, cluster, lambda p: self.takes(p) and self.holds(p) is None
+        waiting = cluster.nominated.ahead_of(
+            attempt.pod, table.rows, self._is_queued, self.spec.rules.has_user_rules
         )
         attempt.filtering = filtering = framework.filter(attempt, waiting)
         filtering.raise_error()
@@ -139,6 +138,9 @@ class FrameworkScheduler(Scheduler):
         came_whole = bool(self.extenders) and self.extenders.filter(attempt)
         are_bare = came_whole and self.behaviour.scores_returned_nodes_as_empty
         return (BareNodes if are_bare else NodeView)(cluster, attempt.feasible)
+
+    def _is_queued(self, pod: Pod) -> bool:
+        return self.takes(pod) and self.holds(pod) is None
 
     def _wanted(self, framework: Framework) -> int:
         """How many feasible nodes are enough. If nothing ranks them, the first one is."""

@@ -12,8 +12,9 @@ from legacy_sched.config.v1alpha1 import OldConfiguration
 from legacy_sched.documents.sources import FilePath
 from legacy_sched.documents.structure import Int32
 from legacy_sched.legacy.generic_scheduler import GenericScheduler, generic_spec
-from legacy_sched.legacy.single_rules import PodLike, run_predicate, run_priority
+from legacy_sched.legacy.single_rules import run_predicate, run_priority
 from legacy_sched.objects.base import DEFAULT_SCHEDULER
+from legacy_sched.objects.manifests import PodLike
 from legacy_sched.objects.nodes import Node
 from legacy_sched.policy.algorithm import Algorithm, ResolveOptions
 from legacy_sched.policy.feature_gates import gated_copy

@@ -33,7 +33,7 @@ from legacy_sched.releases.release import OLDEST_MODELLED, Release, nearest_mode
 from legacy_sched.scheduling import preemption
 from legacy_sched.scheduling.arithmetic import weighted_sum
 from legacy_sched.scheduling.decision import Attempt
-from legacy_sched.scheduling.filtering import Filtering, nominated_for
+from legacy_sched.scheduling.filtering import Filtering
 from legacy_sched.scheduling.scheduler import NO_NODES, Binding, Queue, Scheduler
 from legacy_sched.scheduling.spec import RuleSet, RunOptions, SchedulerSpec, extender_filters
 from legacy_sched.scheduling.victims import Candidates
@@ -141,7 +141,9 @@ class GenericScheduler(Scheduler):
         return attempt
 
     def filter(self, pod: Pod) -> Filtering:
-        nominated = nominated_for(pod, self.cluster, lambda _: self._gates["PodPriority"])
+        nominated = self.cluster.nominated.ahead_of(
+            pod, self.cluster.nodes.rows, lambda _: self._gates["PodPriority"]
+        )
         short_circuit = not self.algorithm.always_check_all_predicates
         return Filtering(self._rules.filters(pod), self.cluster, nominated, short_circuit)
 

@@ -13,11 +13,9 @@ from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document, plain
 from legacy_sched.documents.errors import PolicyError
 from legacy_sched.documents.findings import Place, error_finding
-from legacy_sched.documents.foreign import ClientObject
 from legacy_sched.documents.structure import unstructure
 from legacy_sched.legacy.generic_scheduler import GenericScheduler, generic_spec
-from legacy_sched.objects.manifests import load_pod
-from legacy_sched.objects.pods import Pod
+from legacy_sched.objects.manifests import PodLike, load_pod
 from legacy_sched.policy.algorithm import Algorithm, ResolveOptions
 from legacy_sched.policy.feature_gates import gated_copy
 from legacy_sched.policy.registry import Registry
@@ -25,8 +23,6 @@ from legacy_sched.policy.resolution import resolve_policy
 from legacy_sched.releases.gates import GateSetting, parse_gates
 from legacy_sched.scheduling.decision import Attempt
 from legacy_sched.scheduling.spec import RunOptions
-
-PodLike = Pod | Mapping[str, Any] | ClientObject
 
 
 def run_predicate(

@@ -16,6 +16,7 @@ from legacy_sched.documents.foreign import ClientObject, as_mapping, in_snake_ca
 from legacy_sched.documents.limits import TOO_DEEP, past_limit
 from legacy_sched.documents.sources import FilePath
 from legacy_sched.documents.structure import structure, structure_leniently, unstructure
+from legacy_sched.documents.writing import to_yaml
 from legacy_sched.objects import storage, workloads
 from legacy_sched.objects.annotations import DumpFile
 from legacy_sched.objects.base import Object
@@ -25,6 +26,7 @@ from legacy_sched.objects.pods import Pod, PodTemplate
 from legacy_sched.objects.quantities import check_amounts
 
 AnyObject = Pod | Object
+PodLike = Pod | Mapping[str, Any] | ClientObject
 
 API_VERSIONS: dict[type[AnyObject], str] = {
     Node: "v1",
@@ -134,7 +136,7 @@ def read_object(document: Document) -> AnyObject | None:
     return ObjectReader().read(document.value, lambda value: evolve(document, value=value))
 
 
-def load_pod(manifest: Pod | FilePath | Mapping[str, Any] | ClientObject) -> Pod:
+def load_pod(manifest: PodLike | FilePath) -> Pod:
     """Load a Pod from a manifest or a file, exactly as given: admission is not applied."""
     if isinstance(manifest, Pod):
         return manifest
@@ -159,6 +161,15 @@ def to_manifest(found: AnyObject) -> Manifest:
         for name, value in part.items():
             manifest[name] = manifest[name] | value if name in manifest else value
     return manifest
+
+
+def to_example(found: AnyObject) -> str:
+    """The short manifest as YAML, with the annotations that a user's rule may have read."""
+    manifest = to_manifest(found)
+    with suppress(InputError):  # their dump has gone, so no rule has read them
+        if isinstance(found, Pod | Node) and found.annotations:
+            manifest.setdefault("metadata", {})["annotations"] = dict(found.annotations)
+    return to_yaml(manifest)
 
 
 def whole_manifest(found: Pod | Node) -> Manifest:

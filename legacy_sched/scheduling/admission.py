@@ -1,7 +1,6 @@
 """What the API server does to a new pod before any scheduler sees it."""
 
-from collections.abc import Mapping
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from attrs import evolve
 
@@ -10,9 +9,8 @@ from legacy_sched.cluster.loading import Dump, as_cluster
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.errors import InputError
 from legacy_sched.documents.findings import Place, error_finding
-from legacy_sched.documents.foreign import ClientObject
 from legacy_sched.documents.structure import Int32
-from legacy_sched.objects.manifests import load_pod
+from legacy_sched.objects.manifests import PodLike, load_pod
 from legacy_sched.objects.pods import AffinityTerm, Container, Pod, PodAffinity, PodSpec
 from legacy_sched.objects.quantities import Resources
 from legacy_sched.objects.selectors import Labels, LabelSelector, Requirement
@@ -26,7 +24,7 @@ _SYSTEM_CLASSES = {
 _PASSING_TROUBLES = ("node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable")
 
 
-def admit(pod: Pod | Mapping[str, Any] | ClientObject, cluster: Dump) -> Pod:
+def admit(pod: PodLike, cluster: Dump) -> Pod:
     """The pod as it would be stored, with its defaults, its priority and its RuntimeClass's
     overhead, selector and tolerations. Raises InputError where the API server would refuse it."""
     pod = load_pod(pod)

@@ -1,12 +1,9 @@
 """How the kubelet sizes a pod's cgroup, which is where its overhead goes."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from attrs import frozen
 
-from legacy_sched.objects.manifests import load_pod
-from legacy_sched.objects.pods import Pod, PodSpec
+from legacy_sched.objects.manifests import PodLike, load_pod
+from legacy_sched.objects.pods import PodSpec
 from legacy_sched.objects.quantities import CPU, MEMORY, ZERO, amount
 from legacy_sched.scheduling.requests import limits_of, nanos_of, pod_level, requests_of
 
@@ -29,7 +26,7 @@ class PodCgroup:
         return 1 + (self.cpu_shares - _MIN_SHARES) * 9999 // (_MAX_SHARES - _MIN_SHARES)
 
 
-def pod_cgroup(pod: Pod | Mapping[str, Any]) -> PodCgroup:
+def pod_cgroup(pod: PodLike) -> PodCgroup:
     """For a pod that has been admitted, so that its spec holds its overhead."""
     spec = load_pod(pod).spec
     if _is_best_effort(spec):

@@ -7,7 +7,7 @@ nominated pods and for preemption. A filter that yields nothing is skipped.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -15,9 +15,9 @@ from attrs import define, evolve
 
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.columns import Mask
+from legacy_sched.cluster.nominations import Nominees
 from legacy_sched.cluster.views import NodeView, WithNominated
 from legacy_sched.documents.errors import SchedulingError
-from legacy_sched.objects.pods import Pod
 
 
 @define(eq=False)
@@ -44,21 +44,9 @@ NodeCheck = Callable[[NodeView], Iterable[Rejection]]
 Step = Rejection | NodeCheck
 Steps = Iterator[Step]
 Prepared = list[tuple[str, Sequence[Step]]]
-Nominated = Mapping[int, Sequence[Pod]]
 
 
-def nominated_for(pod: Pod, cluster: Cluster, counts: Callable[[Pod], bool]) -> Nominated:
-    """By row, the pods that wait for room there and that this pod may not jump ahead of."""
-    by_row: dict[int, list[Pod]] = {}
-    rows, priority, own_key = cluster.nodes.rows, pod.priority, pod.key
-    for key, other in cluster.nominated.items():
-        row = rows.get(other.nominated_node_name)
-        if row is not None and other.priority >= priority and key != own_key and counts(other):
-            by_row.setdefault(row, []).append(other)
-    return by_row
-
-
-def filter_passes(nodes: NodeView, nominated: Nominated) -> list[NodeView]:
+def filter_passes(nodes: NodeView, nominated: Nominees | None) -> list[NodeView]:
     """A node must fit with its nominated pods, and also without, as they may never come."""
     return [WithNominated(nodes, nominated), nodes] if nominated else [nodes]
 
@@ -70,7 +58,7 @@ class Filtering:
         self,
         filters: Prepared,
         cluster: Cluster,
-        nominated: Nominated,
+        nominated: Nominees | None,
         short_circuit: bool = True,
         excluded: Sequence[tuple[str, Rejection]] = (),
     ) -> None:

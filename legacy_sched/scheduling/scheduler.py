@@ -1,9 +1,9 @@
 """The base of GenericScheduler and FrameworkScheduler. Simulation and comparison see only this."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from random import Random
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from attrs import evolve, frozen
@@ -13,7 +13,7 @@ from legacy_sched.cluster.columns import Mask, Rows
 from legacy_sched.documents.errors import FitError, SchedulingError
 from legacy_sched.documents.text import listing
 from legacy_sched.objects.base import Object
-from legacy_sched.objects.manifests import AnyObject, load_pod
+from legacy_sched.objects.manifests import AnyObject, PodLike, load_pod
 from legacy_sched.objects.pods import Pod
 from legacy_sched.scheduling.decision import Attempt, Decision, decide
 from legacy_sched.scheduling.extenders import ExtenderCalls
@@ -127,7 +127,7 @@ class Scheduler(ABC):
         # What it was made from, so that the verbs can take it in place of their inputs.
         self.inputs: object = None
 
-    def schedule(self, pod: Pod | Mapping[str, Any]) -> str:
+    def schedule(self, pod: PodLike) -> str:
         """The node for the pod. Raises FitError if none fits. The cluster is not changed."""
         attempt = self.attempt(load_pod(pod))
         if len(attempt.best):
@@ -139,7 +139,7 @@ class Scheduler(ABC):
             )
         raise attempt.error or SchedulingError(f"the pod is not tried: {attempt.held}")
 
-    def explain(self, pod: Pod | Mapping[str, Any]) -> Decision:
+    def explain(self, pod: PodLike) -> Decision:
         """Every rule's answer on every node. Neither the cluster nor the scheduler is changed."""
         start = self._next_start
         attempt = self.attempt(load_pod(pod))

@@ -1,6 +1,7 @@
 """Finding volumes for claims that wait for their first consumer, on all nodes at once."""
 
 from collections.abc import Callable, Iterable, Sequence
+from operator import attrgetter
 
 import numpy as np
 from attrs import evolve, frozen
@@ -8,6 +9,7 @@ from attrs import evolve, frozen
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.columns import Mask, Rows
 from legacy_sched.cluster.node_table import NodeTable
+from legacy_sched.cluster.query_cache import cached_query
 from legacy_sched.objects.nodes import Node
 from legacy_sched.objects.selectors import (
     BETA_ZONE,
@@ -30,6 +32,7 @@ from legacy_sched.scheduling.node_matching import matching
 
 Claim = PersistentVolumeClaim
 FieldReading = Callable[[Requirement], Requirement]
+Suits = Callable[[PersistentVolume, Claim], bool]
 WRONG_ZONE = "node(s) had no available volume zone"
 TOO_MANY_VOLUMES = "node(s) exceed max volume count"
 NO_VOLUME = "node(s) didn't find available persistent volumes to bind"
@@ -85,33 +88,78 @@ class Match:
 
 
 def match_claims(
-    cluster: Cluster,
-    claims: Iterable[Claim],
-    suits: Callable[[PersistentVolume, Claim], bool],
-    reachable: Callable[[PersistentVolume], Mask],
+    cluster: Cluster, claims: Iterable[Claim], suits: Suits, fields: FieldReading
 ) -> list[Match]:
     """Give each claim, smallest first, the smallest volume that no earlier claim took."""
     matches: list[Match] = []
-    taken: dict[str, Mask] = {}
-    store = cluster.of(PersistentVolume)
-    for claim in sorted(claims, key=lambda claim: claim.spec.request.nanos):
-        free, reserved = (
-            sorted(store.where(_waits_for, key), key=lambda v: (v.capacity.nanos, v.name))
-            for key in ((None, claim.class_name), (claim.namespace, claim.name))
-        )
-        own = [v for v in reserved if v.claim_ref and v.claim_ref.names(claim)]
-        # A volume that is reserved for the claim decides alone, whatever its other properties.
-        volumes = [v for v in own if _holds(v, claim) and suits(v, claim)][:1] or [
-            v for v in free if _holds(v, claim) and suits(v, claim) and _offered(v, claim)
-        ]
-        chosen = np.full(len(cluster.nodes), -1, np.intp)
-        for position, volume in enumerate(volumes):
-            elsewhere = taken.get(volume.name, np.False_)
-            here = (chosen < 0) & reachable(volume) & ~elsewhere
-            if here.any():
-                chosen[here], taken[volume.name] = position, here | elsewhere
-        matches.append(Match(claim, volumes, chosen))
+    claims = sorted(claims, key=lambda claim: claim.spec.request.nanos)
+    for claim in claims:
+        volumes = _first_of_each_reach(volumes_for(cluster, claim, suits), len(claims))
+        chosen = np.full(len(cluster.nodes), len(volumes))
+        if volumes:
+            rows_of = _rows_in_reach(cluster.nodes, volumes, fields)
+            rows = np.concatenate(rows_of)
+            offers = np.repeat(np.arange(len(volumes)), list(map(len, rows_of)))
+            for earlier in matches:
+                is_free = _positions_in(volumes, earlier)[rows] != offers
+                rows, offers = rows[is_free], offers[is_free]
+            np.minimum.at(chosen, rows, offers)
+        matches.append(Match(claim, volumes, np.where(chosen < len(volumes), chosen, -1)))
     return matches
+
+
+def volumes_for(cluster: Cluster, claim: Claim, suits: Suits) -> list[PersistentVolume]:
+    """The volumes that the claim could be bound to, smallest first."""
+    store, request = cluster.of(PersistentVolume), claim.spec.request.nanos
+
+    def waiting_for(*key: str | None) -> list[PersistentVolume]:
+        found = store.where(_waits_for, key)
+        large = [one for one in found if one.capacity.nanos >= request and suits(one, claim)]
+        return sorted(large, key=attrgetter("capacity.nanos", "name"))
+
+    # A volume that is reserved for the claim decides alone, whatever its other properties.
+    for volume in waiting_for(claim.namespace, claim.name):
+        if volume.claim_ref and volume.claim_ref.names(claim):
+            return [volume]
+    modes, selector = set(claim.spec.access_modes), claim.spec.selector
+    return [
+        volume
+        for volume in waiting_for(None, claim.class_name)
+        if modes.issubset(volume.access_modes)
+        and (selector is None or selector.matches(volume.labels))
+    ]
+
+
+def _first_of_each_reach(volumes: list[PersistentVolume], most: int) -> list[PersistentVolume]:
+    """Of the volumes with one node affinity, a pod takes no more than it has claims."""
+    seen: dict[NodeSelector | None, int] = {}
+    kept = []
+    for volume in volumes:
+        if (count := seen.get(volume.node_affinity, 0)) < most:
+            seen[volume.node_affinity] = count + 1
+            kept.append(volume)
+    return kept
+
+
+def _positions_in(volumes: list[PersistentVolume], earlier: Match) -> Rows:
+    """For each node, where in `volumes` the one is that an earlier claim took there, or -1."""
+    positions = {volume.name: position for position, volume in enumerate(volumes)}
+    return np.take([*(positions.get(one.name, -1) for one in earlier.volumes), -1], earlier.chosen)
+
+
+@cached_query
+def _known_reaches(nodes: NodeTable, fields: FieldReading) -> dict[NodeSelector | None, Rows]:
+    """Local volumes have an affinity for each node, which is too many to cache a query for each."""
+    return {}
+
+
+def _rows_in_reach(
+    nodes: NodeTable, volumes: list[PersistentVolume], fields: FieldReading
+) -> list[Rows]:
+    known = _known_reaches(nodes, fields)
+    for affinity in {volume.node_affinity for volume in volumes}.difference(known):
+        known[affinity] = np.flatnonzero(reach_of(nodes, affinity, fields))
+    return [known[volume.node_affinity] for volume in volumes]
 
 
 def _waits_for(volume: PersistentVolume) -> tuple[str | None, str] | None:
@@ -119,19 +167,6 @@ def _waits_for(volume: PersistentVolume) -> tuple[str | None, str] | None:
     if ref := volume.claim_ref:
         return ref.namespace, ref.name
     return (None, volume.class_name) if volume.phase == "Available" else None
-
-
-def _holds(volume: PersistentVolume, claim: Claim) -> bool:
-    return volume.capacity.nanos >= claim.spec.request.nanos
-
-
-def _offered(volume: PersistentVolume, claim: Claim) -> bool:
-    selector = claim.spec.selector
-    return (
-        volume.class_name == claim.class_name
-        and (selector is None or selector.matches(volume.labels))
-        and set(claim.spec.access_modes) <= set(volume.access_modes)
-    )
 
 
 def provisionable(nodes: NodeTable, storage_class: StorageClass | None) -> Mask:

@@ -11,7 +11,7 @@ from legacy_sched.objects.manifests import pod_uid
 from legacy_sched.objects.pods import Pod
 from legacy_sched.scheduling.arithmetic import weighted_sum
 from legacy_sched.scheduling.decision import Attempt
-from legacy_sched.scheduling.filtering import Rejection, nominated_for
+from legacy_sched.scheduling.filtering import Rejection
 from legacy_sched.scheduling.scheduler import Scheduler
 from legacy_sched.serving.cache import Cache
 from legacy_sched.serving.old_rules import WithoutVictims, old_rules, rejections
@@ -114,7 +114,7 @@ class Bridge:
         return resolvable, unresolvable
 
     def _rejections(self, pod: Pod, nodes: NodeView) -> Iterator[Rejection]:
-        nominated = nominated_for(pod, self._cluster, self._scheduler.takes)
+        nominated = self._cluster.nominated.ahead_of(pod, nodes.table.rows, self._scheduler.takes)
         return rejections(self.rules[pod.scheduler_name].filters(pod), nodes, nominated)
 
     def _view(self, names: Iterable[str]) -> NodeView:

@@ -8,6 +8,7 @@ from attrs import evolve, frozen
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.columns import Counts, Scores
 from legacy_sched.cluster.measures import Measure
+from legacy_sched.cluster.nominations import Nominees
 from legacy_sched.cluster.views import NodeView
 from legacy_sched.documents.errors import SchedulingError
 from legacy_sched.framework.runtime import Framework
@@ -17,7 +18,7 @@ from legacy_sched.legacy.rule_runner import RuleRunner
 from legacy_sched.objects.pods import Pod
 from legacy_sched.profiles.assembly import Profile
 from legacy_sched.scheduling.decision import Attempt
-from legacy_sched.scheduling.filtering import Nominated, Prepared, Rejection, filter_passes
+from legacy_sched.scheduling.filtering import Prepared, Rejection, filter_passes
 from legacy_sched.scheduling.scheduler import Scheduler
 from legacy_sched.translation.bridge import bridged_plugins, bridged_predicates
 
@@ -56,7 +57,7 @@ def _of_profile(profile: Profile, cluster: Cluster, spec: FrameworkSpec) -> OldR
     own = RuleRunner(spec.policy, cluster, spec) if spec.policy and spec.policy.predicates else None
 
     def filters(pod: Pod) -> Prepared:
-        filtering = plugins_only.filter(Attempt(pod, cluster.nodes), {})
+        filtering = plugins_only.filter(Attempt(pod, cluster.nodes), None)
         # A preFilter that refuses the pod leaves no filter to run, only its rejection.
         found = filtering.filters or [(name, [why]) for name, why in filtering.reached]
         return [*found, *(own.filters(pod) if own else ())]
@@ -65,7 +66,9 @@ def _of_profile(profile: Profile, cluster: Cluster, spec: FrameworkSpec) -> OldR
     return OldRules((*plugins, *own_names), filters, framework.score, framework.weights)
 
 
-def rejections(filters: Prepared, nodes: NodeView, nominated: Nominated) -> Iterator[Rejection]:
+def rejections(
+    filters: Prepared, nodes: NodeView, nominated: Nominees | None
+) -> Iterator[Rejection]:
     """The first reason against each node in view. Raises if a filter fails on a node it reaches."""
     unrejected = np.ones(nodes.size, np.bool_)
     for view in filter_passes(nodes, nominated):

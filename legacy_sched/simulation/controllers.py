@@ -193,14 +193,10 @@ def _volume_for(claim: Claim, cluster: Cluster) -> PersistentVolume | None:
         return named if named and (not named.claim_ref or named.claim_ref.names(claim)) else None
     if volume_matching.waits_for_consumer(cluster, claim):
         return None
-    (match,) = volume_matching.match_claims(
-        cluster,
-        [claim],
-        suits=lambda volume, _: volume.volume_mode == claim.spec.volume_mode,
-        reachable=lambda _: cluster.nodes.everywhere(),
-    )
-    if match.volumes:
-        return match.volumes[0]
+    if free := volume_matching.volumes_for(
+        cluster, claim, lambda volume, _: volume.volume_mode == claim.spec.volume_mode
+    ):
+        return free[0]
     found = volume_matching.class_of(cluster, claim)
     if found is None or found.provisioner == NO_PROVISIONER:
         return None

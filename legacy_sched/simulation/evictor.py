@@ -72,8 +72,8 @@ class Evictor:
         self._clock.cancel(f"grace {key}")
 
     def _displace_nominees(self, node: str, priority: int) -> None:
-        for other in list(self._cluster.nominated.values()):
-            if other.nominated_node_name == node and other.priority < priority:
+        for other in list(self._cluster.nominated.on_node(node)):
+            if other.priority < priority:
                 self._nominate(other, "")
 
     def _nominate(self, pod: Pod, node: str) -> Pod:

@@ -3,8 +3,7 @@
 from typing import Any
 
 from legacy_sched.documents.structure import unstructure
-from legacy_sched.documents.writing import to_yaml
-from legacy_sched.objects.manifests import to_manifest
+from legacy_sched.objects.manifests import to_example
 from legacy_sched.objects.nodes import Node
 from legacy_sched.objects.pods import Pod, PodAffinity
 from legacy_sched.objects.selectors import LabelSelector, NodeAffinity, NodeSelector
@@ -25,7 +24,7 @@ def install_printers() -> None:
 
 
 def _as_manifest(found: Pod | Node, printer: Any, cycle: bool) -> None:
-    printer.text("\n" + to_yaml(to_manifest(found)))
+    printer.text("\n" + to_example(found))
 
 
 def _as_fragment(part: object, printer: Any, cycle: bool) -> None:

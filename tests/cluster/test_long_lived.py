@@ -120,9 +120,11 @@ class LongLivedCluster(RuleBasedStateMachine):
         replica = changed(pick(which, self.probes), name=f"replica-{which}", priority=0)
         self.state.bind(replica, self.some_node(where).name)
 
-    @rule(drawn=pods(name="nominated"), where=CHOICES)
-    def nominate(self, drawn, where):
-        self.state.apply(changed(drawn, nominated_node_name=self.some_node(where).name))
+    @rule(drawn=st.lists(pods(), min_size=1, max_size=3), where=CHOICES, priority=CHOICES)
+    def nominate(self, drawn, where, priority):
+        for number, one in enumerate(drawn, where):
+            fields = {"nominated_node_name": f"node-{number % 6 + 1}", "priority": 100 * priority}
+            self.state.apply(changed(one, name=f"nominated-{number % 4}", **fields))
 
     @precondition(lambda self: self.state.pods)
     @rule(which=CHOICES, for_good=st.booleans())

@@ -27,8 +27,6 @@ from legacy_sched.scheduling.filtering import Rejection, Steps
 from legacy_sched.scheduling.node_matching import matching_labels
 from legacy_sched.scheduling.volume_matching import Claim, Match
 
-_ALWAYS_TRUE = Requirement("", "In", ("",))
-
 
 def not_the_owner(pod: Pod, claim: Claim) -> str | None:
     owner = controller_of(claim.owners)
@@ -137,13 +135,15 @@ class VolumeBinding(Plugin):
 
     def _match(self, waiting: list[Claim]) -> list[Match]:
         free = [claim for claim in waiting if claim.selected_node is None]
-        return volumes.match_claims(
-            self.cluster, free, _suits, lambda v: self._reach(v.node_affinity)
-        )
+        return volumes.match_claims(self.cluster, free, _suits, _passing)
 
     def _reach(self, affinity: NodeSelector | None) -> Mask:
-        # With no fields to look at, upstream lets every matchFields pass.
-        return volumes.reach_of(self.cluster.nodes, affinity, lambda _: _ALWAYS_TRUE)
+        return volumes.reach_of(self.cluster.nodes, affinity, _passing)
+
+
+def _passing(field: Requirement) -> Requirement:
+    """With no fields to look at, upstream lets every matchFields pass."""
+    return Requirement("", "In", ("",))
 
 
 def _hostnames(volume: PersistentVolume) -> set[str]:

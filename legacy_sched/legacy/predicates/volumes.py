@@ -6,8 +6,6 @@ import numpy as np
 from attrs import evolve
 
 from legacy_sched.cluster.cluster import Cluster
-from legacy_sched.cluster.columns import Mask
-from legacy_sched.cluster.node_table import NodeTable
 from legacy_sched.documents.errors import SchedulingError
 from legacy_sched.legacy.cycle import Cycle, PluginFactoryArgs
 from legacy_sched.objects.base import Object
@@ -62,7 +60,7 @@ def check_volume_binding(pod: Pod, cycle: Cycle) -> Steps:
             if (volume := volumes.volume_of(cluster, claim)) is None:
                 yield Rejection(_no_volume_behind(name, claim), ~conflict, error=True)
                 break
-            conflict |= ~_reach(nodes, volume)
+            conflict |= ~volumes.reach_of(nodes, volume.node_affinity, _nameless)
     yield Rejection("node(s) had volume node affinity conflict", conflict)
     for claim in pinned_claims(pod, cycle.args):
         provisionable = volumes.provisionable(nodes, volumes.class_of(cluster, claim))
@@ -114,8 +112,8 @@ def match_waiting_claims(pod: Pod, args: PluginFactoryArgs) -> list[Match]:
         )
 
     waiting = [claim for _, claim in claims_of(pod, args) if claim and _is_waiting(claim, args)]
-    nodes, free = args.cluster.nodes, [claim for claim in waiting if claim.selected_node is None]
-    return volumes.match_claims(args.cluster, free, suits, lambda volume: _reach(nodes, volume))
+    free = [claim for claim in waiting if claim.selected_node is None]
+    return volumes.match_claims(args.cluster, free, suits, _nameless)
 
 
 def _is_waiting(claim: Claim, args: PluginFactoryArgs) -> bool:
@@ -123,9 +121,9 @@ def _is_waiting(claim: Claim, args: PluginFactoryArgs) -> bool:
     return is_open and volumes.waits_for_consumer(args.cluster, claim)
 
 
-def _reach(nodes: NodeTable, volume: PersistentVolume) -> Mask:
-    # The node's name reads as "", so matchFields In never matches and NotIn always does.
-    return volumes.reach_of(nodes, volume.node_affinity, lambda field: evolve(field, key=""))
+def _nameless(field: Requirement) -> Requirement:
+    """The node's name reads as "", so matchFields In never matches and NotIn always does."""
+    return evolve(field, key="")
 
 
 def _no_volume_behind(name: str, claim: Claim | None) -> str:
