@@ -48,8 +48,8 @@ class Domains:
 
     def sums(self, counts: Counts, codes: Rows | None = None) -> Counts:
         """Sum `counts` by domain code. If they cover only some nodes, pass those nodes' `codes`."""
-        totals = np.zeros(self.size, np.int64)
-        np.add.at(totals, self.codes if codes is None else codes, counts)
+        totals, some = np.zeros(self.size, np.int64), (counts != 0).nonzero()[0]
+        np.add.at(totals, (self.codes if codes is None else codes).take(some), counts.take(some))
         return totals
 
     def spread(self, counts: Counts) -> Counts:

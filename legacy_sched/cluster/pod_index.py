@@ -20,7 +20,7 @@ from legacy_sched.documents.findings import Place, error_finding
 from legacy_sched.objects.pods import Pod, PodTemplate
 
 # Of sums with tags, which are cheap to count again; and of each kind of array without.
-_MOST_TAGGED, _MOST_UNTAGGED = 256, 32
+_MOST_TAGGED, _MOST_UNTAGGED = 512, 32
 _LARGEST_TOTAL = 2**62
 
 
@@ -199,12 +199,14 @@ class PodIndex:
         ]
 
     def _keep(self, measure: Measure, sums: Counts, tags: Collection[Tag] | None) -> None:
-        self._sums[measure], self._effects = sums, {}
+        self._sums[measure] = sums
         if tags is None:
+            self._effects = {}
             self._untagged.append(measure)
             if len(self._untagged) > _MOST_UNTAGGED:
                 self._drop(self._untagged[0])
             return
+        self._forget_effects(tags)
         self._tagged[measure] = tags
         for tag in tags:
             self._by_tag.setdefault(tag, {})[measure] = None
@@ -213,11 +215,17 @@ class PodIndex:
 
     def _drop(self, measure: Measure) -> None:
         del self._sums[measure]
-        self._effects = {}
         if (tags := self._tagged.pop(measure, None)) is None:
             self._untagged.remove(measure)
-        for tag in tags or ():
+            self._effects = {}
+            return
+        self._forget_effects(tags)
+        for tag in tags:
             discard(self._by_tag, tag, measure)
+
+    def _forget_effects(self, tags: Collection[Tag]) -> None:
+        for number in self._effects.keys() & self.templates.tagged(tags):
+            del self._effects[number]
 
     def _resize_sums(self, resize: Callable[[Counts], Counts]) -> None:
         self._sums = {measure: resize(self._sums[measure]) for measure in self._untagged}

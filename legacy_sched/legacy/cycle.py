@@ -51,8 +51,11 @@ class Predicate:
     prepare: Callable[[Pod, Cycle], Steps]
 
 
+Score = Callable[[Pod, NodeView, Cycle], Scores]
+
+
 @frozen
 class Priority:
     """Scores up to the release's maximum for the nodes in view, which are the feasible ones."""
 
-    score: Callable[[Pod, NodeView, Cycle], Scores]
+    score: Score

@@ -7,6 +7,7 @@ import numpy as np
 from attrs import frozen
 
 from legacy_sched.cluster.columns import Counts, Scores
+from legacy_sched.cluster.local_scores import local_score
 from legacy_sched.cluster.measures import Measure
 from legacy_sched.cluster.views import NodeView
 from legacy_sched.config.policy import ResourceWeight, ShapePoint
@@ -20,7 +21,7 @@ from legacy_sched.scheduling.requests import non_zero_requested
 _Shares = Iterator[tuple[int, Counts, Scores]]
 
 
-@frozen
+@frozen(cache_hash=True)
 class Allocation:
     strategy: str
     resources: tuple[ResourceWeight, ...]
@@ -29,6 +30,9 @@ class Allocation:
 
     def score(self, request: Mapping[str, int], nodes: NodeView) -> Scores:
         """The weighted mean over the resources."""
+        return local_score(nodes, (self, *request.items()), partial(self._mean, request))
+
+    def _mean(self, request: Mapping[str, int], nodes: NodeView) -> Scores:
         shares = self._of_offered if self.behaviour.omits_absent_resources else self._of_all
         total: Scores = 0
         weights: Scores = 0

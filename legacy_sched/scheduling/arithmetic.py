@@ -11,6 +11,9 @@ from numpy.typing import NDArray
 from legacy_sched.cluster.columns import Counts, Scores
 from legacy_sched.config.policy import Shape
 
+# Adding 0.5 itself would round this very number up, and adding this still rounds every half up.
+_JUST_UNDER_HALF = np.nextafter(0.5, 0)
+
 
 def truncate(values: NDArray[np.floating[Any]]) -> Counts:
     return values.astype(np.int64)
@@ -18,8 +21,7 @@ def truncate(values: NDArray[np.floating[Any]]) -> Counts:
 
 def round_half_away(values: NDArray[np.floating[Any]]) -> Counts:
     """For values that are not negative. NumPy would send a half to the even neighbour."""
-    whole = truncate(values)
-    return whole + (values - whole >= 0.5)
+    return truncate(values + _JUST_UNDER_HALF)
 
 
 def share_of_largest(counts: Scores, scale: int) -> Scores:

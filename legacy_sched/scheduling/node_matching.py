@@ -152,8 +152,8 @@ def image_locality(nodes: NodeTable, images: tuple[str, ...], caps: int, scale: 
     for image in images:
         name = image if ":" in image.rpartition("/")[2] else f"{image}:latest"
         if holders := nodes.holders(name):
-            rows = [nodes.rows[holder] for holder in holders]
-            size = holders[nodes.names[min(rows)]]  # as the first node that lists it has it
+            rows = np.fromiter(map(nodes.rows.__getitem__, holders), np.intp, len(holders))
+            size = holders[nodes.names[rows.min()]]  # as the first node that lists it has it
             sums[rows] += min(int(size * (len(rows) / len(nodes))), highest)
     above_lowest = sums.clip(_SMALLEST_IMAGE, highest) - _SMALLEST_IMAGE
     return uniform(scale * above_lowest // (highest - _SMALLEST_IMAGE))

@@ -18,6 +18,7 @@ from legacy_sched import (
     load_cluster,
     simulate,
 )
+from legacy_sched.cluster import local_scores
 from legacy_sched.objects.manifests import to_manifest
 from legacy_sched.objects.storage import CSINode, NodeDriver, VolumeAttachment
 from legacy_sched.testing import (
@@ -214,6 +215,11 @@ class LongLivedCluster(RuleBasedStateMachine):
     def carry_on_with_a_copy(self, how):
         self.state = how(self.state)
         self.schedulers = schedulers(self.state)
+
+
+@pytest.fixture(autouse=True)
+def _keep_scores_as_a_large_cluster_does(monkeypatch):
+    monkeypatch.setattr(local_scores, "FEWEST_NODES", 0)
 
 
 TestLongLivedCluster = LongLivedCluster.TestCase

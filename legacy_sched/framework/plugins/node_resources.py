@@ -1,12 +1,13 @@
 """NodeResourcesFit and NodeResourcesBalancedAllocation."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial, reduce
 from operator import add
 
 import numpy as np
 
 from legacy_sched.cluster.columns import Fractions, Scores
+from legacy_sched.cluster.local_scores import local_score
 from legacy_sched.cluster.views import NodeView
 from legacy_sched.framework.plugin import MAX_SCORE, Plugin
 from legacy_sched.legacy.cycle import PluginFactoryArgs
@@ -70,14 +71,19 @@ class NodeResourcesBalancedAllocation(Plugin):
             return balanced_resource_allocation(pod, nodes, self.cycle())
         if not self.pre_score(pod, nodes):
             return None
-        after = self._balance(pod, nodes, with_pod=True)
+        behaviour = self.behaviour
+        request = scored_requests_of(pod.spec, behaviour, not behaviour.balances_plain_requests)
+        key = _evenness, behaviour, self.args.resources, *request.items()
+        return local_score(nodes, key, partial(self._score, request))
+
+    def _score(self, request: Mapping[str, int], nodes: NodeView) -> Scores:
+        after = self._balance(request, nodes, with_pod=True)
         if not self.behaviour.balance_scores_the_gain:
             return after
-        return 50 + (50 + after - self._balance(pod, nodes, with_pod=False)) // 2
+        return 50 + (50 + after - self._balance(request, nodes, with_pod=False)) // 2
 
-    def _balance(self, pod: Pod, nodes: NodeView, with_pod: bool) -> Scores:
+    def _balance(self, request: Mapping[str, int], nodes: NodeView, with_pod: bool) -> Scores:
         behaviour, non_zero = self.behaviour, not self.behaviour.balances_plain_requests
-        request = scored_requests_of(pod.spec, behaviour, non_zero)
         on_node = partial(non_zero_requested if non_zero else requested, behaviour=behaviour)
         uses = list(usage(self.args.resources or CPU_AND_MEMORY, request, on_node, nodes, with_pod))
         fractions = [used / capacity for _, used, capacity, _ in uses]

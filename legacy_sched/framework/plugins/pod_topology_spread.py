@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from functools import reduce
-from operator import and_
+from operator import add, and_
 
 import numpy as np
 from attrs import evolve
@@ -70,7 +70,7 @@ class PodTopologySpread(Plugin):
             return 0
         if not self.behaviour.spread_score_is_logarithmic:
             return self._linear_score(pod, constraints, nodes, complete)
-        crowding = np.zeros(nodes.size)
+        costs = []
         for rule, selector in constraints:
             siblings, key = self._counted(pod, selector), rule.topology_key
             if key == HOSTNAME:
@@ -79,12 +79,13 @@ class PodTopologySpread(Plugin):
                 domains = table.domains(_label_or_blank, key)
                 codes, included = nodes.take(domains.codes), self._included(pod, rule, complete)
                 distinct = np.count_nonzero(np.bincount(codes if scored is None else codes[scored]))
-                sums = domains.sums(self.cluster.index.tally(siblings) * included)
+                counts = self.cluster.index.tally(siblings)
+                sums = domains.sums(counts if included is table.everywhere() else counts * included)
                 cost = (sums * math.log(distinct + 2) + (rule.max_skew - 1)).take(codes)
             label = table.label(key)
-            crowding += cost if label.all_present else cost * nodes.take(label.present)
+            costs.append(cost if label.all_present else cost * nodes.take(label.present))
         rounded = round_half_away if self.behaviour.rounds_spread_score else truncate
-        return _normalize(rounded(crowding), scored)
+        return _normalize(rounded(reduce(add, costs)), scored)
 
     def _linear_score(
         self, pod: Pod, constraints: list[Constraint], nodes: NodeView, complete: Mask

@@ -1,13 +1,15 @@
 """Priorities on how full a node would be with the pod on it."""
 
 from collections.abc import Iterator
+from functools import wraps
 
 import numpy as np
 
 from legacy_sched.cluster.columns import Counts, Scores
+from legacy_sched.cluster.local_scores import local_score
 from legacy_sched.cluster.views import NodeView
 from legacy_sched.config.policy import RatioArguments
-from legacy_sched.legacy.cycle import Cycle
+from legacy_sched.legacy.cycle import Cycle, Score
 from legacy_sched.legacy.metadata import priority_metadata
 from legacy_sched.legacy.predicates.volume_counts import CLOUD_DISKS
 from legacy_sched.objects.pods import Pod
@@ -19,6 +21,20 @@ from legacy_sched.scheduling.arithmetic import curve, truncate
 from legacy_sched.scheduling.requests import limits_of, non_zero_requested, scored_requests_of
 
 
+def _by_request(priority: Score) -> Score:
+    """For a priority that reads nothing of a pod but its request, unless it counts volumes."""
+
+    @wraps(priority)
+    def score(pod: Pod, nodes: NodeView, cycle: Cycle) -> Scores:
+        if pod.spec.volumes and cycle.args.feature_gates["BalanceAttachedNodeVolumes"]:
+            return priority(pod, nodes, cycle)
+        key = priority, cycle.behaviour, *priority_metadata(pod, cycle).non_zero_request.items()
+        return local_score(nodes, key, lambda some: priority(pod, some, cycle))
+
+    return score
+
+
+@_by_request
 def least_requested(pod: Pod, nodes: NodeView, cycle: Cycle) -> Scores:
     cpu, memory = (
         np.maximum(capacity - used, 0) * MAX_PRIORITY // capacity
@@ -27,6 +43,7 @@ def least_requested(pod: Pod, nodes: NodeView, cycle: Cycle) -> Scores:
     return _mean(cpu, memory)
 
 
+@_by_request
 def most_requested(pod: Pod, nodes: NodeView, cycle: Cycle) -> Scores:
     """A node that the pod would overfill scores 0, not 10."""
     cpu, memory = (
@@ -53,6 +70,7 @@ def requested_to_capacity_ratio(
     return _mean(cpu, memory)
 
 
+@_by_request
 def balanced_resource_allocation(pod: Pod, nodes: NodeView, cycle: Cycle) -> Scores:
     cpu, memory = (used / capacity for used, capacity in _usage(pod, nodes, cycle))
     has_room, imbalance = np.maximum(cpu, memory) < 1, np.abs(cpu - memory)
