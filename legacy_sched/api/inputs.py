@@ -15,6 +15,7 @@ from legacy_sched.documents.structure import unstructure
 from legacy_sched.policy.algorithm import Algorithm
 from legacy_sched.policy.feature_gates import DEFAULTS
 from legacy_sched.policy.options import Options
+from legacy_sched.releases.gates import as_flag_value
 from legacy_sched.releases.policies import DEFAULT_PROVIDER
 
 if TYPE_CHECKING:
@@ -42,11 +43,10 @@ def _found(scheduler: "Scheduler") -> FoundScheduler:
 def _of_factory(name: str, algorithm: Algorithm, settings: OldConfiguration) -> FoundScheduler:
     config = unstructure(settings) | {"apiVersion": API_VERSION, "kind": KIND}
     changed = {gate: on for gate, on in algorithm.feature_gates.items() if on != DEFAULTS.get(gate)}
-    gates = ",".join(f"{gate}={str(on).lower()}" for gate, on in changed.items())
     return FoundScheduler(
         name,
         policy=ConfigSource(Document({})),
         config=ConfigSource(Document(config)),
-        launch=Launch(Options({"feature-gates": gates} if gates else {})),
+        launch=Launch(Options({"feature-gates": as_flag_value(changed)} if changed else {})),
         algorithm=algorithm,
     )

@@ -17,7 +17,7 @@ from legacy_sched.documents.errors import bad_option
 from legacy_sched.documents.findings import Finding, Level
 from legacy_sched.documents.keywords import naming_its_keywords
 from legacy_sched.documents.text import listing
-from legacy_sched.objects.manifests import KINDS
+from legacy_sched.objects.manifests import KINDS, as_manifest
 from legacy_sched.objects.pods import Pod
 from legacy_sched.releases.release import Release
 from legacy_sched.scheduling.admission import admit_if_new
@@ -26,10 +26,9 @@ from legacy_sched.scheduling.scheduler import Scheduler
 from legacy_sched.scheduling.spec import RunOptions, SchedulerSpec
 from legacy_sched.simulation.controllers import WORKLOADS
 from legacy_sched.simulation.draining import Drain, drain_nodes
-from legacy_sched.simulation.events import Events, as_manifest, read_events
+from legacy_sched.simulation.events import Events, read_events
 from legacy_sched.simulation.gaps import find_gaps, gaps_left, preemption_gaps
 from legacy_sched.simulation.preparation import (
-    ZONES_FILLED,
     fill_zone_labels,
     take_off_movable_pods,
 )
@@ -100,7 +99,7 @@ def simulate(
     findings += drain_nodes(own, drain)
     if reschedule:
         take_off_movable_pods(scheduler.cluster, scheduler.takes)
-    fills_zones = any(finding.code == ZONES_FILLED for finding in findings)
+    fills_zones = any(finding.code == Code.ZONE_LABELS_FILLED for finding in findings)
     applied = [*added, *(one.subject for one in timed if isinstance(one.subject, Document))]
     gaps = list(find_gaps(own, spec.rules.names))
     result = run_simulation(scheduler, added, timed, progress, fills_zones)

@@ -11,11 +11,10 @@ from attrs import evolve
 from legacy_sched.api.specs import release_of, spec_of
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.discovery.selection import Inputs, ReadOptions, discover
-from legacy_sched.documents.codes import Code
 from legacy_sched.documents.text import listing
 from legacy_sched.framework.spec import FrameworkSpec
 from legacy_sched.live.client import connect
-from legacy_sched.live.errors import ClusterError
+from legacy_sched.live.errors import extra_missing
 from legacy_sched.live.watching import Event, watch
 from legacy_sched.scheduling.spec import RunOptions
 from legacy_sched.serving.bridge import Bridge
@@ -48,9 +47,7 @@ def serve(
     try:
         from legacy_sched.serving.server import Server
     except ModuleNotFoundError as error:
-        cause = f"serve needs the package {error.name}"
-        next_step = "Run: pip install 'legacy-sched[live]'"
-        raise ClusterError(cause, next_step, Code.EXTRA_MISSING) from None
+        raise extra_missing(f"serve needs the package {error.name}") from None
     client, server = connect(kubeconfig, context), Server(bridge)
 
     def follow(on_event: Callable[[Event], None]) -> None:

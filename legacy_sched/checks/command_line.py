@@ -103,6 +103,8 @@ def _new_flags(deployment: Deployment, move: Move, refused: list[Refusal]) -> It
     superseded = _SUPERSEDED - (_INSTALLERS_OWN if sets_its_own else set())
     fatal = {one.flag for one in refused if not _is_a_forks_own(deployment, one)}
     drop = [f for f in given if f"--{f}" in fatal or (move.is_translated and f in superseded)]
+    if launch.installer and launch.installer.flag_style is None and not deployment.sees_container:
+        drop = [f for f in drop if f not in POLICY_FLAGS]  # they only stand for its own fields
     if _gates_to_drop(deployment) and not _gates_left(deployment):
         drop.append("feature-gates")
     if launch.writes_config:

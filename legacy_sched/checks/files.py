@@ -64,9 +64,9 @@ def kubeconfig(deployment: Deployment) -> Iterator[Problem]:
         yield from _cannot_connect(deployment)
     elif move and move.path and found.config is None:
         if named:
-            remedy = (
-                f"keep {named} mounted: the file now names it, as --config overrides --kubeconfig"
-            )
+            is_on_a_host = launch.installer and launch.is_mounted(named) is None
+            kept = f"keep {named} {'in place' if is_on_a_host else 'mounted'}"
+            remedy = f"{kept}: the file now names it, as --config overrides --kubeconfig"
             yield Problem(Code.KUBECONFIG, remedy, place=place, data={"kubeconfig": named})
         elif not deployment.sees_container:
             remedy = "move any --kubeconfig to clientConnection.kubeconfig, or it is ignored"

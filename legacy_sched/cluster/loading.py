@@ -16,7 +16,12 @@ from legacy_sched.documents.errors import InputError
 from legacy_sched.documents.findings import Finding, Level, Place, error_finding
 from legacy_sched.documents.foreign import ClientObject, as_mapping
 from legacy_sched.documents.sources import FilePath, Source, file_name
-from legacy_sched.documents.streaming import DUMP_RECORD, open_lists, stream_objects
+from legacy_sched.documents.streaming import (
+    DUMP_RECORD,
+    forbidden_warning,
+    open_lists,
+    stream_objects,
+)
 from legacy_sched.documents.text import listing
 from legacy_sched.objects.annotations import DumpFile
 from legacy_sched.objects.base import CompleteKind
@@ -90,13 +95,7 @@ def _complete_kinds(record: dict[str, Any], warnings: list[Finding]) -> Iterator
         return list(map(str, record[key])) if isinstance(record.get(key), list) else []
 
     if kinds("forbidden"):
-        names = listing(kinds("forbidden"))
-        message = f"the dump lacks {names}, which its credentials were not allowed to list"
-        advice = "Grant them the read-only role in docs/live.md, and make it again."
-        data = {"kinds": kinds("forbidden")}
-        warnings.append(
-            Finding(Code.KIND_FORBIDDEN, Level.WARNING, names, message, advice, data=data)
-        )
+        warnings.append(forbidden_warning(kinds("forbidden")))
     return map(CompleteKind, [*kinds("listed"), *kinds("notServed")])
 
 

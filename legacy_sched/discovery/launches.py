@@ -13,6 +13,7 @@ from legacy_sched.discovery.installer import Installer
 from legacy_sched.discovery.templates import is_masked
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.findings import Finding
+from legacy_sched.objects.base import MIRROR_ANNOTATION
 from legacy_sched.policy.options import Options
 from legacy_sched.releases.flags import parse_flags
 from legacy_sched.releases.release import Release
@@ -30,7 +31,6 @@ _WITH_A_POD_TEMPLATE = (
     *("ReplicaSet", "ReplicationController", "Job"),
 )
 _API_SERVER_IMAGE = re.compile(r"(?:^|/)(?:hardened-)?kube-apiserver(?:-\w+)?:(?P<tag>[^@]*)")
-_MIRROR = "kubernetes.io/config.mirror"
 _IMAGE = re.compile(
     r"(?:^|/)(?P<name>kube-scheduler|hyperkube)(?:-(?:amd64|arm64|arm|ppc64le|s390x))?"
     r"(?::(?P<tag>[^@]*))?(?:@.*)?$"
@@ -141,7 +141,7 @@ class Launch:
     def is_mirror_pod(self) -> bool:
         metadata = self.owner.at("metadata")
         owners = [text_at(one, "kind") for one in metadata.entries("ownerReferences")]
-        return "Node" in owners or bool(metadata.at("annotations", _MIRROR).value)
+        return "Node" in owners or bool(metadata.at("annotations", MIRROR_ANNOTATION).value)
 
     @property
     def has_service_account(self) -> bool | None:

@@ -22,7 +22,7 @@ from legacy_sched.documents.sources import FilePath
 from legacy_sched.policy.options import Options
 from legacy_sched.policy.registry import Registry
 from legacy_sched.releases.doubts import doubts_about_target
-from legacy_sched.releases.gates import GateSetting, parse_gates
+from legacy_sched.releases.gates import GateSetting, as_flag_value, parse_gates
 from legacy_sched.releases.release import LAST_WITH_POLICY, Release
 
 
@@ -128,8 +128,7 @@ def _with_gates(found: FoundScheduler, given: GateSetting) -> FoundScheduler:
     if not (gates := parse_gates(given)):
         return found
     both = found.launch.options.feature_gates | gates
-    text = ",".join(f"{name}={str(on).lower()}" for name, on in both.items())
-    return _with_flags(found, {"feature-gates": text})
+    return _with_flags(found, {"feature-gates": as_flag_value(both)})
 
 
 def _with_provider(found: FoundScheduler, provider: str | None) -> FoundScheduler:

@@ -24,7 +24,7 @@ from legacy_sched.policy.algorithm import Algorithm, ResolveOptions
 from legacy_sched.policy.feature_gates import gated_copy
 from legacy_sched.policy.options import MAIN_LOCK, SYSTEM_NAMESPACE, read_old_configuration
 from legacy_sched.policy.resolution import resolve_policy, resolve_provider
-from legacy_sched.profiles.plugin_args import validate_keys
+from legacy_sched.profiles.field_checks import validate_keys
 from legacy_sched.releases import flags as known_flags
 from legacy_sched.releases import policies as old
 from legacy_sched.releases import targets

@@ -1,7 +1,7 @@
 """The objects of a dump, one at a time, so that a gigabyte of text needs no gigabyte of memory."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
 from re import Pattern
@@ -13,6 +13,7 @@ from legacy_sched.documents.errors import InputError
 from legacy_sched.documents.findings import Finding, Level, Place, error_finding
 from legacy_sched.documents.repairs import repair_warning, repaired_versions
 from legacy_sched.documents.sources import FilePath, file_name, read_chunks
+from legacy_sched.documents.text import listing
 from legacy_sched.documents.yaml_reader import YamlReader
 
 # A value, its line, and whether it is one of the `items` of a List. Items are yielded before the
@@ -74,6 +75,13 @@ def open_lists(
             yield value, line
     if kindless:
         raise _not_an_object(kindless[0][0], Place(file, kindless[0][1]))
+
+
+def forbidden_warning(kinds: Sequence[str]) -> Finding:
+    names, data = listing(kinds), {"kinds": list(kinds)}
+    cause = f"the credentials were not allowed to read {names}, so the result may be incomplete"
+    advice = "Grant them the read-only role in docs/live.md, and read the cluster again."
+    return Finding(Code.KIND_FORBIDDEN, Level.WARNING, names, cause, advice, data=data)
 
 
 def _one_page(kind: str, place: Place) -> Finding:

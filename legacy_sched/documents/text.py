@@ -2,7 +2,8 @@
 
 import difflib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import chain, count
 
 _AFTER_SCHEME = re.compile(r"""(?<=://)\S*[^\s.,;:"')]""")
 _SCHEME = re.compile(r"[A-Za-z][-+.A-Za-z0-9]{0,20}://")
@@ -61,6 +62,11 @@ def listing(items: Iterable[str], most: int | None = None) -> str:
     if most is not None and len(names) > most + 1:
         names[most:] = [f"{len(names) - most} more"]
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def numbered_names(name: str) -> Iterator[str]:
+    """`name`, `name-2`, `name-3` and so on, to find one that is free."""
+    return chain([name], (f"{name}-{number}" for number in count(2)))
 
 
 def counted(number: int, noun: str) -> str:

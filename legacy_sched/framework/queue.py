@@ -11,7 +11,7 @@ from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.framework import queueing_hints as hints
 from legacy_sched.objects.pods import Pod
 from legacy_sched.scheduling.heap import KeyedHeap
-from legacy_sched.scheduling.scheduler import (
+from legacy_sched.scheduling.queues import (
     ARRIVED,
     POD_CHANGED,
     RETRIED,

@@ -11,8 +11,8 @@ from legacy_sched.objects.quantities import ZERO, amount
 from legacy_sched.objects.selectors import LabelSelector
 from legacy_sched.objects.taints import NO_EXECUTE, NO_SCHEDULE, is_tolerated
 from legacy_sched.scheduling.node_matching import not_selected
+from legacy_sched.scheduling.queues import Change
 from legacy_sched.scheduling.requests import requests_of
-from legacy_sched.scheduling.scheduler import Change
 from legacy_sched.scheduling.watchlist import topics_of_labels, topics_of_selector
 
 

@@ -24,9 +24,9 @@ from legacy_sched.profiles.assembly import Profile
 from legacy_sched.profiles.lint import lacks_earlier_step
 from legacy_sched.profiles.user_plugins import user_plugins
 from legacy_sched.releases.policies import MAX_PRIORITY
+from legacy_sched.scheduling.binding import Binding
 from legacy_sched.scheduling.decision import Attempt
 from legacy_sched.scheduling.filtering import Filtering, Prepared, Rejection, Step
-from legacy_sched.scheduling.scheduler import Binding
 
 T = TypeVar("T")
 LONGEST_PERMIT_WAIT = 15 * 60.0

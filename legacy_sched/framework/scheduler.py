@@ -27,8 +27,10 @@ from legacy_sched.releases.policies import DEFAULT_PROVIDER
 from legacy_sched.releases.release import DEFAULT_TARGET, Release, nearest_modelled
 from legacy_sched.scheduling import preemption
 from legacy_sched.scheduling.arithmetic import weighted_sum
+from legacy_sched.scheduling.binding import Binding
 from legacy_sched.scheduling.decision import Attempt
-from legacy_sched.scheduling.scheduler import NO_NODES, Binding, Queue, Scheduler
+from legacy_sched.scheduling.queues import Queue
+from legacy_sched.scheduling.scheduler import NO_NODES, Scheduler
 from legacy_sched.scheduling.spec import RunOptions
 from legacy_sched.scheduling.victims import Candidates
 from legacy_sched.scheduling.workloads import zone_key

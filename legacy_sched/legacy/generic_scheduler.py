@@ -32,15 +32,14 @@ from legacy_sched.releases.doubts import doubts_about_model
 from legacy_sched.releases.release import OLDEST_MODELLED, Release, nearest_modelled
 from legacy_sched.scheduling import preemption
 from legacy_sched.scheduling.arithmetic import weighted_sum
+from legacy_sched.scheduling.binding import Binding
 from legacy_sched.scheduling.decision import Attempt
 from legacy_sched.scheduling.filtering import Filtering
-from legacy_sched.scheduling.scheduler import NO_NODES, Binding, Queue, Scheduler
+from legacy_sched.scheduling.queues import Queue
+from legacy_sched.scheduling.scheduler import NO_NODES, Scheduler
 from legacy_sched.scheduling.spec import RuleSet, RunOptions, SchedulerSpec, extender_filters
 from legacy_sched.scheduling.victims import Candidates
 from legacy_sched.scheduling.workloads import zone_key
-
-# 1.16 has these behind a feature gate that is off by default.
-_NOT_MODELLED = ("EvenPodsSpread", "EvenPodsSpreadPriority")
 
 
 @frozen(eq=False, kw_only=True)
@@ -81,8 +80,7 @@ def generic_spec(
     doubts, release = doubts_about_model(release), nearest_modelled(release)
 
     def runs(rule: Rule) -> bool:
-        is_too_new = rule.name == "MaxCinderVolumeCount" and release == OLDEST_MODELLED
-        return not (rule.kind in _NOT_MODELLED or is_too_new) or rule.is_user_defined
+        return rule.runs_without_framework(release)
 
     rules = (*algorithm.predicates, *algorithm.priorities)
     left_out = [*(rule for rule in rules if not runs(rule)), *algorithm.unknown]

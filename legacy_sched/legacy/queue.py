@@ -10,7 +10,7 @@ from legacy_sched.objects.storage import PersistentVolume, PersistentVolumeClaim
 from legacy_sched.objects.workloads import Service
 from legacy_sched.scheduling.affinity import LISTED_NAMESPACES, own_terms
 from legacy_sched.scheduling.heap import KeyedHeap
-from legacy_sched.scheduling.scheduler import (
+from legacy_sched.scheduling.queues import (
     ARRIVED,
     POD_CHANGED,
     RETRIED,

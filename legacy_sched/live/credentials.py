@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 import yaml
 
 from legacy_sched.documents.codes import Code
-from legacy_sched.live.errors import ClusterError
+from legacy_sched.live.errors import ClusterError, extra_missing
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
@@ -24,8 +24,7 @@ def load_configuration(kubeconfig: str | None, context: str | None) -> Any:
         from kubernetes import client, config
     except ImportError:
         cause = "reading a live cluster needs the Kubernetes client, which is not installed"
-        next_step = "Run: pip install 'legacy-sched[live]'"
-        raise ClusterError(cause, next_step, Code.EXTRA_MISSING) from None
+        raise extra_missing(cause) from None
 
     configuration = client.Configuration()
     configuration.host = ""  # the default is localhost, which a kubeconfig with no server keeps

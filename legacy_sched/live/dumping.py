@@ -1,14 +1,14 @@
 """A dump of a live cluster, written a page at a time so that memory does not grow with it."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from typing import BinaryIO
 
 from attrs import frozen
 
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.findings import Finding, Level
-from legacy_sched.documents.streaming import DUMP_RECORD
+from legacy_sched.documents.streaming import DUMP_RECORD, forbidden_warning
 from legacy_sched.documents.text import listing
 from legacy_sched.live.client import Client
 from legacy_sched.live.errors import ForbiddenError, NotFoundError
@@ -76,13 +76,6 @@ def spool_cluster(client: Client, file: BinaryIO, progress: Progress | None = No
             spool.not_served.append(name)
             _cut_back(file, start)
     return spool
-
-
-def forbidden_warning(names: Sequence[str]) -> Finding:
-    cause = f"these credentials may not read {listing(names)}, so the result may be incomplete"
-    advice = "Grant them the read-only role in docs/live.md."
-    data = {"kinds": list(names)}
-    return Finding(Code.KIND_FORBIDDEN, Level.WARNING, listing(names), cause, advice, data=data)
 
 
 def _spool_kind(client: Client, kind: Kind, file: BinaryIO, progress: Progress | None) -> None:

@@ -43,3 +43,8 @@ class ForbiddenError(UnavailableError):
 
 class NotFoundError(UnavailableError):
     why = "not served"
+
+
+def extra_missing(cause: str) -> ClusterError:
+    next_step = "In the clone that you installed from, run: pip install '.[live]'"
+    return ClusterError(cause, next_step, Code.EXTRA_MISSING)

@@ -20,8 +20,9 @@ from legacy_sched.discovery.launches import Launch, launches_of_workload
 from legacy_sched.discovery.selection import find_schedulers
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.findings import Finding
+from legacy_sched.documents.streaming import forbidden_warning
 from legacy_sched.live.client import Client
-from legacy_sched.live.dumping import Progress, forbidden_warning
+from legacy_sched.live.dumping import Progress
 from legacy_sched.live.errors import ForbiddenError, NotFoundError
 from legacy_sched.live.kinds import BINDINGS, CONFIG_MAP, ROLES, WORKLOADS, Kind
 from legacy_sched.live.listing import get_patiently, list_pages

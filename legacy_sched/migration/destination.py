@@ -2,8 +2,6 @@
 
 import os
 import posixpath
-from collections.abc import Iterator
-from itertools import count
 
 from attrs import evolve, frozen
 
@@ -17,6 +15,7 @@ from legacy_sched.documents.document import Document
 from legacy_sched.documents.edits import AddObject, Append, Edit, NewFile, ReplaceText, Set
 from legacy_sched.documents.errors import bad_option
 from legacy_sched.documents.findings import Finding
+from legacy_sched.documents.text import numbered_names
 from legacy_sched.migration import installers
 from legacy_sched.migration.edit_group import EditGroup, to_do
 from legacy_sched.rewriting.differences import edits_towards
@@ -130,7 +129,8 @@ def _on_the_host(translation: Translation, policy_path: str) -> Destination:
     found, text = translation.deployment.found, translation.to_yaml()
     launch = evolve(found.launch, node_mounts=())  # kind's nodes are the hosts
     folder = os.path.dirname((found.policy.file if found.policy else "") or launch.file)
-    name = next(one for one in _file_names() if not os.path.lexists(os.path.join(folder, one)))
+    names = (f"{stem}.yaml" for stem in numbered_names(_FILE_NAME))
+    name = next(one for one in names if not os.path.lexists(os.path.join(folder, one)))
     path = posixpath.join(posixpath.dirname(policy_path) or _HOST_FOLDER, name)
     _, old = (launch.mounted_at(policy_path) if policy_path else None) or ("", policy_path)
     holder, on_host = launch.mounted_at(path) or ("", "")
@@ -147,10 +147,6 @@ def _on_the_host(translation: Translation, policy_path: str) -> Destination:
     edits = [NewFile(file, text), *installers.node_mount_edits(found.launch, on_host, file)]
     is_kind = launch.installer and launch.installer.name == catalog.KIND.name
     return Destination(path, _group(translation, *edits), mount, () if is_kind else (left,))
-
-
-def _file_names() -> Iterator[str]:
-    return (f"{_FILE_NAME}-{number}".removesuffix("-1") + ".yaml" for number in count(1))
 
 
 def _list_of_files(carrier: Document) -> Document | None:

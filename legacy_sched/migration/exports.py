@@ -9,15 +9,11 @@ from legacy_sched.documents.document import Document, parse
 from legacy_sched.documents.edits import Edit, Remove
 from legacy_sched.documents.errors import InputError
 from legacy_sched.documents.sources import Source
+from legacy_sched.objects.base import SET_BY_THE_SERVER
 from legacy_sched.translation.config_map import LAST_APPLIED
 
-_SERVERS_OWN = (
-    *("resourceVersion", "uid", "managedFields"),
-    *("creationTimestamp", "generation", "selfLink"),
-)
 
-
-def controller_of(launch: Launch) -> str:
+def owner_of(launch: Launch) -> str:
     """As in "the Deployment batch". Empty if the workload has no owner."""
     owners = launch.owner.entries("metadata", "ownerReferences")
     return next((f"the {text_at(one, 'kind')} {text_at(one, 'name')}" for one in owners), "")
@@ -28,7 +24,7 @@ def can_be_left_out(copy: Launch, main: Launch) -> bool:
 
     The API server refuses an edited pod, and an edited ReplicaSet would spoil `rollout undo`.
     """
-    is_made = controller_of(copy) and not controller_of(main)
+    is_made = owner_of(copy) and not owner_of(main)
     return bool(is_made and copy.owner.path[:1] == ("items",))
 
 
@@ -42,9 +38,11 @@ def cleaning_edits(source: Source) -> Iterator[Edit]:
 
 def _of_object(manifest: Document) -> Iterator[Edit]:
     metadata = manifest.at("metadata")
-    if not isinstance(metadata.value, dict) or metadata.value.keys().isdisjoint(_SERVERS_OWN[:3]):
+    if not isinstance(metadata.value, dict) or metadata.value.keys().isdisjoint(
+        SET_BY_THE_SERVER[:3]
+    ):
         return
-    yield from (Remove(metadata.at(key)) for key in _SERVERS_OWN if key in metadata.value)
+    yield from (Remove(metadata.at(key)) for key in SET_BY_THE_SERVER if key in metadata.value)
     annotations = metadata.at("annotations")
     if annotations.at(LAST_APPLIED).value:  # it still has the old flags
         yield Remove(annotations.at(LAST_APPLIED) if len(annotations.value) > 1 else annotations)

@@ -1,7 +1,6 @@
 """The roles and bindings that a second scheduler lacks, as new objects beside the user's own."""
 
 from collections.abc import Iterator, Sequence
-from itertools import count
 from typing import Any
 
 from legacy_sched.checks.access import Access, access_of
@@ -9,6 +8,7 @@ from legacy_sched.checks.problem import Grant
 from legacy_sched.discovery.config_source import text_at
 from legacy_sched.discovery.found import FoundScheduler
 from legacy_sched.documents.edits import AddObject
+from legacy_sched.documents.text import numbered_names
 from legacy_sched.migration.edit_group import EditGroup
 from legacy_sched.policy.options import SYSTEM_NAMESPACE
 from legacy_sched.releases.permissions import AUTHENTICATION_READER, SCHEDULER_ROLE
@@ -37,7 +37,7 @@ def _objects(
 ) -> Iterator[dict[str, Any]]:
     def header(kind: str, purpose: str, namespace: str = "") -> dict[str, Any]:
         # A binding's role cannot be changed, so a name that is in use would fail to apply.
-        names = (f"{subject['name']}-{purpose}-{number}".removesuffix("-1") for number in count(1))
+        names = numbered_names(f"{subject['name']}-{purpose}")
         metadata = {"name": next(name for name in names if name not in taken)}
         metadata |= {"namespace": namespace} if namespace else {}
         return {"apiVersion": f"{_GROUP}/v1", "kind": kind, "metadata": metadata}

@@ -81,6 +81,6 @@ def _not_for_kubectl(one: Launch, main: Launch) -> Iterator[Finding]:
         message = f"make these edits in the manifest on the host, which {what} only mirrors"
         advice = "It is usually in /etc/kubernetes/manifests."
         yield from [to_do(Code.INSTALLER, message, advice, place)] if one is main else []
-    elif (owner := exports.controller_of(one)) and not exports.can_be_left_out(one, main):
+    elif (owner := exports.owner_of(one)) and not exports.can_be_left_out(one, main):
         advice = "Run this again with that among the inputs." if one is main else ""
         yield to_do(Code.INSTALLER, f"do not apply {what}, which {owner} makes", advice, place)

@@ -3,7 +3,6 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from itertools import count
 
 from legacy_sched.checks.container import PLAIN_PORT
 from legacy_sched.checks.problem import ChangeFlags, SecureProbes
@@ -13,6 +12,7 @@ from legacy_sched.discovery.launches import Launch, Mount
 from legacy_sched.discovery.templates import is_masked, unmask
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.edits import Append, Edit, Remove, Set
+from legacy_sched.documents.text import numbered_names
 from legacy_sched.migration import flag_edits
 from legacy_sched.migration.edit_group import EditGroup
 from legacy_sched.migration.instructions import flag_steps
@@ -159,4 +159,4 @@ def mount_edits(launch: Launch, mount: Mount) -> Iterator[Edit]:
 
 def free_name(wanted: str, entries: Document) -> str:
     taken = {text_at(entry, "name") for entry in entries.entries()}
-    return next(name for n in count(1) if (name := f"{wanted}-{n}".removesuffix("-1")) not in taken)
+    return next(name for name in numbered_names(wanted) if name not in taken)

@@ -5,6 +5,12 @@ from attrs import frozen
 from legacy_sched.documents.schema import key
 
 DEFAULT_SCHEDULER = "default-scheduler"
+MIRROR_ANNOTATION = "kubernetes.io/config.mirror"
+# What an API server writes in the metadata. It would keep a changed export from being applied.
+SET_BY_THE_SERVER = (
+    *("resourceVersion", "uid", "managedFields"),
+    *("creationTimestamp", "generation", "selfLink"),
+)
 # Dumps every kind of object that a rule reads.
 DUMP_COMMAND = (
     "kubectl get -A -o json nodes,pods,namespaces,services,replicationcontrollers,replicasets,"

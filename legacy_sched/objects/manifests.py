@@ -163,13 +163,22 @@ def to_manifest(found: AnyObject) -> Manifest:
     return manifest
 
 
+def as_manifest(given: Any) -> Any:
+    """An object as a short manifest with its annotations, and anything else as it is."""
+    if not isinstance(given, AnyObject):
+        return as_mapping(given)
+    manifest = to_manifest(given)
+    if annotations := getattr(given, "annotations", None):
+        metadata = manifest.setdefault("metadata", {})
+        metadata["annotations"] = {**annotations, **metadata.get("annotations", {})}
+    return manifest
+
+
 def to_example(found: AnyObject) -> str:
-    """The short manifest as YAML, with the annotations that a user's rule may have read."""
-    manifest = to_manifest(found)
-    with suppress(InputError):  # their dump has gone, so no rule has read them
-        if isinstance(found, Pod | Node) and found.annotations:
-            manifest.setdefault("metadata", {})["annotations"] = dict(found.annotations)
-    return to_yaml(manifest)
+    """How a failing example is printed."""
+    with suppress(InputError):  # its dump has gone, so no rule has read the annotations
+        return to_yaml(as_manifest(found))
+    return to_yaml(to_manifest(found))
 
 
 def whole_manifest(found: Pod | Node) -> Manifest:

@@ -11,6 +11,7 @@ from legacy_sched.documents.errors import InputError
 from legacy_sched.documents.schema import keys_of
 from legacy_sched.documents.structure import structure
 from legacy_sched.objects.annotations import DumpFile, annotations_in
+from legacy_sched.objects.base import MIRROR_ANNOTATION
 from legacy_sched.objects.pods import (
     Container,
     ContainerStatus,
@@ -33,7 +34,6 @@ def _top_keys(cls: type) -> frozenset[str]:
 
 _SPEC_KEYS, _CONTAINER_KEYS, _STATUS_KEYS = map(_top_keys, (PodSpec, Container, ContainerStatus))
 _VOLUME_SOURCES = _top_keys(Volume) - {"name"}
-_MIRROR = "kubernetes.io/config.mirror"
 _CONDITIONS = ("PodResizePending", "DisruptionTarget")
 
 
@@ -159,7 +159,9 @@ def _project(metadata: Manifest, spec: Manifest, status: Manifest) -> Manifest:
             "labels": metadata.get("labels"),
             "ownerReferences": metadata.get("ownerReferences"),
             "deletionTimestamp": metadata.get("deletionTimestamp"),
-            "annotations": {_MIRROR: annotations.get(_MIRROR)} if annotations else None,
+            "annotations": {MIRROR_ANNOTATION: annotations.get(MIRROR_ANNOTATION)}
+            if annotations
+            else None,
         },
         "spec": kept,
         "status": state,

@@ -6,7 +6,7 @@ from legacy_sched.config.extenders import Extender
 from legacy_sched.config.policy import ARGUMENT_NAMES, Argument
 from legacy_sched.documents.findings import Finding, Place
 from legacy_sched.policy.registry import Entry, Registry
-from legacy_sched.releases.release import Release, Span
+from legacy_sched.releases.release import OLDEST_MODELLED, Release, Span
 
 
 @frozen
@@ -48,6 +48,13 @@ class Rule:
     def is_user_defined(self) -> bool:
         """Whether the user registered this rule, as opposed to its being built in."""
         return self.entry is not None and not self.entry.is_built_in
+
+    def runs_without_framework(self, release: Release) -> bool:
+        """Whether the GenericScheduler of this release has it. 1.16 had spread constraints only
+        behind a gate that was off, and they are not modelled there."""
+        is_too_new = self.name == "MaxCinderVolumeCount" and release == OLDEST_MODELLED
+        is_spread = self.kind in ("EvenPodsSpread", "EvenPodsSpreadPriority")
+        return self.is_user_defined or not (is_too_new or is_spread)
 
 
 @frozen

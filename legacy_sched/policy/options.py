@@ -25,7 +25,7 @@ from legacy_sched.documents.structure import structure, structure_leniently, uns
 from legacy_sched.documents.writing import to_yaml, write_file
 from legacy_sched.objects.base import DEFAULT_SCHEDULER
 from legacy_sched.objects.selectors import BETA_REGION, BETA_ZONE, HOSTNAME
-from legacy_sched.profiles.plugin_args import in_range
+from legacy_sched.profiles.field_checks import in_range
 from legacy_sched.releases import flags as known_flags
 from legacy_sched.releases.gates import GO_BOOLEANS, parse_gates
 from legacy_sched.releases.policies import DEFAULT_PROVIDER

@@ -17,17 +17,15 @@ from legacy_sched.documents.sources import FilePath
 from legacy_sched.documents.structure import structure_leniently, unstructure
 from legacy_sched.documents.text import did_you_mean, listing
 from legacy_sched.objects.base import DEFAULT_SCHEDULER
-from legacy_sched.profiles.plugin_args import (
-    ARGS,
-    Args,
+from legacy_sched.profiles.field_checks import (
     Findings,
     bad_value,
     in_range,
     one_of,
-    read_args,
     repeats,
     validate_keys,
 )
+from legacy_sched.profiles.plugin_args import ARGS, Args, read_args
 from legacy_sched.releases import targets
 from legacy_sched.releases.release import DEFAULT_TARGET, Release
 from legacy_sched.releases.targets import GROUP, MULTI_POINT, POINTS, Target

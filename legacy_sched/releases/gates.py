@@ -62,15 +62,12 @@ def parse_gates(given: GateSetting, place: Place | None = None) -> dict[str, boo
     return {name: bool(value) for name, value in pairs.items()}
 
 
+def as_flag_value(gates: Mapping[str, bool]) -> str:
+    return ",".join(f"{name}={str(on).lower()}" for name, on in gates.items())
+
+
 def is_known(gate: str) -> bool:
     return gate in all_gates()
-
-
-def can_be_set(gate: str, release: Release) -> bool:
-    """Whether the release has the gate, and takes either value for it."""
-    if (facts := all_gates().get(gate)) is None:
-        return release.minor > ALL_GATES_LISTED.last
-    return release in facts.releases and facts.locked_to(release) is None
 
 
 @cache

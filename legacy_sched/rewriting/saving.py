@@ -13,14 +13,10 @@ from legacy_sched.discovery.found import FoundScheduler
 from legacy_sched.discovery.launches import Launch
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.writing import to_yaml
+from legacy_sched.objects.base import SET_BY_THE_SERVER
 from legacy_sched.rewriting.files import FileChange
 
 _PRIVATE = 0o600  # an environment or a Policy may hold keys
-# With these, `kubectl apply` would fail as soon as the object had changed, or in another cluster.
-_SET_BY_THE_SERVER = (
-    *("resourceVersion", "uid", "creationTimestamp"),
-    *("generation", "selfLink", "managedFields"),
-)
 
 
 def files_of(found: FoundScheduler) -> Iterator[FileChange]:
@@ -93,5 +89,5 @@ def _nearest(
 def _as_written(manifest: dict[str, Any]) -> dict[str, Any]:
     kept = {key: value for key, value in manifest.items() if key != "status"}
     if isinstance(metadata := kept.get("metadata"), dict):
-        kept["metadata"] = {k: v for k, v in metadata.items() if k not in _SET_BY_THE_SERVER}
+        kept["metadata"] = {k: v for k, v in metadata.items() if k not in SET_BY_THE_SERVER}
     return kept

@@ -1,112 +1,28 @@
 """The base of GenericScheduler and FrameworkScheduler. Simulation and comparison see only this."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from random import Random
-from typing import NamedTuple, Protocol
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import evolve
 
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.columns import Mask, Rows
 from legacy_sched.documents.errors import FitError, SchedulingError
-from legacy_sched.documents.text import listing
-from legacy_sched.objects.base import Object
-from legacy_sched.objects.manifests import AnyObject, PodLike, load_pod
+from legacy_sched.objects.manifests import PodLike, load_pod
 from legacy_sched.objects.pods import Pod
+from legacy_sched.scheduling.binding import Binding
 from legacy_sched.scheduling.decision import Attempt, Decision, decide
 from legacy_sched.scheduling.extenders import ExtenderCalls
+from legacy_sched.scheduling.queues import (
+    Queue,
+)
 from legacy_sched.scheduling.spec import SchedulerSpec
 from legacy_sched.scheduling.victims import Candidates
 
 NO_NODES = "no nodes available to schedule pods"
 FEWEST_TO_SAMPLE = 100
-
-
-@frozen
-class Change:
-    """An object before and after. One of the two is None if it was added or deleted."""
-
-    old: AnyObject | None
-    new: AnyObject | None
-
-    def __str__(self) -> str:
-        found = self.new or self.old
-        how = "deleted" if self.new is None else "changed" if self.old else "added"
-        if isinstance(found, Pod) and found.node_name and how == "added":
-            how = "bound"
-        return f"the {type(found).__name__} {found.key if found else ''} was {how}"
-
-
-# Reasons for a move that every queue has.
-ARRIVED, POD_CHANGED, RETRIED = "it arrived", "it was changed", "a node's heartbeat had it retried"
-
-
-def why_it_failed(rejected_by: Iterable[str]) -> str:
-    return f"it was rejected by {rules}" if (rules := listing(rejected_by)) else "it met an error"
-
-
-class QueueMove(NamedTuple):
-    """A pod's entry into one of the scheduler's queues."""
-
-    pod: str
-    # Seconds on the simulation's clock.
-    at: float
-    # active, backoff, unschedulable or gated.
-    queue: str
-    reason: str
-
-
-class Queue(Protocol):
-    """Pending pods, by key. Time is in seconds on the simulation's clock."""
-
-    # Every move so far, in order.
-    moves: list[QueueMove]
-
-    def add(self, pod: Pod, now: float) -> None:
-        """A pod has arrived, or has been changed."""
-
-    def remove(self, key: str) -> None: ...
-
-    def pop(self, now: float) -> str | None: ...
-
-    def failed(self, pod: Pod, rejected_by: Iterable[str], now: float) -> None:
-        """Take back a popped pod. If no rule rejected it, it failed with an error."""
-
-    def notify(self, change: Change, now: float) -> None: ...
-
-    def next_due(self, now: float) -> float | None:
-        """When a timer next releases a pod, if one ever does."""
-
-    def activate(self, keys: Iterable[str], now: float) -> None:
-        """Have these pods tried now."""
-
-
-class Binding:
-    """The steps from a chosen node to a bound pod. Each raises SchedulingError to refuse."""
-
-    def __init__(self, volumes: Sequence[Object] = ()) -> None:
-        # The volumes and claims as they will be, which later pods must see at once.
-        self.volumes = volumes
-        # The plugin that refused, if it did so as a verdict on the pod and not as an error.
-        self.rejected_by: str | None = None
-
-    def reserve(self) -> None:
-        """Hold whatever the pod needs on the node."""
-
-    def permit(self) -> float | None:
-        """None to go ahead, or the longest time to wait. Asked again after each change."""
-        return None
-
-    def timed_out(self) -> str:
-        return "timed out waiting for permission"
-
-    def bind(self) -> None:
-        """Do what is left to do before the pod counts as bound."""
-
-    def unreserve(self) -> None:
-        """Undo `reserve`, after any later step has failed."""
 
 
 class Scheduler(ABC):

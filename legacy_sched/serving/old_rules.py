@@ -20,7 +20,7 @@ from legacy_sched.profiles.assembly import Profile
 from legacy_sched.scheduling.decision import Attempt
 from legacy_sched.scheduling.filtering import Prepared, Rejection, filter_passes
 from legacy_sched.scheduling.scheduler import Scheduler
-from legacy_sched.translation.bridge import bridged_plugins, bridged_predicates
+from legacy_sched.translation.bridged_rules import bridged_plugins, bridged_predicates
 
 
 @frozen

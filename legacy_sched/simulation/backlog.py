@@ -10,7 +10,8 @@ from collections import Counter
 from attrs import frozen
 
 from legacy_sched.objects.pods import Pod, PodTemplate
-from legacy_sched.scheduling.scheduler import Change, Scheduler
+from legacy_sched.scheduling.queues import Change
+from legacy_sched.scheduling.scheduler import Scheduler
 from legacy_sched.simulation.clock import Clock
 from legacy_sched.simulation.ledger import Ledger
 

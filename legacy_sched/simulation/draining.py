@@ -12,11 +12,10 @@ from legacy_sched.documents.findings import Finding, Level
 from legacy_sched.documents.text import did_you_mean, listing
 from legacy_sched.objects.nodes import Node
 from legacy_sched.objects.selectors import Requirement
-from legacy_sched.objects.taints import Taint
+from legacy_sched.objects.taints import CORDON
 
 Drain = str | Iterable[str]
 
-_CORDON = Taint(key="node.kubernetes.io/unschedulable", effect="NoSchedule")
 _TERM = re.compile(
     r"\s*(?P<absent>!)?(?P<key>[\w./-]+)\s*"
     r"(?:(?P<sign>!=|==?)\s*(?P<value>[\w.-]*)|\s(?P<set>in|notin)\s*\((?P<values>[^)]*)\))?"
@@ -29,7 +28,7 @@ def drain_nodes(cluster: Cluster, drain: Drain) -> list[Finding]:
     given = [drain] if isinstance(drain, str) else drain
     nodes = {node.name: node for text in given for node in _selected(cluster, text)}
     for node in nodes.values():
-        taints = node.taints if _CORDON in node.taints else (*node.taints, _CORDON)
+        taints = node.taints if CORDON in node.taints else (*node.taints, CORDON)
         cluster.apply(evolve(node, unschedulable=True, taints=taints))
     lost = []
     for pod in [pod for pod in cluster.pods.values() if pod.node_name in nodes]:

@@ -11,11 +11,10 @@ from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document, parse, plain
 from legacy_sched.documents.errors import InputError
 from legacy_sched.documents.findings import Finding, Place, error_finding
-from legacy_sched.documents.foreign import as_mapping
 from legacy_sched.documents.sources import FilePath, read_source
 from legacy_sched.documents.structure import structure_leniently
-from legacy_sched.objects.manifests import AnyObject, to_manifest
-from legacy_sched.profiles.plugin_args import validate_keys
+from legacy_sched.objects.manifests import as_manifest
+from legacy_sched.profiles.field_checks import validate_keys
 
 Events = FilePath | Mapping[str, Any] | Iterable[Mapping[str, Any]]
 
@@ -63,17 +62,6 @@ def read_events(given: Events) -> list[Event]:
     if errors:
         raise InputError(*errors)
     return events
-
-
-def as_manifest(given: Any) -> Any:
-    """A typed object as a manifest, and anything else as it is."""
-    if not isinstance(given, AnyObject):
-        return as_mapping(given)
-    manifest = to_manifest(given)
-    if annotations := getattr(given, "annotations", None):
-        metadata = manifest["metadata"]
-        metadata["annotations"] = {**annotations, **metadata.get("annotations", {})}
-    return manifest
 
 
 def _documents(given: Events) -> Iterable[Document]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from attrs import Factory, define
 
 from legacy_sched.documents.errors import RuleError, SchedulingError
-from legacy_sched.scheduling.scheduler import QueueMove
+from legacy_sched.scheduling.queues import QueueMove
 
 
 @define

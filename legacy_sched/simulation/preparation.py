@@ -20,7 +20,6 @@ from legacy_sched.objects.selectors import (
 )
 from legacy_sched.scheduling.spec import SchedulerSpec
 
-ZONES_FILLED = Code.ZONE_LABELS_FILLED
 _BETA_LABEL = {ga: beta for beta, ga in GA_LABEL.items()}
 
 
@@ -45,7 +44,7 @@ def fill_zone_labels(cluster: Cluster, *schedulers: SchedulerSpec) -> list[Findi
         if beta
         else "A real scheduler of 1.16 or earlier would see no zones."
     )
-    return [Finding(ZONES_FILLED, Level.WARNING, lacks, message, advice)]
+    return [Finding(Code.ZONE_LABELS_FILLED, Level.WARNING, lacks, message, advice)]
 
 
 def with_both_zone_labels(node: Node) -> Node:

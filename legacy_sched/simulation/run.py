@@ -10,7 +10,8 @@ from legacy_sched.objects.nodes import Node
 from legacy_sched.objects.pods import Pod
 from legacy_sched.scheduling.admission import admit_if_new
 from legacy_sched.scheduling.decision import Attempt
-from legacy_sched.scheduling.scheduler import Change, Scheduler
+from legacy_sched.scheduling.queues import Change
+from legacy_sched.scheduling.scheduler import Scheduler
 from legacy_sched.simulation.backlog import Backlog, Failure
 from legacy_sched.simulation.binder import Binder
 from legacy_sched.simulation.clock import Clock

@@ -13,7 +13,8 @@ from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.findings import Finding, Level
 from legacy_sched.documents.text import counted, listing
-from legacy_sched.scheduling.scheduler import QueueMove, Scheduler
+from legacy_sched.scheduling.queues import QueueMove
+from legacy_sched.scheduling.scheduler import Scheduler
 from legacy_sched.simulation import controllers, usage
 from legacy_sched.simulation.editor import Editor
 from legacy_sched.simulation.events import Event

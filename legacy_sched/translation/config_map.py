@@ -1,6 +1,5 @@
 """The ConfigMap that `-o configmap` prints. It keeps the keys of an input of the same name."""
 
-from itertools import chain, count
 from typing import Any
 
 from attrs import field, frozen
@@ -13,12 +12,12 @@ from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document, parse
 from legacy_sched.documents.errors import InputError
 from legacy_sched.documents.findings import Place, error_finding
+from legacy_sched.documents.text import numbered_names
 from legacy_sched.documents.writing import to_yaml
 from legacy_sched.objects.base import DEFAULT_SCHEDULER
 from legacy_sched.policy.options import SYSTEM_NAMESPACE
 from legacy_sched.translation.surroundings import object_name
 
-CONFIG_KEY = "config.yaml"
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 
@@ -85,7 +84,7 @@ def config_map_for(
     }
     # A manifest with no namespace goes wherever it is applied.
     existing = named.get(namespace) or named.get("") or Document(None)
-    keys = chain([CONFIG_KEY], (f"config-{number}.yaml" for number in count(2)))
+    keys = (f"{stem}.yaml" for stem in numbered_names("config"))
     return ConfigMap(
         namespace, own, next(k for k in keys if _is_free(existing, k, config)), existing
     )

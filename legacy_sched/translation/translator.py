@@ -26,6 +26,7 @@ from legacy_sched.releases.doubts import doubts_about_target
 from legacy_sched.releases.release import DEFAULT_TARGET, OLDEST_MODELLED, Release
 from legacy_sched.releases.targets import Target, target_for
 from legacy_sched.translation import bridge
+from legacy_sched.translation.bridged_rules import rules_of
 from legacy_sched.translation.config_map import config_map_for
 from legacy_sched.translation.config_with_policy import plan_config_entries
 from legacy_sched.translation.extender_findings import judge_extenders
@@ -83,7 +84,7 @@ def translate_scheduler(found: FoundScheduler, options: TranslateOptions) -> Tra
     findings += about_kubeconfig if found.config else ()
     findings += warn_of_dropped_settings(found.config.document, config) if found.config else ()
     if options.bridge is not None:
-        old = bridge.rules_of(found, settings, options.skip_unknown)
+        old = rules_of(found, settings, options.skip_unknown)
         config, findings = bridge.add_bridge(options.bridge, old, loaded, config, findings)
         loaded = _load_output(_with_kubeconfig(unstructure(config), found)[0], found, target)
     return _result(loaded, findings, _deployment(found, settings, loaded, options, True), options)

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
+from hypothesis.vendor.pretty import pretty
 
 from legacy_sched import (
     Cluster,
@@ -257,6 +258,16 @@ def test_a_simulation_can_be_pickled():
     again = through_pickle(result)
     assert again.to_dict() == result.to_dict()
     assert again.cluster.findings == result.cluster.findings != ()
+
+
+def test_a_pickled_cluster_still_knows_which_kinds_its_dump_listed():
+    dump = {"kind": "List", "items": [], "legacySchedKinds": {"listed": ["Service"]}}
+    state = through_pickle(load_cluster([dump, node("n1"), pod()]))
+    assert [one.code for one in simulate(policy(), state).findings] == []
+
+
+def test_a_failing_example_shows_the_annotations_that_a_rule_may_have_read():
+    assert "team: red" in pretty(cluster(node(annotations={"team": "red"})))
 
 
 def test_a_pod_waits_for_its_node_unless_it_is_deleted_first():

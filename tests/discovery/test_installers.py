@@ -276,3 +276,11 @@ def test_an_absent_list_of_openshift_ansible_is_pointed_out():
 def test_a_template_among_the_variables_is_an_error(tmp_path):
     write(tmp_path, {"vars.yml": 'kube_scheduler_profiles: "{{ mill_profiles }}"\n'})
     assert only(refusal(tmp_path), "template").place.line == 1
+
+
+@pytest.mark.parametrize(
+    "sample, not_theirs", [("systemd", "mounted"), ("openshift-ansible", "--policy-config-file")]
+)
+def test_the_checklist_names_no_step_that_the_installer_lacks(sample, not_theirs):
+    steps = [one.message for one in translate(FILES / sample).findings if one.level == "action"]
+    assert steps and not any(not_theirs in step for step in steps)

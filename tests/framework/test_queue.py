@@ -2,7 +2,7 @@
 
 from legacy_sched import FrameworkScheduler, plugin
 from legacy_sched.objects.storage import CSIDriver, CSINode, VolumeAttachment
-from legacy_sched.scheduling.scheduler import Change
+from legacy_sched.scheduling.queues import Change
 from legacy_sched.testing import (
     changed,
     claim,

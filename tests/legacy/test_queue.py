@@ -1,7 +1,7 @@
 """The two queues of v1.13."""
 
 from legacy_sched.legacy.queue import BackoffQueue, PriorityQueue
-from legacy_sched.scheduling.scheduler import Change
+from legacy_sched.scheduling.queues import Change
 from legacy_sched.testing import (
     claim,
     cluster,

@@ -78,7 +78,7 @@ def test_a_bad_kubeconfig_is_refused_and_not_quoted(tmp_path, content, cause):
 
 def test_without_the_extra_it_says_how_to_install_it(server, monkeypatch):
     monkeypatch.setitem(sys.modules, "kubernetes", None)
-    with pytest.raises(InputError, match=r"pip install 'legacy-sched\[live\]'"):
+    with pytest.raises(InputError, match=r"pip install '\.\[live\]'"):
         connect(server.kubeconfig)
 
 

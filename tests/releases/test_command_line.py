@@ -4,7 +4,7 @@ import pytest
 
 from legacy_sched import translate
 from legacy_sched.releases.command_line import refusals
-from legacy_sched.releases.gates import can_be_set, parse_gates
+from legacy_sched.releases.gates import parse_gates
 from legacy_sched.releases.release import Release
 from tests.releases.command_lines import ALL, LINES
 from tests.tables import table
@@ -99,7 +99,8 @@ def test_what_cannot_be_known_is_not_refused(line, minor):
     },
 )
 def test_the_releases_in_which_a_gate_can_be_set(gate, first, last):
-    minors = [minor for minor in range(15, 38) if can_be_set(gate, Release(minor))]
+    lines = [f"--feature-gates={gate}={value}" for value in ("true", "false")]
+    minors = [minor for minor in range(15, 38) if not any(refused(one, minor) for one in lines)]
     assert minors == list(range(first, last + 1))
 
 
