@@ -1,5 +1,6 @@
 """What every test shares: repeatable property tests, and registries that start clean."""
 
+import gc
 import tempfile
 from collections.abc import Iterator
 
@@ -25,6 +26,14 @@ settings.register_profile(
     "thorough", settings.get_profile("repeatable"), derandomize=False, max_examples=1000
 )
 settings.load_profile("repeatable")
+
+
+# At Python's usual threshold, the collector goes through all tests and recordings again and again.
+gc.set_threshold(50_000)
+
+
+def pytest_collection_finish() -> None:
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)
