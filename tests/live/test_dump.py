@@ -61,7 +61,7 @@ def test_kinds_that_were_not_read_are_named_and_recorded(server, dump):
         ["Service"],
         ["CSIStorageCapacity"],
     )
-    assert "may not read Service" in err
+    assert "not allowed to read Service" in err
     assert "does not serve CSIStorageCapacity" in err
     assert [one.data for one in ls.load_cluster(json.loads(out)).findings] == [
         {"kinds": ["Service"]}
