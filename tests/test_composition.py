@@ -170,3 +170,15 @@ def test_a_script_runs_in_a_process_pool():
 def test_a_source_after_the_newest_known_is_warned_of(verb):
     found = verb(ls.translate(PACKING), source="1.39").findings
     assert [one.subject for one in found if one.code == "target-unknown"] == ["1.39"]
+
+
+@pytest.mark.parametrize("target", ["1.22", "1.24", "1.30", "1.34"])
+def test_a_translation_runs_on_the_release_that_it_was_made_for(target):
+    translation = ls.translate(PACKING, target=target)
+    assert ls.simulate(translation, CLUSTER).release == target
+    assert ls.explain([translation], CLUSTER, "new").release == target
+    assert ls.load_scheduler(translation, CLUSTER).release == target
+    assert ls.FrameworkScheduler(CLUSTER, translation).release == target
+    assert ls.compare(PACKING, to=translation, cluster=CLUSTER).releases["new"] == target
+    assert ls.check(translation).releases == (target,)
+    assert ls.simulate(translation, CLUSTER, target="1.33").release == "1.33"

@@ -5,7 +5,7 @@ from typing import Any, Unpack
 
 from attrs import field, frozen
 
-from legacy_sched.api.inputs import as_inputs
+from legacy_sched.api.inputs import as_inputs, target_in
 from legacy_sched.api.translating import target_release
 from legacy_sched.checks.verdict import NO_PROFILES, Verdict, judge, refused_policy
 from legacy_sched.config.modern import KIND
@@ -71,7 +71,8 @@ def check(
     inputs: Inputs = None, *, target: str | None = None, **reading: Unpack[ReadOptions]
 ) -> Check:
     """Whether the scheduler starts, and what it really turns on. One that does not is no error."""
-    release, items = None if target is None else target_release(target), as_inputs(inputs)
+    release = target_in(inputs) if target is None else target_release(target)
+    items = as_inputs(inputs)
     inventory = take_inventory(item for item in items if not isinstance(item, FoundScheduler))
     source = reading.get("source")
     try:

@@ -9,7 +9,7 @@ from typing import Unpack
 from attrs import evolve
 
 from legacy_sched.api import running
-from legacy_sched.api.inputs import as_inputs
+from legacy_sched.api.inputs import scheduler_in
 from legacy_sched.api.specs import KnownRelease, release_of, spec_of, spec_of_loaded, what_changes
 from legacy_sched.api.translating import Defaults, node_labels, spells_out
 from legacy_sched.cluster.cluster import Cluster
@@ -20,7 +20,7 @@ from legacy_sched.comparison.outcomes import Outcome, Outcomes, outcome_of
 from legacy_sched.comparison.result import Comparison, Side
 from legacy_sched.comparison.totals import Totals
 from legacy_sched.discovery.found import FoundScheduler
-from legacy_sched.discovery.selection import Inputs, as_list, discover
+from legacy_sched.discovery.selection import Inputs, as_list
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.errors import bad_option
 from legacy_sched.documents.findings import Finding, Level
@@ -79,8 +79,8 @@ def compare(
     options, reading, target = running.split_keywords(keywords)
     skip_unknown = reading.get("skip_unknown", False)
     with watching_reads() as files_read:
-        found = discover(as_inputs(inputs), **reading)
-        other = None if to is None else discover(as_inputs(to), registry=reading.get("registry"))
+        found = scheduler_in(inputs, **reading)
+        other = None if to is None else scheduler_in(to, registry=reading.get("registry"))
     was, now = release_of(found), _new_release(other, target)
     old = spec_of(found, was.release, options, skip_unknown, reading.get("select"))
     state = None if cluster is None else running.private_cluster(cluster, options)

@@ -1,6 +1,7 @@
 """What one call gives, another takes: a scheduler stands for the inputs that would make it."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Unpack
 
 from attrs import evolve
 
@@ -9,7 +10,7 @@ from legacy_sched.config.v1alpha1 import API_VERSION, OldConfiguration
 from legacy_sched.discovery.config_source import ConfigSource
 from legacy_sched.discovery.found import FoundScheduler
 from legacy_sched.discovery.launches import Launch
-from legacy_sched.discovery.selection import Inputs, as_list
+from legacy_sched.discovery.selection import Inputs, ReadOptions, as_list, discover
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.structure import unstructure
 from legacy_sched.policy.algorithm import Algorithm
@@ -17,9 +18,23 @@ from legacy_sched.policy.feature_gates import DEFAULTS
 from legacy_sched.policy.options import Options
 from legacy_sched.releases.gates import as_flag_value
 from legacy_sched.releases.policies import DEFAULT_PROVIDER
+from legacy_sched.releases.release import Release
+from legacy_sched.translation.result import Translation
 
 if TYPE_CHECKING:
     from legacy_sched.scheduling.scheduler import Scheduler
+
+
+def scheduler_in(given: Inputs, **reading: Unpack[ReadOptions]) -> FoundScheduler:
+    found = discover(as_inputs(given), **reading)
+    return evolve(found, made_for=target_in(given) or found.made_for)
+
+
+def target_in(given: Inputs) -> Release | None:
+    """The release that a Translation among the inputs was made for."""
+    items = given if isinstance(given, Sequence) and not isinstance(given, str) else [given]
+    targets = (item.target for item in items if isinstance(item, Translation))
+    return Release.find(next(targets, ""))
 
 
 def as_inputs(given: Inputs) -> list[Any]:

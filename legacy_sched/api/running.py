@@ -5,12 +5,12 @@ from typing import Any, Unpack, cast
 
 from attrs import asdict, evolve
 
-from legacy_sched.api.inputs import as_inputs
+from legacy_sched.api.inputs import scheduler_in
 from legacy_sched.api.specs import KnownRelease, release_of, spec_of
 from legacy_sched.cluster.cluster import Cluster
 from legacy_sched.cluster.loading import Dump, as_cluster, manifests_in
 from legacy_sched.discovery.found import FoundScheduler
-from legacy_sched.discovery.selection import Inputs, ReadOptions, as_list, discover
+from legacy_sched.discovery.selection import Inputs, ReadOptions, as_list
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document
 from legacy_sched.documents.errors import bad_option
@@ -144,7 +144,7 @@ def _configured(
     inputs: Inputs, keywords: RunKeywords
 ) -> tuple[SchedulerSpec, KnownRelease, FoundScheduler]:
     options, reading, target = split_keywords(keywords)
-    found = discover(as_inputs(inputs), **reading)
+    found = scheduler_in(inputs, **reading)
     known = release_of(found, target)
     if target and found.is_legacy:
         found = evolve(found, findings=(*found.findings, _target_ignored(known)))

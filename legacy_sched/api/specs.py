@@ -46,6 +46,8 @@ def release_of(found: FoundScheduler, target: Release | None = None) -> KnownRel
         # A file can be converted for a release that does not read it, but only from 1.22 on.
         if release and (release >= FIRST_TARGET or version in targets.versions_of(release)):
             return KnownRelease(release, known_by)
+    if found.made_for:
+        return KnownRelease(found.made_for, "--target")
     return KnownRelease(targets.newest_reader(version), "apiVersion")
 
 

@@ -39,6 +39,8 @@ class FoundScheduler:
     source: Release | None = field(default=None, repr=False)
     # True if the user named the source, and False if it is from the image tag.
     is_source_given: bool = field(default=False, repr=False)
+    # The target of the Translation that it was given as, if it was.
+    made_for: Release | None = field(default=None, repr=False)
     aliases: tuple[str, ...] = field(default=(), repr=False)
     # The role bindings among the inputs.
     bindings: tuple[Document, ...] = field(default=(), repr=False)

@@ -39,8 +39,8 @@ from legacy_sched.scheduling.workloads import zone_key
 class FrameworkScheduler(Scheduler):
     """kube-scheduler under a configuration. Raises ConfigError if the release would not load it.
 
-    `release` is 1.34 unless given, and a `config` of None means its defaults. A pod is scheduled by
-    the profile that its schedulerName names. With `profile`, every pod is scheduled by that one.
+    Unless given, `release` is a Translation's target, or else 1.34. A `config` of None means its
+    defaults. A pod goes to the profile that its schedulerName names; with `profile`, to that one.
     """
 
     spec: FrameworkSpec
@@ -61,6 +61,7 @@ class FrameworkScheduler(Scheduler):
         document = None
         if not isinstance(config, FrameworkSpec):
             options = RunOptions(seed, sample, call_extenders, all_pods)
+            release = release or getattr(config, "target", None)
             config = document = None if config is None else as_config_document(config)
             config = _spec_of(config, release, options, profile, skip_unknown)
         cluster = as_cluster(cluster, whole_pods=call_extenders)
