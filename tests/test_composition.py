@@ -182,3 +182,52 @@ def test_a_translation_runs_on_the_release_that_it_was_made_for(target):
     assert ls.compare(PACKING, to=translation, cluster=CLUSTER).releases["new"] == target
     assert ls.check(translation).releases == (target,)
     assert ls.simulate(translation, CLUSTER, target="1.33").release == "1.33"
+
+
+@pytest.mark.parametrize("source", ["1.13", "1.16", "1.18", "1.22"])
+def test_a_pickled_scheduler_carries_on_where_it_was(source):
+    nodes = [node(name) for name in "abcde"]
+    scheduler = ls.load_scheduler(None, nodes, source=source, algorithm_provider="DefaultProvider")
+    scheduler.schedule(pod())
+    twin = pickle.loads(pickle.dumps(scheduler))
+    assert [twin.schedule(pod()) for _ in range(9)] == [scheduler.schedule(pod()) for _ in range(9)]
+
+
+def test_long_lived_objects_say_what_they_are():
+    factory = ls.ConfigFactory(CLUSTER)
+    cluster, size = factory.cluster, "<Cluster of 2 nodes, 2 pods>"
+    assert repr(factory) == f"<ConfigFactory on {size}>"
+    assert repr(factory.create_from_provider()) == (
+        f"<GenericScheduler default-scheduler of 1.13, on {size}>"
+    )
+    assert "DefaultProvider" in repr(factory.registry)
+    assert repr(cluster.nodes) == "<2 nodes: empty and busy>"
+    assert repr([*cluster.pods.values()]) == (
+        "[<Pod default/old, on busy>, <Pod default/new, pending>]"
+    )
+
+
+def test_a_node_is_looked_up_by_name():
+    nodes = ls.load_cluster(NODES).nodes
+    assert nodes["busy"] is nodes[1]
+    with pytest.raises(KeyError):
+        nodes["absent"]
+
+
+@pytest.mark.parametrize("drain", [3, [NODES[0]], True])
+def test_a_drain_that_is_not_text_is_refused(drain):
+    with pytest.raises(ls.InputError, match="Give its name"):
+        ls.simulate(PACKING, CLUSTER, drain=drain)
+
+
+def test_a_quantity_behaves_as_a_number():
+    half = ls.Quantity("500m")
+    assert half == "0.5" == ls.Quantity(0.5)
+    assert half == 0.5
+    assert half != "half"
+    assert (half * 3, 0.1 * half, half + 1) == ("1500m", "50m", 1.5)
+    assert (float(half), half.text, pickle.loads(pickle.dumps(half))) == (0.5, "500m", half)
+    assert half
+    assert not ls.load_pod(pod(cpu=1)).requests["example.com/gpu"]
+    with pytest.raises(TypeError, match="not a quantity"):
+        ls.Quantity("half")

@@ -13,6 +13,7 @@ import numpy as np
 from legacy_sched.cluster.columns import Counts, Mask, Rows, Scores, spliced, uniform
 from legacy_sched.cluster.domains import Domains
 from legacy_sched.cluster.query_cache import Answers, cached_query, remember
+from legacy_sched.documents.text import counted, listing
 from legacy_sched.objects.nodes import Node
 from legacy_sched.objects.quantities import ZERO, amount
 
@@ -41,8 +42,11 @@ class NodeTable:
         """A node, or a node's name."""
         return node in self.rows if isinstance(node, str) else node in self._nodes
 
-    def __getitem__(self, row: int) -> Node:
-        return self._nodes[row]
+    def __getitem__(self, row_or_name: int | str) -> Node:
+        return self._nodes[self.rows[row_or_name] if isinstance(row_or_name, str) else row_or_name]
+
+    def __repr__(self) -> str:
+        return f"<{counted(len(self), 'node')}: {listing(self.names, most=5)}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return NodeTable, (self._nodes,)

@@ -69,6 +69,9 @@ class ConfigFactory:
         )
         self._options = RunOptions(seed, sample, call_extenders)
 
+    def __repr__(self) -> str:
+        return f"<ConfigFactory on {self.cluster!r}>"
+
     def create_from_provider(self, name: str = DEFAULT_PROVIDER) -> GenericScheduler:
         return self._create(resolve_provider(name, self._reading))
 

@@ -1,6 +1,7 @@
 """The GenericScheduler of 1.13 to 1.16: predicates, then priorities, then a tie-break."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from attrs import evolve, frozen
@@ -124,6 +125,11 @@ class GenericScheduler(Scheduler):
         self._gates = spec.algorithm.feature_gates
         self._last_node_index = 0
         self._turns: tuple[Rows, Rows, Rows] | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The rules are closures, which cannot be pickled, so a copy builds its own."""
+        state = {name: value for name, value in vars(self).items() if name != "_rules"}
+        return GenericScheduler, (self.cluster, self.spec), state
 
     def attempt(self, pod: Pod) -> Attempt:
         attempt = Attempt(pod, self.cluster.nodes, weights=self._rules.weights)

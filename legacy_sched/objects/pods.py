@@ -147,7 +147,7 @@ class PodTemplate:
         )
 
 
-@frozen
+@frozen(repr=False)
 class Pod:
     name: str = key("metadata.name", "")
     uid: str = key("metadata.uid", "")
@@ -160,6 +160,9 @@ class Pod:
     raw: bytes | None = unread(None, eq=False, repr=False)
     # Where there is no manifest: its annotations, or the file to fetch them from.
     annotated: DumpFile | Annotations | None = unread(None, eq=False, repr=False)
+
+    def __repr__(self) -> str:
+        return f"<Pod {self.key}, {f'on {self.node_name}' if self.node_name else 'pending'}>"
 
     @property
     def annotations(self) -> Annotations:

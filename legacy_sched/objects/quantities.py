@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
-from attrs import field, frozen
+from attrs import frozen
 
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.document import Document
@@ -31,15 +31,18 @@ _QUANTITY = re.compile(
 )
 
 
-@frozen(cache_hash=True, repr=False)
+@frozen(init=False, eq=False, repr=False)
 class Quantity:
     """An amount in billionths, as Kubernetes keeps it, with the text that it was written as.
 
-    It adds, subtracts, divides and is ordered with another, or with text such as "500m".
+    In arithmetic and comparisons, a plain number or text such as "500m" stands for one.
     """
 
+    text: str
     nanos: int
-    text: str = field(eq=False)
+
+    def __init__(self, text: str | float, nanos: int | None = None) -> None:
+        self.__attrs_init__(str(text), _nanos(text) if nanos is None else nanos)
 
     @property
     def value(self) -> int:
@@ -50,7 +53,7 @@ class Quantity:
     def of_nanos(cls, nanos: int) -> "Quantity":
         suffixes = ("Ti", "Gi", "Mi", "Ki", "", "m", "u", "n") if nanos else ("",)
         suffix = next(one for one in suffixes if nanos % (_SUFFIXES[one] * NANOS) == 0)
-        return cls(nanos, f"{nanos // (_SUFFIXES[suffix] * NANOS)}{suffix}")
+        return cls(f"{nanos // (_SUFFIXES[suffix] * NANOS)}{suffix}", nanos)
 
     def __add__(self, other: "Operand") -> "Quantity":
         return Quantity.of_nanos(self.nanos + _nanos(other))
@@ -60,8 +63,27 @@ class Quantity:
     def __sub__(self, other: "Operand") -> "Quantity":
         return Quantity.of_nanos(self.nanos - _nanos(other))
 
+    def __mul__(self, factor: float) -> "Quantity":
+        return Quantity.of_nanos(math.ceil(self.nanos * Fraction(str(factor))))
+
+    __rmul__ = __mul__
+
     def __truediv__(self, other: "Operand") -> float:
         return self.nanos / _nanos(other)
+
+    def __float__(self) -> float:
+        return self.nanos / NANOS
+
+    def __bool__(self) -> bool:
+        return self.nanos != 0
+
+    def __hash__(self) -> int:
+        return hash(self.nanos)
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, str | int | float):
+            other = _parse(str(other))
+        return isinstance(other, Quantity) and self.nanos == other.nanos
 
     def __lt__(self, other: "Operand") -> bool:
         return self.nanos < _nanos(other)
@@ -81,7 +103,7 @@ class Quantity:
 
 Operand = Quantity | str | int | float
 Resources = FrozenDict[Quantity]
-ZERO = Quantity(0, "0")
+ZERO = Quantity("0", 0)
 
 
 class ResourceSums(FrozenDict[Quantity]):
@@ -111,7 +133,7 @@ def quantity(value: Any) -> Quantity:
     if parsed is None and value is not None:
         expected = "a quantity that is not negative"
         raise BadValueError(expected, "Write a number with a suffix, such as 500m, 2 or 1Gi.")
-    return parsed or ZERO
+    return ZERO if parsed is None else parsed
 
 
 @lru_cache(maxsize=4096)
@@ -122,7 +144,7 @@ def _parse(text: str) -> Quantity | None:
     number, exponent, suffix = match.groups()
     scale = Fraction(10) ** int(exponent) if exponent else _SUFFIXES[suffix]
     nanos = math.ceil(Fraction(number) * scale * NANOS)
-    return Quantity(nanos, text) if nanos >= 0 else None
+    return Quantity(text, nanos) if nanos >= 0 else None
 
 
 def unit_of(resource: str) -> int:

@@ -167,6 +167,10 @@ class CSIStorageCapacity(Namespaced):
     capacity: Quantity | None = None
     maximum_volume_size: Quantity | None = None
 
+    @property
+    def largest_volume(self) -> Quantity | None:
+        return self.capacity if self.maximum_volume_size is None else self.maximum_volume_size
+
 
 @frozen
 class VolumeAttachment(Object):

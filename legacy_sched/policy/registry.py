@@ -67,6 +67,10 @@ class Registry:
     # For a user's rule, the plugin that takes its place in a translation.
     successors: dict[str, str] = Factory(dict)
 
+    def __repr__(self) -> str:
+        rules = f"{len(self.predicates)} predicates and {len(self.priorities)} priorities"
+        return f"<Registry of {rules}, with the providers {sorted(self.providers)}>"
+
     def copy(self) -> "Registry":
         """An independent registry with the same entries."""
         twin = Registry()

@@ -4,6 +4,7 @@ The releases differ in which namespaces a term covers, so each passes a Namespac
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -51,11 +52,19 @@ def listed_namespaces(held: OwnedTerm) -> tuple[str, ...]:
     return held.term.namespaces or (held.owner_namespace,)
 
 
-def scope_by_names(names_in: Callable[[OwnedTerm], tuple[str, ...]]) -> NamespaceScope:
-    return NamespaceScope(
-        of_incoming=lambda held, _: PodMatcher(held.term.label_selector, frozenset(names_in(held))),
-        covers=lambda held, namespace, _: namespace in names_in(held),
-    )
+NamesIn = Callable[[OwnedTerm], tuple[str, ...]]
+
+
+def scope_by_names(names_in: NamesIn) -> NamespaceScope:
+    return NamespaceScope(partial(_matcher_in, names_in), partial(_is_among, names_in))
+
+
+def _matcher_in(names_in: NamesIn, held: OwnedTerm, _: Cluster) -> PodMatcher:
+    return PodMatcher(held.term.label_selector, frozenset(names_in(held)))
+
+
+def _is_among(names_in: NamesIn, held: OwnedTerm, namespace: str, _: Cluster) -> bool:
+    return namespace in names_in(held)
 
 
 # For the releases that do not know namespaceSelector.

@@ -96,7 +96,7 @@ def _request(pod: PodTemplate, resource: str, behaviour: Behaviour, non_zero: bo
     if is_simple and len(spec.containers) == 1:  # as most pods are, so nothing need be cached
         size = spec.containers[0].requests.get(resource)
         size = DEFAULT_REQUESTS[resource] if size is None and non_zero else size
-        return amount(resource, size.nanos) if size and is_counted(resource) else 0
+        return amount(resource, size.nanos) if size is not None and is_counted(resource) else 0
     status = pod.status if behaviour.counts_resizes else _NOT_RUNNING
     return (_placed_non_zero if non_zero else _placed)(spec, status, behaviour).get(resource, 0)
 
@@ -131,7 +131,7 @@ def _init_steps(inits: Iterable[tuple[Resources, bool]]) -> Iterator[tuple[Resou
     for resources, is_sidecar in inits:
         running = sidecars if is_sidecar else sidecars.copy()
         running.update(nanos_of(resources))
-        yield Resources({name: Quantity(size, "") for name, size in running.items()}), False
+        yield Resources({name: Quantity("", size) for name, size in running.items()}), False
 
 
 def _requests(container: Container) -> Resources:

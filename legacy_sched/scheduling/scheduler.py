@@ -43,6 +43,10 @@ class Scheduler(ABC):
         # What it was made from, so that the verbs can take it in place of their inputs.
         self.inputs: object = None
 
+    def __repr__(self) -> str:
+        names = ", ".join(self.names)
+        return f"<{type(self).__name__} {names} of {self.release}, on {self.cluster!r}>"
+
     def schedule(self, pod: PodLike) -> str:
         """The node for the pod. Raises FitError if none fits. The cluster is not changed."""
         attempt = self.attempt(load_pod(pod))

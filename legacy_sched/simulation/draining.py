@@ -25,7 +25,7 @@ _TERM = re.compile(
 
 def drain_nodes(cluster: Cluster, drain: Drain) -> list[Finding]:
     """Cordon the nodes, and make pending the pods that a controller would create again."""
-    given = [drain] if isinstance(drain, str) else drain
+    given = drain if isinstance(drain, Iterable) and not isinstance(drain, str) else [drain]
     nodes = {node.name: node for text in given for node in _selected(cluster, text)}
     for node in nodes.values():
         taints = node.taints if CORDON in node.taints else (*node.taints, CORDON)
@@ -47,6 +47,9 @@ def drain_nodes(cluster: Cluster, drain: Drain) -> list[Finding]:
 
 
 def _selected(cluster: Cluster, text: str) -> list[Node]:
+    if not isinstance(text, str):
+        cause = f"a node to drain is given as a {type(text).__name__}"
+        raise bad_option(cause, "Give its name, or a selector such as rack=r1.", "drain")
     if node := cluster.nodes.get(text):
         return [node]
     terms = list(_requirements(text))

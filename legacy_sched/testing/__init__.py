@@ -3,6 +3,8 @@
 A builder is named in the singular and gives one object; a strategy is named in the plural.
 """
 
+from importlib import import_module
+
 from legacy_sched.testing.builders import budget, cluster, node, pod, policy, replica_set, service
 from legacy_sched.testing.deriving import (
     changed,
@@ -99,3 +101,5 @@ __all__ = [
 ]
 
 install_printers()
+# The library loads on first use. Inside an example, that would overrun Hypothesis's deadline.
+import_module("legacy_sched.api.public")

@@ -47,8 +47,8 @@ _CHANGES = (
         SPREAD,
         BY_SELECTOR,
         lambda one: one.system_spreading_keeps_unlabelled_nodes,
-        f"up to 1.22.4, replicas did not spread over nodes without {ZONE}, such as those with only "
-        "the beta label; from 1.22.6 they do",
+        f"from 1.20 to 1.22.4, replicas did not spread over nodes without {ZONE}, such as those "
+        "with only the beta label; from 1.22.6 they do",
         is_rare=False,
         applies=_meets_nodes_without_zone,
     ),

@@ -27,3 +27,12 @@ def test_no_scheduler_is_loaded(words):
 def test_the_commands_that_run_a_scheduler_start_without_the_template_engine():
     program = "import sys, legacy_sched.cli.running; print('jinja2' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "False"
+
+
+def test_a_property_test_does_not_load_the_library_within_its_deadline():
+    program = (
+        "import sys, legacy_sched as ls, legacy_sched.testing as kit; before = set(sys.modules); "
+        "ls.FrameworkScheduler(kit.cluster(kit.node())).explain(kit.pod()); "
+        "print([name for name in sys.modules.keys() - before if name.startswith('legacy_sched')])"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[]"

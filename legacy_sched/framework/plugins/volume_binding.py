@@ -174,7 +174,7 @@ def _with_room(
         one.node_topology
         for one in capacities
         if one.storage_class_name == class_name and one.node_topology is not None
-        if (largest := one.maximum_volume_size or one.capacity) and largest.value >= size
+        if (largest := one.largest_volume) is not None and largest.value >= size
     )
 
 

@@ -1,7 +1,7 @@
 """Predicates on how many volumes a node can attach."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 from attrs import frozen
 
@@ -30,9 +30,12 @@ class CloudDisks:
     # The node's allocatable resource that limits it.
     resource: str
     provisioner: str
-    id_of: Callable[[VolumeSource], str | None]
-    # The limit on a node of this instance type that states none.
-    built_in_limit: Callable[[str], int] = lambda _: 16
+    # The field of a VolumeSource that holds such a disk, and the disk's field that identifies it.
+    source: str
+    identifier: str
+    # The limit on a node that states none, and a lower one for Amazon's Nitro instances.
+    limit: int = 16
+    nitro_limit: int | None = None
 
     def check(self, pod: Pod, cycle: Cycle) -> Steps:
         if own := self.of(pod, cycle):
@@ -65,26 +68,16 @@ class CloudDisks:
 
 CLOUD_DISKS = {
     "MaxEBSVolumeCount": CloudDisks(
-        "attachable-volumes-aws-ebs",
-        "kubernetes.io/aws-ebs",
-        lambda source: source.ebs.volume_id if source.ebs else None,
-        lambda instance_type: 25 if _NITRO.search(instance_type) else 39,
+        "attachable-volumes-aws-ebs", "kubernetes.io/aws-ebs", "ebs", "volume_id", 39, 25
     ),
     "MaxGCEPDVolumeCount": CloudDisks(
-        "attachable-volumes-gce-pd",
-        "kubernetes.io/gce-pd",
-        lambda source: source.gce.pd_name if source.gce else None,
+        "attachable-volumes-gce-pd", "kubernetes.io/gce-pd", "gce", "pd_name"
     ),
     "MaxAzureDiskVolumeCount": CloudDisks(
-        "attachable-volumes-azure-disk",
-        "kubernetes.io/azure-disk",
-        lambda source: source.azure.disk_name if source.azure else None,
+        "attachable-volumes-azure-disk", "kubernetes.io/azure-disk", "azure", "disk_name"
     ),
     "MaxCinderVolumeCount": CloudDisks(
-        "attachable-volumes-cinder",
-        "kubernetes.io/cinder",
-        lambda source: source.cinder.volume_id if source.cinder else None,
-        lambda _: 256,
+        "attachable-volumes-cinder", "kubernetes.io/cinder", "cinder", "volume_id", 256
     ),
 }
 
@@ -146,8 +139,8 @@ class _Attachments:
 
 def _cloud_disks(source: VolumeSource) -> Iterator[Attachment]:
     for disks in CLOUD_DISKS.values():
-        if (disk := disks.id_of(source)) is not None:
-            yield disks.resource, disk
+        if disk := getattr(source, disks.source):
+            yield disks.resource, getattr(disk, disks.identifier)
 
 
 def _csi_volume(driver: str, handle: str) -> list[Attachment]:
@@ -162,4 +155,5 @@ def _limit(
     instance_type = node.labels.get("beta.kubernetes.io/instance-type", "")
     if behaviour.reads_ga_instance_type:
         instance_type = instance_type or node.labels.get("node.kubernetes.io/instance-type", "")
-    return from_environment or disks.built_in_limit(instance_type)
+    nitro_limit = disks.nitro_limit if _NITRO.search(instance_type) else None
+    return from_environment or nitro_limit or disks.limit

@@ -54,7 +54,7 @@ def test_a_higher_limit_never_loses_a_node(state, data):
         raised = (
             changed(host, allocatable={**host.allocatable, resource: limit.value + 1})
             for host in state.nodes
-            if (limit := host.allocatable.get(resource))
+            if (limit := host.allocatable.get(resource)) is not None
         )
         assert fitting(rule, incoming, state) <= fitting(rule, incoming, plus(state, *raised))
 
