@@ -231,3 +231,9 @@ def test_a_quantity_behaves_as_a_number():
     assert not ls.load_pod(pod(cpu=1)).requests["example.com/gpu"]
     with pytest.raises(TypeError, match="not a quantity"):
         ls.Quantity("half")
+
+
+def test_a_file_that_needs_no_translation_is_not_called_one():
+    result = ls.compare(ls.translate(PACKING).config, cluster=CLUSTER, source="1.31", target="1.33")
+    assert result.new.name == result.old.name
+    assert ls.compare(PACKING, cluster=CLUSTER).new.name == "its translation"

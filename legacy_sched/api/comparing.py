@@ -104,7 +104,8 @@ def compare(
         totals, outcomes, more = _on_dump(state, old, new, reconfigured, progress)
         findings += more
     findings += rule_failures(totals.errors)
-    is_translated = other is None and now.release >= FIRST_TARGET
+    is_unchanged = any(one.code == Code.ALREADY_MODERN for one in findings)
+    is_translated = other is None and now.release >= FIRST_TARGET and not is_unchanged
     new_name = "its translation" if is_translated else _described(other or found)
     return Comparison(
         Side(_described(found), was.modelled, was.known_by),
