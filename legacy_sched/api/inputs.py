@@ -26,8 +26,7 @@ if TYPE_CHECKING:
 
 
 def scheduler_in(given: Inputs, **reading: Unpack[ReadOptions]) -> FoundScheduler:
-    found = discover(as_inputs(given), **reading)
-    return evolve(found, made_for=target_in(given) or found.made_for)
+    return evolve(discover(as_inputs(given), **reading), made_for=target_in(given))
 
 
 def target_in(given: Inputs) -> Release | None:

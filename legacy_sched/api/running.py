@@ -28,10 +28,7 @@ from legacy_sched.simulation.controllers import WORKLOADS
 from legacy_sched.simulation.draining import Drain, drain_nodes
 from legacy_sched.simulation.events import Events, read_events
 from legacy_sched.simulation.gaps import find_gaps, gaps_left, preemption_gaps
-from legacy_sched.simulation.preparation import (
-    fill_zone_labels,
-    take_off_movable_pods,
-)
+from legacy_sched.simulation.preparation import fill_zone_labels, take_off_movable_pods
 from legacy_sched.simulation.run import Progress
 from legacy_sched.simulation.simulation import Simulation, run_simulation
 

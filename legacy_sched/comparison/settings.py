@@ -5,9 +5,7 @@ from fractions import Fraction
 from statistics import median_low
 from typing import Any
 
-from legacy_sched.comparison.extenders import (
-    extender_differences,
-)
+from legacy_sched.comparison.extenders import extender_differences
 from legacy_sched.comparison.wording import differs
 from legacy_sched.documents.codes import Code
 from legacy_sched.documents.findings import Finding, Level

@@ -12,6 +12,9 @@ from legacy_sched.documents.sources import Source
 from legacy_sched.objects.base import SET_BY_THE_SERVER
 from legacy_sched.translation.config_map import LAST_APPLIED
 
+# A hand-written manifest may have `creationTimestamp: null`, but none of these.
+_ONLY_IN_EXPORTS = ("resourceVersion", "uid", "managedFields")
+
 
 def owner_of(launch: Launch) -> str:
     """As in "the Deployment batch". Empty if the workload has no owner."""
@@ -38,9 +41,7 @@ def cleaning_edits(source: Source) -> Iterator[Edit]:
 
 def _of_object(manifest: Document) -> Iterator[Edit]:
     metadata = manifest.at("metadata")
-    if not isinstance(metadata.value, dict) or metadata.value.keys().isdisjoint(
-        SET_BY_THE_SERVER[:3]
-    ):
+    if not isinstance(metadata.value, dict) or metadata.value.keys().isdisjoint(_ONLY_IN_EXPORTS):
         return
     yield from (Remove(metadata.at(key)) for key in SET_BY_THE_SERVER if key in metadata.value)
     annotations = metadata.at("annotations")

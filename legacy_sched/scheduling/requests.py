@@ -131,7 +131,7 @@ def _init_steps(inits: Iterable[tuple[Resources, bool]]) -> Iterator[tuple[Resou
     for resources, is_sidecar in inits:
         running = sidecars if is_sidecar else sidecars.copy()
         running.update(nanos_of(resources))
-        yield Resources({name: Quantity("", size) for name, size in running.items()}), False
+        yield Resources({name: Quantity.of_nanos(size) for name, size in running.items()}), False
 
 
 def _requests(container: Container) -> Resources:

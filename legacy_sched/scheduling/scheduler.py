@@ -15,9 +15,7 @@ from legacy_sched.objects.pods import Pod
 from legacy_sched.scheduling.binding import Binding
 from legacy_sched.scheduling.decision import Attempt, Decision, decide
 from legacy_sched.scheduling.extenders import ExtenderCalls
-from legacy_sched.scheduling.queues import (
-    Queue,
-)
+from legacy_sched.scheduling.queues import Queue
 from legacy_sched.scheduling.spec import SchedulerSpec
 from legacy_sched.scheduling.victims import Candidates
 

@@ -19,9 +19,7 @@ from legacy_sched.documents.structure import Int32
 from legacy_sched.documents.text import listing
 from legacy_sched.profiles.assembly import LoadedConfig, Profile
 from legacy_sched.releases.targets import MULTI_POINT
-from legacy_sched.translation.bridged_rules import (
-    BridgedRules,
-)
+from legacy_sched.translation.bridged_rules import BridgedRules
 
 # An answer takes milliseconds, but a busy host can stall one. No pod is placed while a call hangs.
 TIMEOUT = Duration.parse("2s")

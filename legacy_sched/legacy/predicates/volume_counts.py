@@ -68,7 +68,12 @@ class CloudDisks:
 
 CLOUD_DISKS = {
     "MaxEBSVolumeCount": CloudDisks(
-        "attachable-volumes-aws-ebs", "kubernetes.io/aws-ebs", "ebs", "volume_id", 39, 25
+        "attachable-volumes-aws-ebs",
+        "kubernetes.io/aws-ebs",
+        "ebs",
+        "volume_id",
+        limit=39,
+        nitro_limit=25,
     ),
     "MaxGCEPDVolumeCount": CloudDisks(
         "attachable-volumes-gce-pd", "kubernetes.io/gce-pd", "gce", "pd_name"
@@ -77,7 +82,7 @@ CLOUD_DISKS = {
         "attachable-volumes-azure-disk", "kubernetes.io/azure-disk", "azure", "disk_name"
     ),
     "MaxCinderVolumeCount": CloudDisks(
-        "attachable-volumes-cinder", "kubernetes.io/cinder", "cinder", "volume_id", 256
+        "attachable-volumes-cinder", "kubernetes.io/cinder", "cinder", "volume_id", limit=256
     ),
 }
 
